@@ -1,0 +1,77 @@
+// Package cli turns arguments into calls of the other packages, and their results into output and an exit status.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// app is what every command may use of the process that it runs in.
+type app struct {
+	env            []string
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	root           string // -C
+	configFile     string // --config
+}
+
+// Main runs one command line and returns its exit status.
+func Main(args, env []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	a := &app{env: env, stdin: stdin, stdout: stdout, stderr: stderr}
+	return a.exitStatus(a.execute(ctx, args))
+}
+
+func (a *app) execute(ctx context.Context, args []string) error {
+	root := &cobra.Command{
+		Use:           "shardline",
+		Short:         "Sharded CI for scarce accelerators",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.PersistentFlags().StringVarP(&a.root, "directory", "C", ".", "the repository's root")
+	root.PersistentFlags().StringVar(&a.configFile, "config", "", "the configuration (default: .github/shardline.yml under the root)")
+	for _, group := range a.commandGroups() {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, command := range group.commands {
+			command.GroupID = group.title
+			root.AddCommand(command)
+		}
+	}
+	root.SetArgs(append([]string{}, args...)) // given nil, cobra would read os.Args
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	return root.ExecuteContext(ctx)
+}
+
+func (a *app) getenv(name string) string {
+	for _, pair := range slices.Backward(a.env) {
+		if value, found := strings.CutPrefix(pair, name+"="); found {
+			return value
+		}
+	}
+	return ""
+}
+
+// logf writes a line of progress or advice to standard error.
+func (a *app) logf(format string, args ...any) {
+	fmt.Fprintf(a.stderr, format+"\n", args...)
+}
+
+func (a *app) printJSON(value any) error {
+	encoder := json.NewEncoder(a.stdout)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return machineFault(encoder.Encode(value))
+}

@@ -1,0 +1,20 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+type commandGroup struct {
+	title    string
+	commands []*cobra.Command
+}
+
+func (a *app) commandGroups() []commandGroup {
+	return []commandGroup{
+		{"Tests:", []*cobra.Command{}},
+
+		{"Accelerators:", []*cobra.Command{}},
+
+		{"In GitHub Actions:", []*cobra.Command{}},
+
+		{"On call:", []*cobra.Command{}},
+	}
+}
