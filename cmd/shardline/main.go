@@ -5,8 +5,10 @@ import (
 	"os"
 
 	"github.com/shardline/shardline/internal/cli"
+	"github.com/shardline/shardline/internal/proc"
 )
 
 func main() {
+	proc.Supervise()
 	os.Exit(cli.Main(os.Args[1:], os.Environ(), os.Stdin, os.Stdout, os.Stderr))
 }
