@@ -1,0 +1,104 @@
+package config
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/shardline/shardline/shards"
+)
+
+// maxRunners is the most jobs that GitHub makes of one matrix.
+const maxRunners = 256
+
+func (c *Config) check(root place) {
+	c.Settings.check(root)
+	if _, written := root.lines["tests"]; written || len(c.Pools)+len(c.Pipelines) > 0 {
+		c.Tests.check(root.key("tests"))
+		root.key("pools").require(len(c.Pools), "add a pool with backend, suites and runs-on")
+		root.key("pipelines").require(len(c.Pipelines), "add a pipeline, such as pr, with its suites")
+	}
+	if !slices.ContainsFunc(c.Command, func(arg string) bool { return strings.Contains(arg, "{file}") }) {
+		root.key("command").failf(`does not say where the file goes; write a list such as [python3, "{file}"]`)
+	}
+	root.key("workdir").insideRoot(c.Workdir)
+	for name, pool := range c.Pools {
+		pool.check(root.key("pools").named(name))
+	}
+	for name, pipeline := range c.Pipelines {
+		pipeline.check(root.key("pipelines").named(name))
+	}
+	for glob, suite := range c.Suites {
+		at := root.key("suites").key(glob)
+		suite.check(at)
+		if !doublestar.ValidatePattern(glob) {
+			at.failf("is a malformed glob; close its [ or {")
+		}
+	}
+}
+
+func (t Tests) check(at place) {
+	if t.Manifest == "" {
+		at.key("include").require(len(t.Include), `give globs such as ["test/**/*.py"], or set tests.manifest`)
+	} else if len(t.Include) > 0 {
+		at.key("manifest").failf("cannot stand beside tests.include; keep one of them")
+	}
+	at.key("manifest").insideRoot(t.Manifest)
+	for _, glob := range t.Include {
+		at.key("include").insideRoot(glob)
+	}
+}
+
+func (p Pool) check(at place) {
+	at.key("backend").require(len(p.Backend), "give one of "+strings.Join(shards.Backends(), ", "))
+	at.key("backend").oneOf(p.Backend, shards.Backends())
+	at.key("suites").require(len(p.Suites), "give the globs of the suites that these runners take")
+	at.key("runs-on").require(len(p.RunsOn), "give the runners' labels")
+	at.key("devices").within(p.Devices, 0, 1024)
+	if p.MaxRunners != nil {
+		at.key("max-runners").within(*p.MaxRunners, 1, maxRunners)
+	}
+	p.Settings.check(at)
+}
+
+func (p Pipeline) check(at place) {
+	at.key("suites").require(len(p.Suites), "give the globs of the suites to run")
+	for _, event := range p.Events {
+		at.key("events").oneOf(event, []string{"pull_request", "merge_group", "push", "schedule", "workflow_dispatch"})
+	}
+	p.Settings.check(at)
+}
+
+func (p place) named(name string) place {
+	at := p.key(name)
+	if !shards.ValidName(name) {
+		at.failf("has a name that cannot go into job and file names; use letters, digits, - and _")
+	}
+	return at
+}
+
+func (p place) require(length int, fix string) {
+	if length == 0 {
+		p.failf("is missing; %s", fix)
+	}
+}
+
+func (p place) oneOf(value string, known []string) {
+	if !slices.Contains(known, value) {
+		p.failf("cannot be %q%s", value, choices(value, known))
+	}
+}
+
+func (p place) within(value, least, most int) {
+	if value < least || value > most {
+		p.failf("cannot be %d; give a number from %d to %d", value, least, most)
+	}
+}
+
+func (p place) insideRoot(path string) {
+	if path != "" && !filepath.IsLocal(path) {
+		p.failf("has %q, which leads out of the repository; give a path relative to its root", path)
+	}
+}

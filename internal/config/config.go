@@ -1,0 +1,140 @@
+// Package config reads and checks .github/shardline.yml, with go.yaml.in/yaml/v3, the one YAML library of this module.
+//
+// Each key is a struct field whose doc tag describes it to users. A section with a life of its own has a file
+// of its own, and a check method that reports impossible values.
+package config
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/shardline/shardline/internal/suggest"
+	"github.com/shardline/shardline/shards"
+)
+
+// DefaultPath is where the configuration stands, under the repository's root.
+const DefaultPath = ".github/shardline.yml"
+
+// Config is a whole configuration, with the defaults filled in.
+type Config struct {
+	Tests     Tests    `yaml:"tests" doc:"Where the tests are registered."`
+	Command   []string `yaml:"command" doc:"The argument list that runs one file; {file} is its absolute path."`
+	Workdir   string   `yaml:"workdir" doc:"The folder that tests run in, relative to the root."`
+	Settings  `yaml:",inline"`
+	Pools     map[string]Pool     `yaml:"pools" doc:"The sets of like runners, by name."`
+	Pipelines map[string]Pipeline `yaml:"pipelines" doc:"The sets of suites that run together and get one verdict, by name."`
+	Suites    map[string]Suite    `yaml:"suites" doc:"Settings for single suites, by name or glob."`
+	Causes    Causes              `yaml:"causes" doc:"The project's own patterns for telling whose fault a failure is."`
+}
+
+// Tests says where registrations are found.
+type Tests struct {
+	Include       Globs    `yaml:"include" doc:"Globs of the files that carry registrations."`
+	Exclude       Globs    `yaml:"exclude" doc:"Globs of the files among those that are no tests."`
+	ExtraKeywords []string `yaml:"extra-keywords" doc:"Further keywords that registrations may have; their values are ignored."`
+	Manifest      string   `yaml:"manifest" doc:"Instead of include: the path of a vLLM Ascend test_config.yaml."`
+}
+
+// Pool is a set of like runners.
+type Pool struct {
+	Backend    string   `yaml:"backend" doc:"The backend whose registrations the pool takes."`
+	Suites     Globs    `yaml:"suites" doc:"Globs of the suites that the pool takes."`
+	RunsOn     List     `yaml:"runs-on" doc:"The runners' labels."`
+	Devices    int      `yaml:"devices" doc:"Accelerators per runner; with 0 none is needed or checked."`
+	MaxRunners *int     `yaml:"max-runners" doc:"How many runners one run may hold at once. Default: 1."`
+	Setup      Duration `yaml:"setup" doc:"The time that each job pays before its first test."`
+	Settings   `yaml:",inline"`
+}
+
+// Pipeline is a set of suites that run together.
+type Pipeline struct {
+	Suites    Globs `yaml:"suites" doc:"Globs of the suites to run."`
+	First     Globs `yaml:"first" doc:"Globs of the suites that always run, in wave 1."`
+	Events    List  `yaml:"events" doc:"The events that start it. Default for pr: pull_request, merge_group and push. Any pipeline can be dispatched."`
+	Label     List  `yaml:"label" doc:"The labels that a pull request needs, all of them."`
+	Optional  bool  `yaml:"optional" doc:"It is no required check, and shows no red while its label is absent."`
+	Nightly   bool  `yaml:"nightly" doc:"Also take the registrations that say nightly=True."`
+	KeepGoing bool  `yaml:"keep-going" doc:"Run every test, also after a failure."`
+	Settings  `yaml:",inline"`
+}
+
+// Suite holds what is particular to the suites that its key matches.
+type Suite struct {
+	Elsewhere bool `yaml:"elsewhere" doc:"Something other than a pipeline runs it, so check does not warn."`
+	Settings  `yaml:",inline"`
+}
+
+// Causes are regular expressions that are tried on lines of output before the built-in ones.
+type Causes struct {
+	Machine []Regexp `yaml:"machine" doc:"Lines that show a fault of the machine or network."`
+	Code    []Regexp `yaml:"code" doc:"Lines that show a fault of the code."`
+}
+
+// Fleet returns the pools, ordered by name.
+func (c *Config) Fleet() shards.Pools {
+	var fleet shards.Pools
+	for _, name := range slices.Sorted(maps.Keys(c.Pools)) {
+		pool := c.Pools[name]
+		runners := 1
+		if pool.MaxRunners != nil {
+			runners = *pool.MaxRunners
+		}
+		fleet = append(fleet, shards.Pool{
+			Name: name, Backend: pool.Backend, Suites: shards.Globs(pool.Suites), RunsOn: pool.RunsOn,
+			Devices: pool.Devices, MaxRunners: runners, Setup: pool.Setup.Seconds(),
+		})
+	}
+	return fleet
+}
+
+// PipelineNames returns the names of the pipelines, sorted.
+func (c *Config) PipelineNames() []string {
+	return slices.Sorted(maps.Keys(c.Pipelines))
+}
+
+// Pipeline returns the pipeline of that name. With no name it returns pr, or the only one.
+func (c *Config) Pipeline(name string) (shards.Pipeline, error) {
+	names := c.PipelineNames()
+	if name == "" && len(names) == 1 {
+		name = names[0]
+	} else if name == "" && !slices.Contains(names, "pr") {
+		return shards.Pipeline{}, fmt.Errorf("no pipeline is named pr; choose one of %s", strings.Join(names, ", "))
+	} else if name == "" {
+		name = "pr"
+	}
+	pipeline, found := c.Pipelines[name]
+	if !found {
+		return shards.Pipeline{}, fmt.Errorf("no pipeline is named %q (there are: %s)%s", name, strings.Join(names, ", "), suggest.DidYouMean(name, names))
+	}
+	return shards.Pipeline{Name: name, Suites: shards.Globs(pipeline.Suites), First: shards.Globs(pipeline.First), Nightly: pipeline.Nightly}, nil
+}
+
+// AllPipelines returns the pipelines, ordered by name.
+func (c *Config) AllPipelines() []shards.Pipeline {
+	var all []shards.Pipeline
+	for _, name := range c.PipelineNames() {
+		pipeline, _ := c.Pipeline(name)
+		all = append(all, pipeline)
+	}
+	return all
+}
+
+// RunsElsewhere reports whether the configuration says that something other than a pipeline runs the suite.
+func (c *Config) RunsElsewhere(suite string) bool {
+	return slices.ContainsFunc(c.suitesMatching(suite), func(s Suite) bool { return s.Elsewhere })
+}
+
+// DeclaredSuites returns the suites that the configuration names in full, and not by a glob.
+func (c *Config) DeclaredSuites() []string {
+	names := slices.Collect(maps.Keys(c.Suites))
+	for _, pool := range c.Pools {
+		names = append(names, pool.Suites...)
+	}
+	for _, pipeline := range c.Pipelines {
+		names = slices.Concat(names, pipeline.Suites, pipeline.First)
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), isGlob)
+}

@@ -1,0 +1,116 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/shardline/shardline/internal/textfile"
+	"github.com/shardline/shardline/shards"
+)
+
+// MaxSize is the largest configuration that is read, in bytes.
+const MaxSize = 1 << 20
+
+// Problems is the error for a configuration that has faults. It lists them all.
+type Problems []shards.Problem
+
+func (p Problems) Error() string {
+	lines := []string{"the configuration is not valid:"}
+	for _, problem := range p {
+		lines = append(lines, problem.String())
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Load reads the configuration at path. If there is none, the error is [fs.ErrNotExist].
+func Load(path string) (*Config, error) {
+	text, err := textfile.Read(path, MaxSize)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf(`no configuration at %s (%w); "shardline init" writes one`, path, fs.ErrNotExist)
+	} else if err != nil {
+		return nil, err
+	}
+	return Parse(path, text)
+}
+
+// Parse reads a configuration's text; name stands for it in messages. Where single keys are at fault it
+// returns [Problems] together with the rest of the configuration, so that a check can go on.
+//
+// A configuration with no tests, pools or pipelines is valid: comment commands need none. See [Config.HasTests].
+func Parse(name string, text []byte) (*Config, error) {
+	document, err := parseYAML(text)
+	if err != nil {
+		return nil, syntaxProblems(name, err)
+	}
+	config := &Config{}
+	root := place{findings: &findings{file: name, lines: map[string]int{}, failed: map[string]bool{}}}
+	for _, node := range document.Content {
+		root.decode(node, reflect.ValueOf(config).Elem())
+	}
+	config.fillDefaults()
+	config.check(root)
+	if len(root.problems) > 0 {
+		slices.SortFunc(root.problems, shards.Problem.Compare)
+		return config, root.problems
+	}
+	return config, nil
+}
+
+func parseYAML(text []byte) (*yaml.Node, error) {
+	var document yaml.Node
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		return &document, nil
+	} else if err != nil {
+		return nil, err
+	}
+	var second any
+	if err := decoder.Decode(&second); second != nil || err != nil && !errors.Is(err, io.EOF) {
+		return nil, errors.New("there is a second YAML document; remove the --- before it")
+	}
+	return &document, document.Decode(new(any)) // finds repeated keys, cycles and explosive aliases
+}
+
+func syntaxProblems(name string, err error) (problems Problems) {
+	messages := []string{strings.TrimPrefix(err.Error(), "yaml: ")}
+	if several, ok := errors.AsType[*yaml.TypeError](err); ok {
+		messages = several.Errors
+	}
+	for _, message := range messages {
+		parts := regexp.MustCompile(`(?s)^(?:line (\d+): )?(.*)`).FindStringSubmatch(message)
+		line, _ := strconv.Atoi(parts[1])
+		problems = append(problems, shards.Problem{File: name, Line: line, Message: "not valid YAML: " + parts[2]})
+	}
+	return problems
+}
+
+// HasTests reports whether the configuration says where tests are. If so, it has pools and pipelines too.
+func (c *Config) HasTests() bool {
+	return len(c.Tests.Include) > 0 || c.Tests.Manifest != ""
+}
+
+func (c *Config) fillDefaults() {
+	if c.Command == nil && c.Tests.Manifest != "" {
+		c.Command = []string{"pytest", "-sv", "{file}"}
+	} else if c.Command == nil {
+		c.Command = []string{"python3", "{file}"}
+	}
+	for name, pool := range c.Pools {
+		pool.Backend = strings.ToLower(pool.Backend)
+		c.Pools[name] = pool
+	}
+	if pr, found := c.Pipelines["pr"]; found && pr.Events == nil {
+		pr.Events = List{"pull_request", "merge_group", "push"}
+		c.Pipelines["pr"] = pr
+	}
+}

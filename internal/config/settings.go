@@ -1,0 +1,80 @@
+package config
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shardline/shardline/shards"
+)
+
+// Settings are the keys that can be set overall and per pipeline, pool and suite.
+type Settings struct {
+	Env     map[string]string `yaml:"env" doc:"Variables for the tests."`
+	Timeout *Duration         `yaml:"timeout" doc:"The least time limit per file; twice the file's estimate applies if that is longer. Default: 20m."`
+	Retries *int              `yaml:"retries" doc:"Further tries in place after a failure. Default: 1."`
+}
+
+// Effective is what the settings come to for one test.
+type Effective struct {
+	Env     map[string]string
+	Timeout time.Duration
+	Retries int
+}
+
+// SettingsFor lays the pipeline's, the pool's and the suite's settings, in that order, over the overall ones.
+func (c *Config) SettingsFor(pipeline, pool, suite string) Effective {
+	layers := []Settings{c.Settings, c.Pipelines[pipeline].Settings, c.Pools[pool].Settings}
+	for _, matching := range c.suitesMatching(suite) {
+		layers = append(layers, matching.Settings)
+	}
+	effective := Effective{Env: map[string]string{}, Timeout: 20 * time.Minute, Retries: 1}
+	for _, layer := range layers {
+		maps.Copy(effective.Env, layer.Env)
+		if layer.Timeout != nil {
+			effective.Timeout = layer.Timeout.Duration
+		}
+		if layer.Retries != nil {
+			effective.Retries = *layer.Retries
+		}
+	}
+	return effective
+}
+
+// suitesMatching returns the entries for a suite, the most particular last: short globs, long globs, its name.
+func (c *Config) suitesMatching(suite string) []Suite {
+	var globs []string
+	for key := range c.Suites {
+		if key != suite && (shards.Globs{key}).Match(suite) {
+			globs = append(globs, key)
+		}
+	}
+	slices.SortFunc(globs, func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
+	var matching []Suite
+	for _, key := range append(globs, suite) {
+		matching = append(matching, c.Suites[key])
+	}
+	return matching
+}
+
+// RunsPytest reports whether the command hands files to pytest, rather than running them as scripts.
+func (c *Config) RunsPytest() bool {
+	return slices.ContainsFunc(c.Command, func(arg string) bool { return path.Base(arg) == "pytest" })
+}
+
+func (s Settings) check(at place) {
+	for name := range s.Env {
+		if name == "" || strings.ContainsAny(name, "=\x00") {
+			at.key("env").key(name).failf("is no name of a variable; write NAME: value")
+		}
+	}
+	if s.Timeout != nil && s.Timeout.Duration == 0 {
+		at.key("timeout").failf("must be longer than 0; write a time such as 20m")
+	}
+	if s.Retries != nil {
+		at.key("retries").within(*s.Retries, 0, 20)
+	}
+}

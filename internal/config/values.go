@@ -1,0 +1,78 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"go.yaml.in/yaml/v3"
+)
+
+// List is a list of strings, which may be written as one string.
+type List []string
+
+// UnmarshalYAML implements [yaml.Unmarshaler].
+func (l *List) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind == yaml.ScalarNode {
+		*l = List{node.Value}
+	} else if node.Decode((*[]string)(l)) != nil {
+		return errors.New("must be a string or a list of strings")
+	}
+	for _, item := range *l {
+		if strings.TrimSpace(item) == "" {
+			return errors.New("has an empty entry; remove it")
+		}
+	}
+	return nil
+}
+
+// Globs is a [List] of valid patterns, with no leading "./".
+type Globs []string
+
+// UnmarshalYAML implements [yaml.Unmarshaler].
+func (g *Globs) UnmarshalYAML(node *yaml.Node) error {
+	if err := (*List)(g).UnmarshalYAML(node); err != nil {
+		return err
+	}
+	for i, pattern := range *g {
+		if !doublestar.ValidatePattern(pattern) {
+			return fmt.Errorf("has the malformed glob %q; close its [ or {", pattern)
+		}
+		(*g)[i] = strings.TrimPrefix(pattern, "./")
+	}
+	return nil
+}
+
+func isGlob(pattern string) bool {
+	return strings.ContainsAny(pattern, "*?[{")
+}
+
+// Duration is a time with its unit. A bare number is refused: GitHub would read minutes, est_time seconds.
+type Duration struct{ time.Duration }
+
+// UnmarshalYAML implements [yaml.Unmarshaler].
+func (d *Duration) UnmarshalYAML(node *yaml.Node) (err error) {
+	if d.Duration, err = time.ParseDuration(strings.ToLower(node.Value)); err != nil || d.Duration < 0 {
+		return fmt.Errorf("cannot be %q; write a time with its unit, such as 90s, 20m or 1h30m", node.Value)
+	}
+	return nil
+}
+
+// Regexp is the text of a valid regular expression.
+type Regexp string
+
+// UnmarshalYAML implements [yaml.Unmarshaler].
+func (r *Regexp) UnmarshalYAML(node *yaml.Node) error {
+	compiled, err := regexp.Compile(node.Value)
+	if err != nil {
+		return fmt.Errorf("is no regular expression: %w", err)
+	}
+	if compiled.MatchString("") {
+		return errors.New("would match every line; write the words of the error")
+	}
+	*r = Regexp(node.Value)
+	return nil
+}

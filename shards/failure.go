@@ -1,0 +1,49 @@
+package shards
+
+// Cause says whose fault a failure is.
+type Cause string
+
+// The causes of a failure. An unknown one is treated as the code's.
+const (
+	CauseCode    Cause = "code"
+	CauseFlake   Cause = "flake"   // the test also passed on this commit
+	CauseMachine Cause = "machine" // the runner, its devices or its network
+	CauseBroken  Cause = "broken"  // the default branch fails with the same error
+	CauseUnknown Cause = "unknown"
+)
+
+// Describe returns the cause in words that follow "Cause: ".
+func (c Cause) Describe() string {
+	switch c {
+	case CauseCode:
+		return "the code"
+	case CauseFlake:
+		return "a flake"
+	case CauseMachine:
+		return "the machine or network"
+	case CauseBroken:
+		return "broken on the default branch"
+	default:
+		return "unknown"
+	}
+}
+
+// Failure is why a try went wrong, with the evidence. Its text comes from a test's output and is untrusted.
+type Failure struct {
+	Cause Cause `json:"cause"`
+	// Kind is a short slug such as "driver", "port", "import" or "assertion".
+	Kind string `json:"kind,omitempty"`
+	// Reason is the root error, in one line.
+	Reason string `json:"reason"`
+	// Cases are the failing test cases.
+	Cases []string `json:"cases,omitempty"`
+	// Lines are the lines of output that explain the failure.
+	Lines []string `json:"lines,omitempty"`
+	// Signature is equal for the same error, whatever the machine and the time.
+	Signature string `json:"signature,omitempty"`
+}
+
+// IsMachine reports whether there is a failure and it is the machine's.
+func (f *Failure) IsMachine() bool {
+	return f != nil && f.Cause == CauseMachine
+}

@@ -1,0 +1,129 @@
+package shards
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// JournalVersion is the format of the journal lines that this package writes and reads.
+const JournalVersion = 1
+
+// Outcome is how one try at a test ended.
+type Outcome string
+
+// The outcomes of a try.
+const (
+	OutcomePassed      Outcome = "passed"
+	OutcomeSkipped     Outcome = "skipped" // every case skipped itself
+	OutcomeFailed      Outcome = "failed"
+	OutcomeTimeout     Outcome = "timeout"
+	OutcomeInterrupted Outcome = "interrupted"
+	OutcomeHandedBack  Outcome = "handed_back" // not tried, or given up, because the machine is at fault
+)
+
+// Failed reports whether the test ran and went wrong.
+func (o Outcome) Failed() bool {
+	return o == OutcomeFailed || o == OutcomeTimeout
+}
+
+// Try is one attempt at one test.
+type Try struct {
+	Outcome Outcome `json:"outcome"`
+	Shard   string  `json:"shard"`
+	// Attempt is the workflow run's attempt, from 1.
+	Attempt int `json:"attempt"`
+	// Runner is the machine's name.
+	Runner  string    `json:"runner,omitempty"`
+	Started time.Time `json:"started"`
+	Seconds float64   `json:"seconds"`
+	// Source is a digest of the test file as it was run.
+	Source  string   `json:"source,omitempty"`
+	Failure *Failure `json:"failure,omitempty"`
+	// Leaks names the processes and device memory that the file left behind.
+	Leaks []string `json:"leaks,omitempty"`
+	// Log is the path of the try's output, within the results folder.
+	Log string `json:"log,omitempty"`
+}
+
+// Entry is one line of a journal.
+type Entry struct {
+	Version int `json:"version"`
+	// Plan is the [Plan.ID] of the plan that was run.
+	Plan   string `json:"plan"`
+	Commit string `json:"commit,omitempty"`
+	TestID
+	Try
+}
+
+// Journal is the union of the tries at one plan's tests, over all shards, waves and attempts.
+// It is not safe for concurrent use.
+type Journal struct {
+	plan, commit string
+	tries        map[TestID][]Try
+	// Foreign counts the entries that were ignored as belonging to another plan or commit.
+	Foreign int
+}
+
+// NewJournal returns an empty journal for the plan.
+func NewJournal(plan *Plan) *Journal {
+	return &Journal{plan: plan.ID(), commit: plan.Commit, tries: map[TestID][]Try{}}
+}
+
+// Record adds a try, and returns the line to store for it.
+func (j *Journal) Record(id TestID, try Try) Entry {
+	entry := Entry{Version: JournalVersion, Plan: j.plan, Commit: j.commit, TestID: id, Try: try}
+	j.Add(entry)
+	return entry
+}
+
+// Add takes in a stored entry, unless it belongs to another plan or commit or is already there.
+func (j *Journal) Add(entry Entry) {
+	if entry.Plan != j.plan || entry.Commit != j.commit {
+		j.Foreign++
+		return
+	}
+	tries := j.tries[entry.TestID]
+	if at, known := slices.BinarySearchFunc(tries, entry.Try, compareTries); !known {
+		j.tries[entry.TestID] = slices.Insert(tries, at, entry.Try)
+	}
+}
+
+func compareTries(a, b Try) int {
+	return cmp.Or(cmp.Compare(a.Attempt, b.Attempt), a.Started.Compare(b.Started), cmp.Compare(a.Shard, b.Shard), cmp.Compare(a.Outcome, b.Outcome))
+}
+
+// AddLines takes in a journal file. A line that is torn or damaged is passed over: its test then has no result.
+func (j *Journal) AddLines(data []byte) error {
+	for line := range bytes.Lines(data) {
+		var entry Entry
+		if json.Unmarshal(line, &entry) != nil || entry.Version < 1 {
+			continue
+		}
+		if entry.Version > JournalVersion && entry.Plan == j.plan {
+			return fmt.Errorf("the journal has format %d, and this shardline reads format %d; use the release that wrote it", entry.Version, JournalVersion)
+		}
+		j.Add(entry)
+	}
+	return nil
+}
+
+// Tries returns the tries at a test, oldest first. Those made before the file was last edited are left out.
+func (j *Journal) Tries(id TestID) []Try {
+	newest := ""
+	for _, try := range j.tries[id] {
+		newest = cmp.Or(try.Source, newest)
+	}
+	return slices.DeleteFunc(slices.Clone(j.tries[id]), func(try Try) bool { return try.Source != "" && try.Source != newest })
+}
+
+// Settled reports whether a test needs no further try: it passed or skipped itself, and its file still has the
+// digest that it had then. With an empty source the file is taken to be as it was.
+func (j *Journal) Settled(id TestID, source string) bool {
+	tries := j.Tries(id)
+	edited := slices.ContainsFunc(tries, func(try Try) bool { return source != "" && try.Source != "" && try.Source != source })
+	return !edited && statusOf(tries).OK()
+}

@@ -1,0 +1,137 @@
+package shards
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"regexp"
+	"slices"
+)
+
+// PlanVersion is the format of the plans that this package writes and reads.
+const PlanVersion = 1
+
+// RecoveryWave is the wave of the shards that take over tests which sick machines handed back.
+const RecoveryWave = 3
+
+// Plan says which runner runs which tests in which order. It stays fixed for its run.
+type Plan struct {
+	Version  int    `json:"version"`
+	Pipeline string `json:"pipeline,omitempty"`
+	// Commit is the commit under test; "" outside a git repository.
+	Commit string `json:"commit,omitempty"`
+	// Partial is set when only some of the pipeline was asked for.
+	Partial bool      `json:"partial,omitempty"`
+	Shards  []Shard   `json:"shards"`
+	Skipped []Skipped `json:"skipped"`
+	// Problems are the bad registrations that were planned around. They make the verdict red.
+	Problems []Problem `json:"problems,omitempty"`
+	// Pools are those that the shards use.
+	Pools Pools `json:"pools,omitempty"`
+	// Recovery is added by [Plan.WithRecovery], and leaves the plan's ID as it was.
+	Recovery []Shard `json:"recovery,omitempty"`
+}
+
+// Shard is the work of one job on one runner.
+type Shard struct {
+	ID     string   `json:"id"`
+	Wave   int      `json:"wave"`
+	Pool   string   `json:"pool"`
+	RunsOn []string `json:"runs_on"`
+	// Estimate is the sum of the tests' estimates; the pool's set-up comes on top.
+	Estimate float64       `json:"estimate"`
+	Tests    []PlannedTest `json:"tests"`
+}
+
+// PlannedTest is a test and all that was known about it when the plan was made.
+type PlannedTest struct {
+	TestID
+	Estimate float64 `json:"estimate"`
+	// Declared is the registration's est_time, where Estimate is another value.
+	Declared float64 `json:"declared,omitempty"`
+	// Changed is set when the change under test adds or edits the file. It gets no automatic retry.
+	Changed bool `json:"changed,omitempty"`
+	// Quarantine is the reason why a failure of this test does not block.
+	Quarantine string `json:"quarantine,omitempty"`
+	// BrokenAs is the [Failure.Signature] with which the default branch fails this test.
+	BrokenAs string `json:"broken_as,omitempty"`
+}
+
+// TimeLimit returns how long one try may take: least, or twice the test's estimate if that is longer.
+func (t PlannedTest) TimeLimit(least float64) float64 {
+	return max(least, 2*t.Estimate, 2*t.Declared)
+}
+
+// Skipped is a test that the pipeline selects and the plan leaves out.
+type Skipped struct {
+	TestID
+	Reason string `json:"reason"`
+}
+
+// ID returns a digest of the plan. Journal entries carry it, so those of any other plan never count.
+func (p *Plan) ID() string {
+	fixed := *p
+	fixed.Recovery = nil
+	digest := sha256.New()
+	_ = json.NewEncoder(digest).Encode(fixed) // fails only for NaN, which no planner or JSON file yields
+	return fmt.Sprintf("%x", digest.Sum(nil)[:12])
+}
+
+// AllShards returns the planned shards, and then those of the recovery wave.
+func (p *Plan) AllShards() []Shard {
+	return slices.Concat(p.Shards, p.Recovery)
+}
+
+// Shard returns the shard with that id.
+func (p *Plan) Shard(id string) (Shard, bool) {
+	for _, shard := range p.AllShards() {
+		if shard.ID == id {
+			return shard, true
+		}
+	}
+	return Shard{}, false
+}
+
+// Wave returns the shards of one wave.
+func (p *Plan) Wave(wave int) []Shard {
+	return slices.DeleteFunc(p.AllShards(), func(s Shard) bool { return s.Wave != wave })
+}
+
+var safeName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.+-]*$`)
+
+// ValidName reports whether name can name a pool, pipeline or shard, which end up in file and artifact names.
+func ValidName(name string) bool {
+	return len(name) <= 100 && safeName.MatchString(name)
+}
+
+// ParsePlan reads a plan's JSON, and refuses one that could not be run or judged soundly.
+func ParsePlan(data []byte) (*Plan, error) {
+	var plan Plan
+	if err := json.Unmarshal(data, &plan); err != nil {
+		return nil, fmt.Errorf("not a plan: %w", err)
+	}
+	if plan.Version == 0 || plan.Shards == nil {
+		return nil, errors.New(`not a plan: it needs "version" and "shards"; make one with "shardline plan --json"`)
+	}
+	if plan.Version != PlanVersion {
+		return nil, fmt.Errorf("the plan has format %d, and this shardline reads format %d; use the release that made it", plan.Version, PlanVersion)
+	}
+	ids := map[string]bool{}
+	for _, shard := range plan.AllShards() {
+		if !ValidName(shard.ID) || ids[shard.ID] {
+			return nil, fmt.Errorf("the shard id %q is repeated or is no plain name", shard.ID)
+		}
+		ids[shard.ID] = true
+		if len(shard.Tests) == 0 {
+			return nil, fmt.Errorf("the shard %s has no tests", shard.ID)
+		}
+		for _, test := range shard.Tests {
+			if !fs.ValidPath(test.Path()) {
+				return nil, fmt.Errorf("the shard %s lists %q, which is no path inside the repository", shard.ID, test.File)
+			}
+		}
+	}
+	return &plan, nil
+}

@@ -1,0 +1,95 @@
+package shards
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Request is all that a plan depends on.
+type Request struct {
+	Tests    []Test
+	Problems []Problem
+	Pools    Pools
+	Pipeline Pipeline
+	Commit   string
+	// Changed lists the paths that the change under test adds, edits or removes.
+	Changed []string
+	// LeftOut holds the tests that the change cannot affect, each with the reason.
+	LeftOut map[TestID]string
+	// Only narrows the plan to what a person asked for.
+	Only Filter
+	// Quarantine maps a file to the reason why its failures do not block.
+	Quarantine map[string]string
+}
+
+// BadChangeError lists the problems in files that the change itself touches.
+type BadChangeError []Problem
+
+func (e BadChangeError) Error() string {
+	lines := []string{"the change touches a test file that has a problem:"}
+	for _, problem := range e {
+		lines = append(lines, problem.String())
+	}
+	return strings.Join(lines, "\n")
+}
+
+// NewPlan places every test that the pipeline selects in a shard, or under Skipped with the reason.
+// A bad registration stops nobody else, unless the change touches its file: that is a [BadChangeError].
+// The same request gives the same plan.
+func NewPlan(r Request) (*Plan, error) {
+	plan := &Plan{
+		Version: PlanVersion, Pipeline: r.Pipeline.Name, Commit: r.Commit, Partial: !r.Only.IsZero(),
+		Shards: []Shard{}, Skipped: []Skipped{},
+	}
+	byPool := r.route(plan)
+	changed := setOf(r.Changed)
+	if own := slices.DeleteFunc(slices.Clone(plan.Problems), func(p Problem) bool { return !changed[p.File] }); len(own) > 0 {
+		return nil, BadChangeError(own)
+	}
+	if len(byPool) == 0 && len(plan.Problems) == 0 {
+		if plan.Partial {
+			return nil, fmt.Errorf("the pipeline %s runs no test that fits all that was asked for", r.Pipeline.Name)
+		}
+		if len(plan.Skipped) == 0 {
+			return nil, fmt.Errorf("the pipeline %s selects no test: no registration has a suite like %s", r.Pipeline.Name, strings.Join(r.Pipeline.Suites, ", "))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(byPool)) {
+		pool, _ := r.Pools.Named(name)
+		plan.Pools = append(plan.Pools, pool)
+	}
+	plan.Shards = append(plan.Shards, r.schedule(plan.Pools, byPool)...)
+	return plan, nil
+}
+
+// schedule makes wave 1 of the first suites, and wave 2 of the rest.
+func (r Request) schedule(pools Pools, byPool map[string][]PlannedTest) []Shard {
+	var all []Shard
+	count := map[string]int{}
+	for wave := 1; wave <= 2; wave++ {
+		for _, pool := range pools {
+			tests := slices.DeleteFunc(slices.Clone(byPool[pool.Name]), func(t PlannedTest) bool {
+				return r.Pipeline.First.Match(t.Suite) != (wave == 1)
+			})
+			for _, bin := range packFor(pool, tests) {
+				count[pool.Name]++
+				all = append(all, newShard(fmt.Sprintf("%s-%d", pool.Name, count[pool.Name]), wave, pool, bin))
+			}
+		}
+	}
+	return all
+}
+
+func newShard(id string, wave int, pool Pool, tests []PlannedTest) Shard {
+	return Shard{ID: id, Wave: wave, Pool: pool.Name, RunsOn: pool.RunsOn, Estimate: totalEstimate(tests), Tests: tests}
+}
+
+func setOf[T comparable](items []T) map[T]bool {
+	set := make(map[T]bool, len(items))
+	for _, item := range items {
+		set[item] = true
+	}
+	return set
+}

@@ -1,0 +1,106 @@
+package shards
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Globs is a list of patterns in the syntax of github.com/bmatcuk/doublestar.
+type Globs []string
+
+// Match reports whether any of the patterns matches name.
+func (g Globs) Match(name string) bool {
+	return slices.ContainsFunc(g, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) })
+}
+
+// Pool is a set of like runners.
+type Pool struct {
+	Name    string   `json:"name"`
+	Backend string   `json:"backend"`
+	Suites  Globs    `json:"suites"`
+	RunsOn  []string `json:"runs_on"`
+	// Devices is the number of accelerators in one runner; with 0 none is needed or checked.
+	Devices int `json:"devices"`
+	// MaxRunners is how many runners one run may hold at once.
+	MaxRunners int `json:"max_runners"`
+	// Setup is the time that each job pays before its first test.
+	Setup float64 `json:"setup"`
+}
+
+// Takes reports whether the test belongs on this pool's runners.
+func (p Pool) Takes(id TestID) bool {
+	return p.Backend == id.Backend && p.Suites.Match(id.Suite)
+}
+
+// Pools is a fleet.
+type Pools []Pool
+
+// Named returns the pool of that name.
+func (ps Pools) Named(name string) (Pool, bool) {
+	if i := slices.IndexFunc(ps, func(p Pool) bool { return p.Name == name }); i >= 0 {
+		return ps[i], true
+	}
+	return Pool{}, false
+}
+
+// Serve reports whether any pool has the backend.
+func (ps Pools) Serve(backend string) bool {
+	return slices.ContainsFunc(ps, func(p Pool) bool { return p.Backend == backend })
+}
+
+// For returns the one pool that takes the test. It is an error if none does, or several.
+func (ps Pools) For(id TestID) (Pool, error) {
+	var found Pool
+	var names []string
+	for _, pool := range ps {
+		if pool.Takes(id) {
+			found, names = pool, append(names, pool.Name)
+		}
+	}
+	switch len(names) {
+	case 1:
+		return found, nil
+	case 0:
+		return Pool{}, fmt.Errorf("no %s pool takes the suite %q; correct the suite, or add it to a pool's suites", id.Backend, id.Suite)
+	default:
+		return Pool{}, fmt.Errorf("the pools %s each take the suite %q; narrow their suites so that one does", strings.Join(names, " and "), id.Suite)
+	}
+}
+
+// Pipeline is a set of suites that run together and get one verdict.
+type Pipeline struct {
+	Name   string
+	Suites Globs
+	// First are the suites that always run, in wave 1.
+	First Globs
+	// Nightly also takes the registrations that say nightly=True.
+	Nightly bool
+}
+
+// Selects reports whether the pipeline's globs name the suite.
+func (p Pipeline) Selects(suite string) bool {
+	return p.Suites.Match(suite) || p.First.Match(suite)
+}
+
+// SkipReason says why the pipeline does not run a test that it selects, or is "" if it does.
+func (p Pipeline) SkipReason(test Test, pools Pools) string {
+	switch {
+	case test.Disabled != nil && *test.Disabled == "":
+		return "disabled: no reason given"
+	case test.Disabled != nil:
+		return "disabled: " + *test.Disabled
+	case test.Nightly && !p.Nightly:
+		return "nightly only"
+	case !pools.Serve(test.Backend):
+		return "no pool has the backend " + test.Backend
+	}
+	return ""
+}
+
+// Runs reports whether the pipeline selects the test and has no reason to skip it.
+func (p Pipeline) Runs(test Test, pools Pools) bool {
+	return p.Selects(test.Suite) && p.SkipReason(test, pools) == ""
+}

@@ -1,0 +1,43 @@
+package shards
+
+import (
+	"fmt"
+	"slices"
+)
+
+// WithRecovery returns the plan with a recovery wave, which spreads the tests that sick machines handed back
+// over their pools' runners. After a failure of the code the wave is empty, since the run is red whatever it finds.
+func (p *Plan) WithRecovery(journal *Journal) *Plan {
+	recovered := *p
+	recovered.Recovery = nil
+	var pools Pools
+	leftovers := map[string][]PlannedTest{}
+	for _, shard := range p.Shards {
+		for _, test := range shard.Tests {
+			result := journal.Result(shard, test)
+			if result.CodeFailed() && !result.HandedBack {
+				return &recovered
+			}
+			if !result.HandedBack {
+				continue
+			}
+			if leftovers[shard.Pool] == nil {
+				pool, _ := p.Pools.Named(shard.Pool)
+				pool.Name, pool.RunsOn = shard.Pool, shard.RunsOn
+				pools = append(pools, pool)
+			}
+			leftovers[shard.Pool] = append(leftovers[shard.Pool], test)
+		}
+	}
+	for _, pool := range pools {
+		place := map[TestID]int{}
+		for i, test := range leftovers[pool.Name] {
+			place[test.TestID] = i
+		}
+		for i, bin := range packFor(pool, leftovers[pool.Name]) {
+			slices.SortFunc(bin, func(a, b PlannedTest) int { return place[a.TestID] - place[b.TestID] }) // bad news first, as planned
+			recovered.Recovery = append(recovered.Recovery, newShard(fmt.Sprintf("%s-r%d", pool.Name, i+1), RecoveryWave, pool, bin))
+		}
+	}
+	return &recovered
+}

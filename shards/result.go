@@ -1,0 +1,142 @@
+package shards
+
+import "slices"
+
+// Status is what all the tries at a test come to.
+type Status string
+
+// The statuses of a test.
+const (
+	StatusPassed  Status = "passed"
+	StatusFlaky   Status = "flaky"   // it passed, and it failed too
+	StatusSkipped Status = "skipped" // every case skipped itself
+	StatusFailed  Status = "failed"
+	StatusTimeout Status = "timeout"
+	StatusNotRun  Status = "not_run"
+)
+
+// OK reports whether the status allows a green verdict.
+func (s Status) OK() bool {
+	return s == StatusPassed || s == StatusFlaky || s == StatusSkipped
+}
+
+// Failed reports whether the test ran and never passed.
+func (s Status) Failed() bool {
+	return s == StatusFailed || s == StatusTimeout
+}
+
+// Result is the state of one planned test.
+type Result struct {
+	TestID
+	Status Status `json:"status"`
+	Pool   string `json:"pool"`
+	Shard  string `json:"shard"`
+	// Seconds is the length of the try that decides the status.
+	Seconds float64 `json:"seconds"`
+	// Failure is the latest one, with its cause judged in the light of all tries.
+	Failure *Failure `json:"failure,omitempty"`
+	// HandedBack is set while the test waits for a healthy machine.
+	HandedBack bool `json:"handed_back,omitempty"`
+	// Quarantine is the reason why a failure of this test does not block.
+	Quarantine string `json:"quarantine,omitempty"`
+	Tries      []Try  `json:"tries,omitempty"`
+}
+
+// Blocks reports whether the result makes the verdict red. Quarantine excuses a failure, never a missing result.
+func (r Result) Blocks() bool {
+	excused := r.Quarantine != "" && r.Status.Failed()
+	return !r.Status.OK() && !excused
+}
+
+// CodeFailed reports whether the test blocks with a failure that no other machine would mend.
+func (r Result) CodeFailed() bool {
+	return r.Blocks() && r.Status.Failed() && !r.Failure.IsMachine()
+}
+
+// Result returns the state of a test of the shard.
+func (j *Journal) Result(shard Shard, test PlannedTest) Result {
+	tries := j.Tries(test.TestID)
+	result := Result{TestID: test.TestID, Status: statusOf(tries), Pool: shard.Pool, Shard: shard.ID, Quarantine: test.Quarantine, Tries: tries}
+	if try, ran := decisive(tries); ran {
+		result.Seconds = try.Seconds
+	}
+	if failed, found := lastFailure(tries); found && failed.Failure != nil && result.Status != StatusSkipped {
+		result.Failure = inHindsight(*failed.Failure, result.Status, test)
+	}
+	if last, found := lastWhere(tries, func(t Try) bool { return t.Outcome != OutcomeInterrupted }); found && !result.Status.OK() {
+		// Clocks differ between machines, so a hand-back is told by its shard and not by being the newest try.
+		back, handed := lastWhere(tries, func(t Try) bool { return t.Outcome == OutcomeHandedBack && t.Attempt == last.Attempt })
+		result.HandedBack = handed && !slices.ContainsFunc(tries, func(t Try) bool {
+			return t.Attempt == back.Attempt && codeFailure(t) && (t.Shard != back.Shard || t.Started.After(back.Started))
+		})
+		if result.Failure == nil && handed {
+			result.Failure = back.Failure
+		}
+	}
+	return result
+}
+
+func inHindsight(failure Failure, status Status, test PlannedTest) *Failure {
+	switch {
+	case failure.Cause == CauseMachine:
+	case status == StatusFlaky:
+		failure.Cause = CauseFlake
+	case test.FailsAsDefaultBranch(&failure):
+		failure.Cause = CauseBroken
+	}
+	return &failure
+}
+
+// FailsAsDefaultBranch reports whether the default branch is known to fail this test with the same error.
+func (t PlannedTest) FailsAsDefaultBranch(failure *Failure) bool {
+	return failure != nil && t.BrokenAs != "" && failure.Signature == t.BrokenAs
+}
+
+func statusOf(tries []Try) Status {
+	try, ran := decisive(tries)
+	_, failed := lastFailure(tries)
+	switch {
+	case !ran:
+		return StatusNotRun
+	case try.Outcome == OutcomePassed && failed:
+		return StatusFlaky
+	default:
+		return Status(try.Outcome)
+	}
+}
+
+// decisive returns the try that gives a test its status. A skip does not wipe out a failure of the code.
+func decisive(tries []Try) (Try, bool) {
+	for _, decides := range []func(Try) bool{
+		func(t Try) bool { return t.Outcome == OutcomePassed },
+		codeFailure,
+		func(t Try) bool { return t.Outcome == OutcomeSkipped },
+		func(t Try) bool { return t.Outcome.Failed() },
+	} {
+		if try, found := lastWhere(tries, decides); found {
+			return try, true
+		}
+	}
+	return Try{}, false
+}
+
+// lastFailure prefers a failure of the code, so that a sick machine never hides one.
+func lastFailure(tries []Try) (Try, bool) {
+	if try, found := lastWhere(tries, codeFailure); found {
+		return try, true
+	}
+	return lastWhere(tries, func(t Try) bool { return t.Outcome.Failed() })
+}
+
+func codeFailure(t Try) bool {
+	return t.Outcome.Failed() && !t.Failure.IsMachine()
+}
+
+func lastWhere(tries []Try, fits func(Try) bool) (Try, bool) {
+	for _, try := range slices.Backward(tries) {
+		if fits(try) {
+			return try, true
+		}
+	}
+	return Try{}, false
+}

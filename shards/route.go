@@ -1,0 +1,61 @@
+package shards
+
+import "slices"
+
+// route returns the tests to run, by pool, and enters everything else under the plan's Skipped and Problems.
+func (r Request) route(plan *Plan) map[string][]PlannedTest {
+	changed := setOf(r.Changed)
+	unrunnable := map[string]bool{}
+	for _, problem := range r.Problems {
+		if problem.EntryPoint && !problem.Warning {
+			unrunnable[problem.File] = true
+		}
+	}
+	tests := slices.Clone(r.Tests)
+	slices.SortStableFunc(tests, func(a, b Test) int { return a.Compare(b.TestID) })
+
+	byPool := map[string][]PlannedTest{}
+	wanted := map[string]bool{}
+	for _, test := range tests {
+		if !r.Pipeline.Selects(test.Suite) {
+			continue
+		}
+		reason := r.Pipeline.SkipReason(test, r.Pools)
+		if reason != "" {
+			plan.Skipped = append(plan.Skipped, Skipped{test.TestID, reason})
+			continue
+		}
+		pool, err := r.Pools.For(test.TestID)
+		targets := r.Only.targets(test.TestID, pool.Name)
+		wanted[test.File] = wanted[test.File] || len(targets) > 0
+		switch {
+		case len(targets) == 0:
+			reason = "not asked for"
+		case err != nil:
+			reason = "invalid: " + err.Error()
+			plan.Problems = append(plan.Problems, Problem{File: test.Path(), Line: test.Line, Message: err.Error()})
+		case unrunnable[test.File]:
+			reason = "invalid: as a script, the file would not run its tests or not report their result"
+		case !plan.Partial && !r.Pipeline.First.Match(test.Suite):
+			reason = r.LeftOut[test.TestID]
+		}
+		if reason != "" {
+			plan.Skipped = append(plan.Skipped, Skipped{test.TestID, reason})
+			continue
+		}
+		for _, id := range targets {
+			byPool[pool.Name] = append(byPool[pool.Name], PlannedTest{
+				TestID: id, Estimate: test.EstTime, Changed: changed[test.Path()], Quarantine: r.Quarantine[test.Path()],
+			})
+		}
+	}
+
+	for _, problem := range r.Problems {
+		// A registration that cannot be read might belong to any pipeline, but a partial plan claims none.
+		if !problem.Warning && (wanted[problem.File] || !problem.EntryPoint && !plan.Partial) {
+			plan.Problems = append(plan.Problems, problem)
+		}
+	}
+	slices.SortFunc(plan.Problems, Problem.Compare)
+	return byPool
+}

@@ -1,0 +1,139 @@
+package shards
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// VerdictVersion is the format of the verdicts that this package writes and reads.
+const VerdictVersion = 1
+
+// The conclusions of a verdict.
+const (
+	Success = "success"
+	Failed  = "failure"
+)
+
+// Verdict compares a plan with its journal. It holds all that a later reader needs of either.
+type Verdict struct {
+	Version    int    `json:"version"`
+	Conclusion string `json:"conclusion"`
+	Plan       string `json:"plan"`
+	Pipeline   string `json:"pipeline,omitempty"`
+	Commit     string `json:"commit,omitempty"`
+	// Partial is set when only some of the pipeline was asked for.
+	Partial bool `json:"partial,omitempty"`
+	// Objections are the reasons for red that no single test's status shows.
+	Objections []string `json:"objections,omitempty"`
+	// Problems are the bad registrations, which make the verdict red too.
+	Problems []Problem `json:"problems,omitempty"`
+	// Note says why a green verdict has no tests.
+	Note  string   `json:"note,omitempty"`
+	Tests []Result `json:"tests"`
+	// LeftOut counts the tests that the plan skips, by the reason's first words.
+	LeftOut map[string]int `json:"left_out,omitempty"`
+	Pools   Pools          `json:"pools,omitempty"`
+}
+
+// Judge gives the verdict. It is green only if every planned test has passed, has skipped itself or has failed
+// in quarantine, and every pool has tested something.
+func Judge(plan *Plan, journal *Journal) *Verdict {
+	v := &Verdict{
+		Version: VerdictVersion, Conclusion: Success, Plan: plan.ID(), Pipeline: plan.Pipeline, Commit: plan.Commit,
+		Partial: plan.Partial, Problems: plan.Problems, Pools: plan.Pools, Tests: []Result{}, LeftOut: map[string]int{},
+	}
+	onlySkips := map[string]bool{}
+	for _, shard := range plan.Shards {
+		for _, test := range shard.Tests {
+			result := journal.Result(shard, test)
+			v.Tests = append(v.Tests, result)
+			soFar, seen := onlySkips[shard.Pool]
+			onlySkips[shard.Pool] = (soFar || !seen) && result.Status == StatusSkipped
+		}
+	}
+	if len(v.Problems) > 0 || slices.ContainsFunc(v.Tests, Result.Blocks) {
+		v.Conclusion = Failed
+	}
+	for _, pool := range slices.Sorted(maps.Keys(onlySkips)) {
+		if onlySkips[pool] {
+			v.Object(fmt.Sprintf("every file in the pool %s skipped itself, so the pool tested nothing", pool))
+		}
+	}
+	if runners := v.SickRunners(); len(runners) > 0 {
+		v.Object("tests were handed back, and no healthy machine has run them; at fault: " + strings.Join(runners, ", "))
+	}
+	v.judgeSkips(plan.Skipped)
+	return v
+}
+
+func (v *Verdict) judgeSkips(skipped []Skipped) {
+	for _, skip := range skipped {
+		if strings.TrimSpace(skip.Reason) == "" {
+			v.Object(skip.File + " was left out with no stated reason")
+			continue
+		}
+		v.LeftOut[skip.Kind()]++
+	}
+	switch {
+	case len(v.Tests) > 0 || !v.Green():
+	case len(skipped) == 0:
+		v.Object("the plan has no tests, and gives no reason")
+	default:
+		v.Note = "nothing to run: the plan leaves out every test (" + strings.Join(slices.Sorted(maps.Keys(v.LeftOut)), "; ") + ")"
+	}
+}
+
+// Kind returns the reason up to its first colon, which like reasons share.
+func (s Skipped) Kind() string {
+	kind, _, _ := strings.Cut(s.Reason, ":")
+	return kind
+}
+
+// Object makes the verdict red for the given reason.
+func (v *Verdict) Object(reason string) {
+	v.Conclusion, v.Note = Failed, ""
+	v.Objections = append(v.Objections, reason)
+}
+
+// Green reports whether the conclusion is success.
+func (v *Verdict) Green() bool {
+	return v.Conclusion == Success
+}
+
+// Where returns the results that fit, in the plan's order.
+func (v *Verdict) Where(fits func(Result) bool) []Result {
+	return slices.DeleteFunc(slices.Clone(v.Tests), func(r Result) bool { return !fits(r) })
+}
+
+// With returns the results that have the status.
+func (v *Verdict) With(status Status) []Result {
+	return v.Where(func(r Result) bool { return r.Status == status })
+}
+
+// SickRunners returns the machines that handed back tests which still have no pass.
+func (v *Verdict) SickRunners() []string {
+	runners := map[string]bool{}
+	for _, result := range v.Tests {
+		for _, try := range result.Tries {
+			if result.HandedBack && result.Blocks() && try.Outcome == OutcomeHandedBack {
+				runners[try.Runner] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(runners))
+}
+
+// ParseVerdict reads a verdict's JSON.
+func ParseVerdict(data []byte) (*Verdict, error) {
+	var v Verdict
+	if err := json.Unmarshal(data, &v); err != nil {
+		return nil, fmt.Errorf("not a verdict: %w", err)
+	}
+	if v.Version != VerdictVersion {
+		return nil, fmt.Errorf("the verdict has format %d, and this shardline reads format %d", v.Version, VerdictVersion)
+	}
+	return &v, nil
+}
