@@ -1,0 +1,112 @@
+// Package github talks to one repository through GitHub's REST API, and reads the event that started a workflow.
+// It is the only package that imports go-github; callers see plain values.
+//
+// Lists of a bounded length come as slices. Those that grow with the repository come as iterators, which fetch a page
+// of 100 at a time, so that leaving the loop saves the remaining requests; [Collect] drains one.
+//
+// A call that is harmless to repeat is tried up to four times while GitHub is failing. The others say "never repeated":
+// if one of those fails with [ErrUnavailable], it may still have taken effect. Every call waits out a rate limit that
+// ends within a minute, and otherwise fails with a [RateLimitError]. A failed call returns an [*Error].
+//
+// Package githubtest has a stand-in GitHub for tests.
+package github
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+
+	gh "github.com/google/go-github/v60/github"
+	"golang.org/x/oauth2"
+)
+
+// PublicAPI is the address of github.com's API.
+const PublicAPI = "https://api.github.com"
+
+// Options say where a Client goes. Only Repository is required.
+type Options struct {
+	Repository string // owner/name
+	Token      string
+	APIURL     string              // as in GITHUB_API_URL; default PublicAPI
+	Transport  http.RoundTripper   // default http.DefaultTransport
+	Sleep      func(time.Duration) // stands in for the waits between tries
+}
+
+// Client calls the API for one repository. It is safe for concurrent use.
+type Client struct {
+	owner, name string
+	base        *url.URL
+	meter       *meter
+	repeating   *http.Client
+	single      *http.Client
+	downloads   *http.Client // has no token
+}
+
+var repositoryName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\w[\w-]*)/(\.*[\w-][\w.-]*)$`) })
+
+// New returns a client. It makes no request.
+func New(options Options) (*Client, error) {
+	parts := repositoryName().FindStringSubmatch(options.Repository)
+	if parts == nil {
+		return nil, fmt.Errorf("the repository %q is not of the form owner/name", options.Repository)
+	}
+	base, err := url.Parse(strings.TrimRight(cmp.Or(options.APIURL, PublicAPI), "/") + "/")
+	if err != nil || base.Host == "" || (base.Scheme != "https" && base.Scheme != "http") {
+		return nil, fmt.Errorf("GitHub's API address %q is not a URL such as %s or https://HOST/api/v3", options.APIURL, PublicAPI)
+	}
+	network := cmp.Or(options.Transport, http.DefaultTransport)
+	meter := &meter{next: network}
+	var api http.RoundTripper = meter
+	if options.Token != "" {
+		api = &oauth2.Transport{Base: meter, Source: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: options.Token})}
+	}
+	apiTry := &http.Client{Transport: api, Timeout: apiTimeout, CheckRedirect: followRenames}
+	downloadTry := &http.Client{Transport: network, Timeout: downloadTimeout}
+	return &Client{
+		owner: parts[1], name: parts[2], base: base, meter: meter,
+		repeating: retryPolicy{harmless: true, sleep: options.Sleep}.around(apiTry),
+		single:    retryPolicy{sleep: options.Sleep}.around(apiTry),
+		downloads: retryPolicy{harmless: true, sleep: options.Sleep}.around(downloadTry),
+	}, nil
+}
+
+// FullName returns the repository as owner/name.
+func (c *Client) FullName() string { return c.owner + "/" + c.name }
+
+// Requests returns how many requests have gone to the API, retries included.
+func (c *Client) Requests() int { return int(c.meter.requests.Load()) }
+
+// Now returns the time by GitHub's clock: the Date of its latest answer, or before any answer this machine's time.
+func (c *Client) Now() time.Time {
+	if date := c.meter.date.Load(); date != nil {
+		return *date
+	}
+	return time.Now()
+}
+
+// api is for calls that are harmless to repeat, and once for the others.
+func (c *Client) api() *gh.Client  { return c.library(c.repeating) }
+func (c *Client) once() *gh.Client { return c.library(c.single) }
+
+// library is made anew for each call, because go-github remembers rate limits and enforces them by this machine's clock.
+func (c *Client) library(httpClient *http.Client) *gh.Client {
+	client := gh.NewClient(httpClient)
+	client.BaseURL = c.base
+	client.UserAgent = "shardline"
+	return client
+}
+
+// send makes a call that go-github lacks, or has without a field that we need. The path is relative to the repository.
+func (c *Client) send(ctx context.Context, api *gh.Client, method, path string, body, answer any) (*gh.Response, error) {
+	request, err := api.NewRequest(method, "repos/"+c.FullName()+"/"+path, body)
+	if err != nil {
+		return nil, err
+	}
+	return api.Do(ctx, request, answer)
+}

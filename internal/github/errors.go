@@ -1,0 +1,150 @@
+package github
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	gh "github.com/google/go-github/v60/github"
+)
+
+// The causes of a failed call, for errors.Is. A rate limit is a [*RateLimitError].
+var (
+	ErrNotFound    = errors.New("not found") // also what has expired, or is hidden from the token
+	ErrForbidden   = errors.New("not allowed")
+	ErrBadToken    = errors.New("the token is wrong or has expired")
+	ErrRefused     = errors.New("refused") // for any reason that has no name here
+	ErrUnavailable = errors.New("GitHub is unavailable")
+	ErrTooLarge    = errors.New("too large")
+
+	ErrAlreadyRunning = errors.New("the run has not finished")
+	ErrTooOld         = errors.New("the run is more than 30 days old")
+	ErrNotRetriable   = errors.New("the run has nothing to repeat")
+	ErrFinished       = errors.New("the run has already finished")
+)
+
+// permission is a line of a workflow's permissions block.
+type permission string
+
+const (
+	readMetadata  permission = "" // every token has it
+	readActions   permission = "actions: read"
+	writeActions  permission = "actions: write"
+	readChecks    permission = "checks: read"
+	readContents  permission = "contents: read"
+	readIssues    permission = "issues: read"
+	writeIssues   permission = "issues: write"
+	readPulls     permission = "pull-requests: read"
+	writePulls    permission = "pull-requests: write"
+	pushToTheRepo permission = "push access"
+)
+
+// Error is a failed call.
+type Error struct {
+	Action  string // what was tried, such as "re-run run 7"
+	Cause   error  // one of this package's Err values or a *RateLimitError, perhaps wrapped
+	Status  int    // of GitHub's answer; 0 if none came
+	Message string // GitHub's own words
+}
+
+func (e *Error) Error() string {
+	text := fmt.Sprintf("cannot %s: %v", e.Action, e.Cause)
+	if e.Status != 0 {
+		text += fmt.Sprintf(" (GitHub answered %d: %s)", e.Status, e.Message)
+	}
+	return text
+}
+
+func (e *Error) Unwrap() error { return e.Cause }
+
+// MachineFault reports whether the same call may work later: after an outage or a rate limit.
+func (e *Error) MachineFault() bool {
+	_, limited := errors.AsType[*RateLimitError](e.Cause)
+	return limited || errors.Is(e.Cause, ErrUnavailable)
+}
+
+// failed turns go-github's error, if there is one, into ours.
+func failed(err error, needs permission, action string, args ...any) error {
+	if err == nil {
+		return nil
+	}
+	failure := &Error{Action: fmt.Sprintf(action, args...), Cause: err}
+	if response, message := refusalIn(err); response != nil {
+		failure.Status, failure.Message = response.StatusCode, message
+		failure.Cause = causeOf(response, message, needs)
+	} else if !errors.Is(err, ErrTooLarge) && !errors.Is(err, ErrNotFound) {
+		if wrapper, found := errors.AsType[*url.Error](err); found {
+			err = wrapper.Err // a download's URL is a credential
+		}
+		failure.Cause = fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	return failure
+}
+
+func causeOf(response *http.Response, message string, needs permission) error {
+	if wait, limited := rateLimitWait(response); limited {
+		return &RateLimitError{Reset: dateOf(response).Add(wait)}
+	}
+	switch status := response.StatusCode; {
+	case status >= http.StatusInternalServerError:
+		return ErrUnavailable
+	case status == http.StatusNotFound, status == http.StatusGone:
+		return ErrNotFound
+	case status == http.StatusUnauthorized:
+		return ErrBadToken
+	case status == http.StatusConflict && strings.HasSuffix(response.Request.URL.Path, "cancel"):
+		return ErrFinished
+	case status == http.StatusForbidden:
+		return causeOfForbidden(message, needs)
+	default:
+		return ErrRefused
+	}
+}
+
+// causeOfForbidden goes by the message, as nothing else tells GitHub's refusals apart.
+func causeOfForbidden(message string, needs permission) error {
+	says := func(fragment string) bool { return strings.Contains(message, fragment) }
+	switch {
+	case says("already running"):
+		return ErrAlreadyRunning
+	case says("over a month ago"):
+		return ErrTooOld
+	case says("cannot be retried"):
+		return ErrNotRetriable
+	case needs != readMetadata && (says("not accessible") || says("Must have")):
+		return fmt.Errorf("%w: the token needs the permission `%s`", ErrForbidden, needs)
+	default:
+		return ErrForbidden
+	}
+}
+
+// refusalIn returns the answer behind an error of go-github, or nil if none came.
+func refusalIn(err error) (response *http.Response, message string) {
+	if primary, found := errors.AsType[*gh.RateLimitError](err); found {
+		return primary.Response, primary.Message
+	}
+	if secondary, found := errors.AsType[*gh.AbuseRateLimitError](err); found {
+		return secondary.Response, secondary.Message
+	}
+	if twoFactor, found := errors.AsType[*gh.TwoFactorAuthError](err); found {
+		return twoFactor.Response, twoFactor.Message
+	}
+	refusal, found := errors.AsType[*gh.ErrorResponse](err)
+	if !found {
+		return nil, ""
+	}
+	message = cmp.Or(refusal.Message, http.StatusText(refusal.Response.StatusCode))
+	for _, detail := range refusal.Errors {
+		message += "; " + cmp.Or(detail.Message, detail.Field+" "+detail.Code)
+	}
+	return refusal.Response, message
+}
+
+// messageOf leaves the body to be read again.
+func messageOf(response *http.Response) string {
+	_, message := refusalIn(gh.CheckResponse(response)) //nolint:bodyclose // the caller's response
+	return message
+}

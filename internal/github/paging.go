@@ -1,0 +1,63 @@
+package github
+
+import (
+	"iter"
+	"net/url"
+	"strconv"
+
+	gh "github.com/google/go-github/v60/github"
+)
+
+const pageSize = 100
+
+// Collect drains a list. With an error, it also returns what had arrived before it.
+func Collect[T any](list iter.Seq2[T, error]) ([]T, error) {
+	var all []T
+	for item, err := range list {
+		if err != nil {
+			return all, err
+		}
+		all = append(all, item)
+	}
+	return all, nil
+}
+
+// paged takes only the page number from a Link header, which may name another path, or behind a proxy another host.
+func paged[Wire, T any](convert func(Wire) T, fetch func(gh.ListOptions) ([]Wire, *gh.Response, error)) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		for page := 1; ; page++ {
+			items, response, err := fetch(gh.ListOptions{Page: page, PerPage: pageSize})
+			if err != nil {
+				yield(*new(T), err)
+				return
+			}
+			for _, item := range items {
+				if !yield(convert(item), nil) {
+					return
+				}
+			}
+			if response.NextPage <= page || len(items) == 0 {
+				return
+			}
+		}
+	}
+}
+
+// pageQuery encodes a page and those filters that are set.
+func pageQuery(page gh.ListOptions, filters map[string]string) string {
+	query := url.Values{"page": {strconv.Itoa(page.Page)}, "per_page": {strconv.Itoa(page.PerPage)}}
+	for name, value := range filters {
+		if value != "" {
+			query.Set(name, value)
+		}
+	}
+	return "?" + query.Encode()
+}
+
+func convertAll[Wire, T any](convert func(Wire) T, items []Wire) []T {
+	var all []T
+	for _, item := range items {
+		all = append(all, convert(item))
+	}
+	return all
+}

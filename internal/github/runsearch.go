@@ -1,0 +1,113 @@
+package github
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	gh "github.com/google/go-github/v60/github"
+)
+
+// searchCap is where GitHub ends a filtered list of runs.
+const searchCap = 1000
+
+// RunFilter narrows a list of runs. Empty fields match everything.
+type RunFilter struct {
+	Workflow     string // a file name, such as pr.yml
+	HeadSHA      string // in full
+	Event        string
+	Status       string // a status or a conclusion
+	Branch       string // also matches a fork's branch of that name
+	Actor        string
+	Since, Until time.Time // when the run was created, both inclusive; a new attempt does not change that
+}
+
+// Runs lists each matching run once. It gets past GitHub's cap of 1,000 results by asking for narrower spans of time.
+// The order is GitHub's: newest first in practice, though that is not documented.
+func (c *Client) Runs(ctx context.Context, filter RunFilter) iter.Seq2[Run, error] {
+	return func(yield func(Run, error) bool) {
+		seen := map[int64]bool{} // spans overlap, and new runs push old ones on to the next page
+		for pending := []RunFilter{filter}; len(pending) > 0; pending = pending[1:] {
+			var total int
+			var created []time.Time
+			for run, err := range c.searchRuns(ctx, pending[0], &total) {
+				if err != nil {
+					yield(Run{}, err)
+					return
+				}
+				if !seen[run.ID] && !yield(run, nil) {
+					return
+				}
+				seen[run.ID] = true
+				created = append(created, run.CreatedAt)
+			}
+			if len(created) < searchCap || total <= len(created) {
+				continue
+			}
+			rest, err := pending[0].narrowed(created, c.Now())
+			if err != nil {
+				yield(Run{}, failed(err, readActions, "list runs"))
+				return
+			}
+			pending = slices.Insert(pending, 1, rest...)
+		}
+	}
+}
+
+// narrowed returns the searches, newest first, that cover what a capped one left out.
+func (f RunFilter) narrowed(created []time.Time, now time.Time) ([]RunFilter, error) {
+	newestFirst := slices.IsSortedFunc(created, func(a, b time.Time) int { return b.Compare(a) })
+	if oldest := created[len(created)-1]; newestFirst && oldest.Before(created[0]) {
+		f.Until = oldest
+		return []RunFilter{f}, nil
+	}
+	since, until := max(f.Since.Unix(), 0), cmp.Or(f.Until, now).Unix()
+	if since >= until {
+		return nil, fmt.Errorf("%w: over 1,000 runs were created in one second", ErrTooLarge)
+	}
+	middle := (since + until) / 2
+	older, newer := f, f
+	older.Until, newer.Since = time.Unix(middle, 0), time.Unix(middle+1, 0)
+	return []RunFilter{newer, older}, nil
+}
+
+func (c *Client) searchRuns(ctx context.Context, filter RunFilter, total *int) iter.Seq2[Run, error] {
+	path := "actions/runs"
+	if filter.Workflow != "" {
+		path = workflowPath(filter.Workflow) + "/runs"
+	}
+	query := map[string]string{
+		"head_sha": filter.HeadSHA, "event": filter.Event, "status": filter.Status,
+		"branch": filter.Branch, "actor": filter.Actor, "created": filter.created(),
+	}
+	return paged(runOf, func(page gh.ListOptions) ([]*wireRun, *gh.Response, error) {
+		var answer struct {
+			Total int        `json:"total_count"`
+			Runs  []*wireRun `json:"workflow_runs"`
+		}
+		response, err := c.send(ctx, c.api(), http.MethodGet, path+pageQuery(page, query), nil, &answer)
+		*total = max(*total, answer.Total) // a page past the cap says 0
+		return answer.Runs, response, failed(err, readActions, "list the runs of %s", cmp.Or(filter.Workflow, c.FullName()))
+	})
+}
+
+func (f RunFilter) created() string {
+	since, until := f.Since.UTC().Format(time.RFC3339), f.Until.UTC().Format(time.RFC3339)
+	switch {
+	case f.Since.IsZero() && f.Until.IsZero():
+		return ""
+	case f.Until.IsZero():
+		return ">=" + since
+	case f.Since.IsZero():
+		return "<=" + until
+	default:
+		return since + ".." + until
+	}
+}
+
+func workflowPath(file string) string { return "actions/workflows/" + url.PathEscape(file) }
