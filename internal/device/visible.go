@@ -1,0 +1,73 @@
+package device
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Visible returns those of all devices that a program with the environment env may use, in the order in which it numbers them.
+// If the variable hides more than its writer can have meant, trap says why.
+func (d Driver) Visible(all []Device, env []string) (visible []Device, trap string) {
+	value, set := lookup(env, d.Variable)
+	if !set {
+		return all, ""
+	}
+	if strings.TrimSpace(value) == "" {
+		return nil, d.Variable + " is empty, which hides every device"
+	}
+	setting := d.Variable + "=" + value
+	for entry := range strings.SplitSeq(value, ",") {
+		device, found := d.find(all, strings.TrimSpace(entry))
+		switch {
+		case !found:
+			return visible, fmt.Sprintf("in %s, %q selects none of the %d devices listed, which hides every entry after it", setting, entry, len(all))
+		case slices.ContainsFunc(visible, func(other Device) bool { return other.ID == device.ID && other.uuid == device.uuid }):
+			return nil, setting + " names a device twice, which hides every device"
+		case d.ascends && len(visible) > 0 && device.ID < visible[len(visible)-1].ID:
+			return nil, setting + " does not ascend, which hides every device"
+		}
+		visible = append(visible, device)
+	}
+	return visible, ""
+}
+
+func (d Driver) find(all []Device, entry string) (Device, bool) {
+	if strings.HasPrefix(entry, "MIG-") && !d.ascends {
+		// The tool's query describes whole GPUs only, so nothing is known of a slice.
+		return Device{ID: -1, Name: "MIG slice", Health: "OK", Healthy: true, uuid: entry, alias: entry}, true
+	}
+	id, byUUID := count(entry), strings.HasPrefix(entry, "GPU-")
+	matches := slices.DeleteFunc(slices.Clone(all), func(device Device) bool {
+		if byUUID {
+			return !strings.HasPrefix(device.uuid, entry)
+		}
+		return id == nil || device.ID != *id
+	})
+	if len(matches) != 1 {
+		return Device{}, false
+	}
+	if byUUID {
+		matches[0].alias = entry
+	}
+	return matches[0], true
+}
+
+// Select returns the environment settings that limit a program to the given devices.
+func (d Driver) Select(devices []Device) []string {
+	var entries []string
+	for _, device := range slices.SortedStableFunc(slices.Values(devices), func(a, b Device) int { return cmp.Compare(a.ID, b.ID) }) {
+		entries = append(entries, device.Selector())
+	}
+	return append([]string{d.Variable + "=" + strings.Join(entries, ",")}, d.extra...)
+}
+
+func lookup(env []string, name string) (value string, set bool) {
+	for _, pair := range slices.Backward(env) {
+		if value, set = strings.CutPrefix(pair, name+"="); set {
+			return value, true
+		}
+	}
+	return "", false
+}
