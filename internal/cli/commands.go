@@ -11,7 +11,7 @@ func (a *app) commandGroups() []commandGroup {
 	return []commandGroup{
 		{"Tests:", []*cobra.Command{}},
 
-		{"Accelerators:", []*cobra.Command{}},
+		{"Accelerators:", []*cobra.Command{a.devicesCommand(), a.logprobsCommand()}},
 
 		{"In GitHub Actions:", []*cobra.Command{}},
 

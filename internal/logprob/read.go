@@ -1,0 +1,96 @@
+package logprob
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/shardline/shardline/internal/textfile"
+)
+
+const maxFileSize = 128 << 20
+
+// Read returns the completions in a file of saved responses: one, an array, or JSON Lines of either.
+func Read(path string) ([]Completion, error) {
+	text, err := textfile.Read(path, maxFileSize)
+	if err != nil {
+		return nil, err
+	}
+	completions, err := parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return completions, nil
+}
+
+func parse(text []byte) ([]Completion, error) {
+	text = quoteNonFinite(text)
+	var all []Completion
+	for decoder := json.NewDecoder(bytes.NewReader(text)); ; {
+		rest := bytes.TrimSpace(text[decoder.InputOffset():])
+		start := len(bytes.TrimRight(text, " \t\r\n")) - len(rest)
+		completions, err := decode(decoder, bytes.HasPrefix(rest, []byte("[")))
+		switch {
+		case errors.Is(err, io.EOF) && len(all) == 0:
+			return nil, errors.New("holds no response")
+		case errors.Is(err, io.EOF):
+			return all, nil
+		case err != nil:
+			return nil, fmt.Errorf("the value that starts on line %d: %w", 1+bytes.Count(text[:max(0, start)], []byte("\n")), err)
+		}
+		all = append(all, completions...)
+	}
+}
+
+func decode(decoder *json.Decoder, isArray bool) (all []Completion, err error) {
+	responses := make([]response, 1)
+	if isArray {
+		err = decoder.Decode(&responses)
+	} else {
+		err = decoder.Decode(&responses[0])
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return nil, fmt.Errorf("not a response of a known shape: unexpected %s at %q", wrong.Value, strings.ToLower(wrong.Field))
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range responses {
+		completions, err := r.completions()
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, completions...)
+	}
+	return all, nil
+}
+
+// quoteNonFinite makes strings of the words that Python's json writes for numbers that JSON lacks.
+func quoteNonFinite(text []byte) []byte {
+	var quoted []byte
+	done, inString := 0, false
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '"':
+			inString = !inString
+		case inString && c == '\\':
+			i++
+		case !inString && (c == 'N' || c == 'I' || c == '-'):
+			for _, word := range []string{"NaN", "Infinity", "-Infinity"} {
+				if bytes.HasPrefix(text[i:], []byte(word)) {
+					quoted = fmt.Appendf(quoted, "%s%q", text[done:i], word)
+					done = i + len(word)
+					i = done - 1
+					break
+				}
+			}
+		}
+	}
+	if quoted == nil {
+		return text
+	}
+	return append(quoted, text[done:]...)
+}

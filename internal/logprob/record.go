@@ -1,0 +1,173 @@
+package logprob
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/go-retryablehttp"
+
+	"github.com/shardline/shardline/internal/textfile"
+)
+
+const (
+	maxPromptsSize = 32 << 20
+
+	completionsPath = "/v1/completions"
+	chatPath        = "/v1/chat/completions"
+	generatePath    = "/generate"
+)
+
+// ReadPrompts returns a file's prompts, one a line. In a .jsonl file each is a JSON string, which can hold line breaks.
+func ReadPrompts(path string) ([]string, error) {
+	text, err := textfile.Read(path, maxPromptsSize)
+	if err != nil {
+		return nil, err
+	}
+	var prompts []string
+	for i, prompt := range strings.Split(string(text), "\n") {
+		if strings.TrimSpace(prompt) == "" {
+			continue
+		}
+		if strings.EqualFold(filepath.Ext(path), ".jsonl") && json.Unmarshal([]byte(prompt), &prompt) != nil {
+			return nil, fmt.Errorf("%s:%d: not a JSON string", path, i+1)
+		}
+		prompts = append(prompts, prompt)
+	}
+	if prompts == nil {
+		return nil, fmt.Errorf("%s holds no prompt", path)
+	}
+	return prompts, nil
+}
+
+// Recorder collects responses from a running server.
+type Recorder struct {
+	URL     string // an endpoint, or the server's root for the completions endpoint
+	Model   string // by default, the first that the server lists
+	APIKey  string
+	Tokens  int
+	Timeout time.Duration // for each request
+	Logf    func(format string, args ...any)
+}
+
+// Record returns the server's response to each prompt, as JSON Lines that [Read] takes.
+// It asks one at a time, since the size of a batch changes a model's numbers.
+func (r Recorder) Record(ctx context.Context, prompts []string) ([]byte, error) {
+	root, endpoint, err := splitEndpoint(r.URL)
+	if err != nil {
+		return nil, err
+	}
+	client := retryablehttp.NewClient()
+	client.Logger, client.RetryMax, client.ErrorHandler = nil, 2, retryablehttp.PassthroughErrorHandler
+	client.RetryWaitMin, client.HTTPClient.Timeout = 250*time.Millisecond, r.Timeout
+	defer client.HTTPClient.CloseIdleConnections()
+	if r.Model == "" && endpoint != generatePath {
+		if r.Model, err = r.firstModel(ctx, client, root); err != nil {
+			return nil, fmt.Errorf("asking for the model's name: %w", err)
+		}
+	}
+	var lines []byte
+	for i, prompt := range prompts {
+		r.Logf("prompt %d of %d", i+1, len(prompts))
+		body, err := r.call(ctx, client, root.JoinPath(endpoint), r.request(endpoint, prompt))
+		if err != nil {
+			return nil, err
+		}
+		if _, err := parse(body); err != nil {
+			return nil, serverError{fmt.Errorf("the answer to prompt %d: %w", i+1, err)}
+		}
+		// JSON has line breaks only between its tokens.
+		lines = append(lines, strings.NewReplacer("\n", "", "\r", "").Replace(string(body))+"\n"...)
+	}
+	return lines, nil
+}
+
+func splitEndpoint(address string) (root *url.URL, endpoint string, err error) {
+	root, err = url.Parse(address)
+	if err != nil || root.Host == "" || root.Scheme != "http" && root.Scheme != "https" {
+		return nil, "", errors.New("the server's URL must look like http://127.0.0.1:8000")
+	}
+	path := strings.TrimRight(root.Path, "/")
+	for _, endpoint := range []string{completionsPath, chatPath, generatePath} {
+		if prefix, found := strings.CutSuffix(path, endpoint); found {
+			root.Path = "/" + strings.TrimPrefix(prefix, "/")
+			return root, endpoint, nil
+		}
+	}
+	root.Path = "/" + strings.TrimPrefix(strings.TrimSuffix(path, "/v1"), "/")
+	return root, completionsPath, nil
+}
+
+func (r Recorder) request(endpoint, prompt string) map[string]any {
+	if endpoint == generatePath {
+		return map[string]any{
+			"text": prompt, "sampling_params": map[string]any{"temperature": 0, "max_new_tokens": r.Tokens},
+			"return_logprob": true, "top_logprobs_num": TopK, "return_text_in_logprobs": true,
+		}
+	}
+	request := map[string]any{"model": r.Model, "temperature": 0, "max_tokens": r.Tokens, "return_tokens_as_token_ids": true}
+	if endpoint == chatPath {
+		request["messages"] = []map[string]string{{"role": "user", "content": prompt}}
+		request["logprobs"], request["top_logprobs"] = true, TopK
+	} else {
+		request["prompt"], request["logprobs"] = prompt, TopK
+	}
+	return request
+}
+
+func (r Recorder) firstModel(ctx context.Context, client *retryablehttp.Client, root *url.URL) (string, error) {
+	body, err := r.call(ctx, client, root.JoinPath("/v1/models"), nil)
+	if err != nil {
+		return "", err
+	}
+	var models struct{ Data []struct{ ID string } }
+	if json.Unmarshal(body, &models) != nil || len(models.Data) == 0 {
+		return "", serverError{fmt.Errorf("the server lists no model: %.200q", body)}
+	}
+	return models.Data[0].ID, nil
+}
+
+// call posts payload as JSON or, if that is nil, makes a GET request.
+func (r Recorder) call(ctx context.Context, client *retryablehttp.Client, address *url.URL, payload map[string]any) ([]byte, error) {
+	method, body := http.MethodGet, []byte(nil)
+	if payload != nil {
+		method = http.MethodPost
+		body, _ = json.Marshal(payload) // it holds only strings and numbers
+	}
+	request, err := retryablehttp.NewRequestWithContext(ctx, method, address.String(), body)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	if r.APIKey != "" {
+		request.Header.Set("Authorization", "Bearer "+r.APIKey)
+	}
+	answer, err := client.Do(request)
+	if err != nil {
+		return nil, serverError{err}
+	}
+	defer answer.Body.Close()
+	if body, err = textfile.ReadAll(answer.Body, maxFileSize); err != nil {
+		return nil, serverError{fmt.Errorf("%s: %w", address.Redacted(), err)}
+	}
+	if answer.StatusCode == http.StatusOK {
+		return body, nil
+	}
+	err = fmt.Errorf("%s answers %s: %.500s", address.Redacted(), answer.Status, bytes.TrimSpace(body))
+	if answer.StatusCode >= http.StatusInternalServerError || answer.StatusCode == http.StatusTooManyRequests {
+		return nil, serverError{err}
+	}
+	return nil, err
+}
+
+type serverError struct{ error }
+
+func (serverError) MachineFault() bool { return true }
+func (e serverError) Unwrap() error    { return e.error }
