@@ -22,6 +22,8 @@ type Request struct {
 	Only Filter
 	// Quarantine maps a file to the reason why its failures do not block.
 	Quarantine map[string]string
+	// History corrects the estimates and tells what failed lately. It may be nil.
+	History *History
 }
 
 // BadChangeError lists the problems in files that the change itself touches.

@@ -46,6 +46,7 @@ func (r Request) route(plan *Plan) map[string][]PlannedTest {
 		for _, id := range targets {
 			byPool[pool.Name] = append(byPool[pool.Name], PlannedTest{
 				TestID: id, Estimate: test.EstTime, Changed: changed[test.Path()], Quarantine: r.Quarantine[test.Path()],
+				BrokenAs: r.History.BrokenAs(id),
 			})
 		}
 	}
