@@ -27,6 +27,7 @@ type Config struct {
 	Pipelines map[string]Pipeline `yaml:"pipelines" doc:"The sets of suites that run together and get one verdict, by name."`
 	Suites    map[string]Suite    `yaml:"suites" doc:"Settings for single suites, by name or glob."`
 	Causes    Causes              `yaml:"causes" doc:"The project's own patterns for telling whose fault a failure is."`
+	Gate      Gate                `yaml:"gate" doc:"When a pull request may use the runners."`
 }
 
 // Tests says where registrations are found.
