@@ -1,0 +1,80 @@
+package pyscan
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/ianaindex"
+)
+
+// cookie matches the declaration of an encoding (PEP 263), which must be on one of the first two lines.
+var cookie = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:[ \t\f]*(?:#.*)?\n)??[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)`)
+})
+
+// decode returns the text that CPython's tokenizer sees. That is raw itself for most files.
+func decode(raw []byte) ([]byte, *Error) {
+	if bytes.HasPrefix(raw, []byte("\xff\xfe")) || bytes.HasPrefix(raw, []byte("\xfe\xff")) {
+		return nil, errorAt(0, "the file is saved as UTF-16, which Python cannot run; save it as UTF-8")
+	}
+	text, hasBOM := bytes.CutPrefix(raw, []byte("\ufeff"))
+	if bytes.IndexByte(text, '\r') >= 0 {
+		text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	}
+	if at := bytes.IndexByte(text, 0); at >= 0 {
+		return text, errorAt(at, "the file holds a null byte, which Python refuses; save it as UTF-8 text")
+	}
+	if name := declaredEncoding(text); name != "utf-8" {
+		if hasBOM {
+			return text, errorAt(0, "the file starts with a UTF-8 byte-order mark but declares %s; remove the declaration", name)
+		}
+		return transcode(text, name)
+	}
+	if !utf8.Valid(text) {
+		return text, errorAt(firstInvalid(text), "this line is not valid UTF-8; save the file as UTF-8")
+	}
+	return text, nil
+}
+
+// declaredEncoding returns the IANA name of the file's encoding, for which Python has several spellings.
+func declaredEncoding(text []byte) string {
+	head := text[:skipComment(text, min(skipComment(text, 0)+1, len(text)))]
+	if !bytes.Contains(head, []byte("coding")) {
+		return "utf-8"
+	}
+	match := cookie().FindSubmatch(head)
+	if match == nil {
+		return "utf-8"
+	}
+	name := strings.ReplaceAll(strings.ToLower(string(match[1])), "_", "-")
+	if name == "utf8" || strings.HasPrefix(name, "utf-8-") {
+		return "utf-8"
+	}
+	return strings.NewReplacer("latin-", "latin", "iso8859", "iso-8859", "cp125", "windows-125", "us-ascii", "us-ascii",
+		"ascii", "us-ascii", "gb2312", "gbk", "shift-jis", "shift_jis", "sjis", "shift_jis", "cp932", "shift_jis").Replace(name)
+}
+
+func transcode(text []byte, name string) ([]byte, *Error) {
+	encoding, err := ianaindex.IANA.Encoding(name)
+	if err != nil || encoding == nil {
+		return text, errorAt(0, "the declared encoding %q is not known; save the file as UTF-8 and remove the declaration", name)
+	}
+	decoded, err := encoding.NewDecoder().Bytes(text)
+	if at := bytes.IndexRune(decoded, utf8.RuneError); err != nil || at >= 0 {
+		return decoded, errorAt(max(at, 0), "this line is not valid %s; save the file as UTF-8 and remove the declaration", name)
+	}
+	return decoded, nil
+}
+
+func firstInvalid(text []byte) (at int) {
+	for line := range bytes.Lines(text) {
+		if !utf8.Valid(line) {
+			break
+		}
+		at += len(line)
+	}
+	return at
+}

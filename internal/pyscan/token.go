@@ -1,0 +1,185 @@
+package pyscan
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Kind is the sort of a token.
+type Kind int
+
+// The kinds of tokens.
+const (
+	Name Kind = iota + 1 // keywords too
+	Number
+	String
+	Operator
+	Group // a pair of brackets and all that is between them
+)
+
+// Token is a word of Python.
+type Token struct {
+	Kind   Kind
+	Offset int    // in [Module.Text]
+	Text   string // as written, but a name is normalised and a group has only its opening bracket
+	Inside Code   // of a group
+}
+
+// Code is a run of tokens: a statement, an expression or a part of one.
+type Code []Token
+
+// Statement is a simple statement, or the header of a compound one without its colon. It is never empty.
+type Statement struct {
+	Code
+	Indent int // greater than its header's, even on the same line; 0 at module level
+}
+
+// Statements returns the statements on some of the module's lines.
+func (m *Module) Statements(lines ...Line) []Statement {
+	var statements []Statement
+	for _, line := range lines {
+		code, _ := tokenize(m.Text[:line.End], line.Start)
+		indent := line.Indent
+		if code.Starts("if", "elif", "else", "for", "while", "try", "except", "finally", "with", "def", "class", "async") {
+			header, body, _ := code.Cut(":")
+			statements = append(statements, Statement{header, indent})
+			code, indent = body, indent+1
+		}
+		for _, simple := range code.Split(";") {
+			if len(simple) > 0 {
+				statements = append(statements, Statement{simple, indent})
+			}
+		}
+	}
+	return statements
+}
+
+// tokenize reads up to a closing bracket or the end of a line that nextLine has accepted.
+func tokenize(text []byte, at int) (Code, int) {
+	var scratch [16]Token
+	code := scratch[:0]
+	for at < len(text) && !strings.ContainsRune(")]}", rune(text[at])) {
+		switch text[at] {
+		case ' ', '\t', '\f', '\n', '\\':
+			at++
+		case '#':
+			at = skipComment(text, at)
+		case '(', '[', '{':
+			inside, end := tokenize(text, at+1)
+			code = append(code, Token{Kind: Group, Offset: at, Text: string(text[at : at+1]), Inside: inside})
+			at = end + 1
+		default:
+			kind, end := skipToken(text, at)
+			token := Token{Kind: kind, Offset: at, Text: string(text[at:end])}
+			if kind == Name {
+				token.Text = norm.NFKC.String(token.Text)
+			}
+			code, at = append(code, token), end
+		}
+	}
+	return append(Code(nil), code...), at
+}
+
+func skipToken(text []byte, at int) (Kind, int) {
+	if isDigit(text[at]) || text[at] == '.' && at+1 < len(text) && isDigit(text[at+1]) {
+		return Number, skipNumber(text, at)
+	}
+	end := skipName(text, at)
+	if end < len(text) && (text[end] == '"' || text[end] == '\'') {
+		if _, ok := parsePrefix(text[at:end]); ok {
+			end, _ = skipString(text, end, 0)
+			return String, end
+		}
+	}
+	if end > at {
+		return Name, end
+	}
+	end++
+	if bytes.HasPrefix(text[at:], []byte("**")) {
+		end++
+	}
+	if end < len(text) && text[end] == '=' && strings.ContainsRune("=!<>:+-*/%&|^@", rune(text[at])) {
+		end++
+	}
+	return Operator, end
+}
+
+// skipNumber takes in any letters that follow, so that 10s is one bad number.
+func skipNumber(text []byte, start int) int {
+	hex := bytes.HasPrefix(text[start:], []byte("0x")) || bytes.HasPrefix(text[start:], []byte("0X"))
+	at := skipName(text, start)
+	for at < len(text) {
+		exponent := !hex && (text[at] == '+' || text[at] == '-') && (text[at-1] == 'e' || text[at-1] == 'E')
+		if text[at] != '.' && !exponent {
+			break
+		}
+		at = skipName(text, at+1)
+	}
+	return at
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// Starts reports whether the first token is one of the given ones.
+func (c Code) Starts(texts ...string) bool {
+	return len(c) > 0 && slices.Contains(texts, c[0].Text)
+}
+
+// Is reports whether the code is just that one token, perhaps in parentheses.
+func (c Code) Is(text string) bool {
+	c = c.Unwrap()
+	return len(c) == 1 && c[0].Text == text
+}
+
+// Unwrap removes the parentheses around the whole of the code.
+func (c Code) Unwrap() Code {
+	for len(c) == 1 && c[0].Text == "(" && len(c[0].Inside) > 0 {
+		c = c[0].Inside
+	}
+	return c
+}
+
+// Cut divides the code at the first separator that is neither in brackets nor among a lambda's parameters.
+func (c Code) Cut(separator string) (before, after Code, found bool) {
+	lambdas := 0
+	for i, token := range c {
+		switch {
+		case token.Text == "lambda":
+			lambdas++
+		case token.Text == ":" && lambdas > 0:
+			lambdas--
+		case token.Text == separator && lambdas == 0:
+			return c[:i], c[i+1:], true
+		}
+	}
+	return c, nil, false
+}
+
+// Split divides the code at every such separator. One at the very end adds no part.
+func (c Code) Split(separator string) []Code {
+	var parts []Code
+	for len(c) > 0 {
+		var part Code
+		part, c, _ = c.Cut(separator)
+		parts = append(parts, part)
+	}
+	return parts
+}
+
+// Flat returns all tokens in order, those in brackets too.
+func (c Code) Flat() Code { return c.appendTo(nil) }
+
+func (c Code) appendTo(flat Code) Code {
+	for _, token := range c {
+		flat = token.Inside.appendTo(append(flat, token))
+	}
+	return flat
+}
+
+// Has reports whether a token, at any depth, is the given one.
+func (c Code) Has(text string) bool {
+	return slices.ContainsFunc(c, func(token Token) bool { return token.Text == text || token.Inside.Has(text) })
+}

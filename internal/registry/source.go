@@ -1,0 +1,141 @@
+package registry
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/shardline/shardline/shards"
+)
+
+// Source says which files carry registrations, and what those may hold.
+type Source struct {
+	Include, Exclude []string // globs, relative to the root
+	ExtraKeywords    []string // accepted with any value, and ignored
+}
+
+// Matches reports whether the globs take a file. As in a shell, wildcards pass over names that start with a dot,
+// such as editors' lock files and .venv.
+func (s Source) Matches(file string) bool {
+	file = path.Clean(file)
+	matches := func(glob string) bool { return doublestar.MatchUnvalidated(path.Clean(glob), file) }
+	includes := func(glob string) bool { return matches(glob) && !hides(glob, file) }
+	return slices.ContainsFunc(s.Include, includes) && !slices.ContainsFunc(s.Exclude, matches)
+}
+
+// hides reports whether a part of the path starts with a dot that the glob does not spell out.
+func hides(glob, file string) bool {
+	for part := range strings.SplitSeq(file, "/") {
+		if strings.HasPrefix(part, ".") && !strings.Contains("/"+path.Clean(glob), "/.") {
+			return true
+		}
+	}
+	return false
+}
+
+// mayHold reports whether a file under dir could match.
+func (s Source) mayHold(dir string) bool {
+	excludes := func(glob string) bool {
+		return strings.HasSuffix(glob, "/**") && doublestar.MatchUnvalidated(path.Clean(glob), dir)
+	}
+	includes := func(glob string) bool { return leadsInto(path.Clean(glob), dir) && !hides(glob, dir) }
+	return slices.ContainsFunc(s.Include, includes) && !slices.ContainsFunc(s.Exclude, excludes)
+}
+
+func leadsInto(glob, dir string) bool {
+	for name := range strings.SplitSeq(dir, "/") {
+		part, rest, deeper := strings.Cut(glob, "/")
+		if part == "**" || strings.Contains(part, "{") { // alternatives may hold slashes
+			return true
+		}
+		if !deeper || !doublestar.MatchUnvalidated(part, name) {
+			return false
+		}
+		glob = rest
+	}
+	return true
+}
+
+func (s Source) validate() error {
+	for _, glob := range slices.Concat(s.Include, s.Exclude) {
+		if !doublestar.ValidatePattern(glob) || !fs.ValidPath(path.Clean(glob)) {
+			return fmt.Errorf("%q is not a glob of paths inside the repository", glob)
+		}
+	}
+	return nil
+}
+
+// maxLinks bounds the work that links to folders can multiply.
+const maxLinks = 100
+
+// walker finds a source's files. It follows links, as Python's glob does.
+type walker struct {
+	fsys     fs.FS
+	source   Source
+	found    func(file string)
+	problems []shards.Problem
+	links    int
+}
+
+func (w *walker) walk(dir string) error {
+	entries, err := fs.ReadDir(w.fsys, dir)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		name, kind := path.Join(dir, entry.Name()), entry.Type()
+		if kind&fs.ModeSymlink != 0 {
+			kind = w.follow(name)
+		}
+		switch {
+		case kind.IsDir() && w.source.mayHold(name):
+			if err := w.walk(name); err != nil {
+				w.problems = append(w.problems, unreadable(name, err))
+			}
+		case kind.IsRegular() && w.source.Matches(name):
+			w.found(name)
+		}
+	}
+	return nil
+}
+
+// follow returns the kind of file that a link is to be read as, which is still a link if it is to be left alone.
+func (w *walker) follow(link string) fs.FileMode {
+	if !w.source.Matches(link) && !w.source.mayHold(link) {
+		return fs.ModeSymlink
+	}
+	target, err := fs.Stat(w.fsys, link)
+	if err != nil {
+		return 0 // reading it will report the cause
+	}
+	if !target.IsDir() {
+		return target.Mode()
+	}
+	for dir := link; dir != "."; {
+		dir = path.Dir(dir)
+		if above, err := fs.Stat(w.fsys, dir); err == nil && os.SameFile(above, target) {
+			w.problems = append(w.problems, shards.Problem{File: link, Warning: true,
+				Message: "this link leads back to a folder above it, and is not followed; remove it or exclude it"})
+			return fs.ModeSymlink
+		}
+	}
+	if w.links++; w.links > maxLinks {
+		w.problems = append(w.problems, shards.Problem{File: link,
+			Message: fmt.Sprintf("no more than %d links to folders are followed; include the real folders instead", maxLinks)})
+		return fs.ModeSymlink
+	}
+	return fs.ModeDir
+}
+
+func unreadable(file string, err error) shards.Problem {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return shards.Problem{File: file, Message: fmt.Sprintf("cannot be read: %v; repair it, or list it under tests.exclude", err)}
+}

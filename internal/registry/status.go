@@ -1,0 +1,172 @@
+package registry
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/shardline/shardline/internal/pyscan"
+)
+
+// maxFollowed bounds the calls whose result is followed in one file, as following each may read all of it.
+const maxFollowed = 100
+
+// checkStatus reports each run of tests whose result cannot reach the exit status.
+func (s *script) checkStatus() {
+	for _, sc := range s.scopes {
+		for i, st := range sc.steps {
+			for _, call := range st.calls {
+				switch {
+				case runsPytest(call) && !raisesOnFailure(call) && !s.keeps(sc, i):
+					s.failf(call.Offset, "the __main__ block drops pytest's exit status, so the file passes when its tests fail; "+
+						"write sys.exit(pytest.main([__file__]))")
+				case isUnittestMain(call) && keyword(call, "exit").Is("False") && !s.keeps(sc, i):
+					s.warnf(call.Offset, "with exit=False the file ends with status 0 when its tests fail; remove that argument")
+				case s.isRunnerRun(call) && !s.keeps(sc, i):
+					s.warnf(call.Offset, "the test runner's result is dropped, so the file ends with status 0 when its tests fail; "+
+						"end with sys.exit(not result.wasSuccessful())")
+				}
+			}
+		}
+	}
+}
+
+func runsPytest(call pyscan.Call) bool {
+	switch call.Name {
+	case "pytest.main", "pytest.console_main", "pytest.cmdline.main":
+		return true
+	case "os.system", "subprocess.run", "subprocess.call", "subprocess.check_call":
+		return slices.ContainsFunc(call.List.Flat(), func(token pyscan.Token) bool {
+			return token.Kind == pyscan.String && strings.Contains(token.Text, "pytest")
+		}) && !slices.ContainsFunc(call.List.Flat(), func(token pyscan.Token) bool { return strings.Contains(token.Text, "install") })
+	}
+	return false
+}
+
+func raisesOnFailure(call pyscan.Call) bool {
+	return call.Name == "subprocess.check_call" || keyword(call, "check").Is("True")
+}
+
+func isUnittestMain(call pyscan.Call) bool { return call.Name == "unittest.main" }
+
+func (s *script) isRunnerRun(call pyscan.Call) bool {
+	return (call.Name == ".run" || strings.HasSuffix(call.Name, "runner.run")) && s.makesRunner
+}
+
+// keyword returns the value of a keyword argument, if it is there.
+func keyword(call pyscan.Call, name string) pyscan.Code {
+	arguments, _ := call.Arguments()
+	for _, argument := range arguments {
+		if argument.Keyword == name {
+			return argument.Value
+		}
+	}
+	return nil
+}
+
+// keeps reports whether the value that a step computes can decide the exit status.
+// It follows the value forwards through the variables that it is put in, and through returns to the callers.
+func (s *script) keeps(sc *scope, from int) bool {
+	if s.followed++; s.followed > maxFollowed {
+		return true
+	}
+	holders := map[string]bool{}
+	holds := func(token pyscan.Token) bool { return holders[token.Text] }
+	outermost := sc.steps[from].Indent
+	for i, st := range sc.steps[from:] {
+		outermost = min(outermost, st.Indent)
+		targets, value := assignment(st.Code)
+		if i > 0 && !slices.ContainsFunc(value.Flat(), holds) {
+			if len(targets) == 1 && st.Code[1].Text == "=" && st.Indent == outermost {
+				delete(holders, targets[0].Text) // overwritten on every path
+			}
+			continue
+		}
+		switch {
+		case s.exits(st), st.Starts("assert"):
+			return true
+		case st.Starts("return"):
+			return s.callersKeep(sc)
+		case st.Starts("if", "elif", "while", "match") && slices.ContainsFunc(branches(sc.steps[from+i:]), s.exits):
+			return true
+		case st.Starts("if", "elif", "while", "match"):
+			for _, decided := range branches(sc.steps[from+i:]) {
+				if decided.Starts("return") && s.callersKeep(sc) {
+					return true
+				}
+				more, _ := assignment(decided.Code)
+				targets = append(slices.Clip(targets), more...)
+			}
+		}
+		for _, target := range targets.Flat() {
+			holders[target.Text] = target.Kind == pyscan.Name
+		}
+	}
+	return false
+}
+
+// assignment returns the names that a statement stores into, and the part of it that is read.
+func assignment(code pyscan.Code) (targets, value pyscan.Code) {
+	if left, right, ok := code.Cut("in"); ok && left.Starts("for") {
+		return left[1:], right
+	}
+	for i, token := range slices.Backward(code) {
+		if slices.Contains([]string{"=", "|=", "+=", "&="}, token.Text) {
+			return code[:i], code[i+1:]
+		}
+	}
+	if call, ok := code.AsCall(); ok && slices.Contains([]string{"append", "add", "extend"}, lastPart(call.Name)) {
+		return code[:1], code
+	}
+	flat := code.Flat()
+	if i := slices.IndexFunc(flat, func(token pyscan.Token) bool { return token.Text == ":=" }); i > 0 {
+		return flat[i-1 : i], code
+	}
+	return nil, code
+}
+
+// branches returns the steps whose running the first one, a condition, decides.
+// If one of those leaves the scope, that is all the rest.
+func branches(steps []step) []step {
+	for i, st := range steps[1:] {
+		if st.Indent < steps[0].Indent || st.Indent == steps[0].Indent && !st.Starts("elif", "else") {
+			return steps[1 : 1+i]
+		}
+		if st.Starts("return") || slices.ContainsFunc(st.calls, isExit) {
+			break
+		}
+	}
+	return steps[1:]
+}
+
+// callersKeep reports whether every caller of a function keeps its result.
+func (s *script) callersKeep(function *scope) bool {
+	for _, caller := range s.scopes {
+		for i, st := range caller.steps {
+			calls := slices.ContainsFunc(st.calls, func(call pyscan.Call) bool { return call.Name == function.name })
+			if calls && caller != function && !s.keeps(caller, i) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// exits reports whether a step can end the process with a status other than 0, itself or in a function of the file.
+func (s *script) exits(st step) bool {
+	return st.fails() || slices.ContainsFunc(st.calls, func(call pyscan.Call) bool {
+		callee := s.scopeOf[call.Name]
+		return callee != nil && len(call.List) > 0 && callee.fails
+	})
+}
+
+func (st step) fails() bool {
+	if i := slices.IndexFunc(st.calls, isExit); i >= 0 {
+		status := st.calls[i].List
+		return len(status) > 0 && !status.Is("0") && (st.calls[i].Name != "SystemExit" || st.Starts("raise"))
+	}
+	return st.Starts("raise")
+}
+
+func isExit(call pyscan.Call) bool {
+	return slices.Contains([]string{"exit", "_exit", "quit", "SystemExit"}, lastPart(call.Name))
+}
