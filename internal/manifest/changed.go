@@ -1,0 +1,83 @@
+package manifest
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/shardline/shardline/shards"
+)
+
+// vLLM Ascend's selector has these names in its code, not in the manifest.
+const cpuModule = "default_cpu_ut"
+
+var (
+	bisectTool    = []string{"tools/bisect", "tests/ut/tools/bisect"}
+	bisectSupport = []string{
+		".github/workflows/scripts/select_tests.py", ".github/workflows/scripts/test_config.yaml",
+		".github/workflows/scripts/test_select_tests.py", "csrc/build.sh", "tests/ut/tools/__init__.py",
+	}
+)
+
+// Select applies the module rules to a change. It returns all of m.Tests, with the reason for each that the change leaves
+// out, and the targets that only this change asks for: a changed file that no module lists, or single cases of a file.
+// An empty change leaves nothing out, since it more likely comes of a failed diff than of a commit that changes nothing.
+func (m *Manifest) Select(changed []string) (tests []shards.Test, leftOut map[shards.TestID]string) {
+	if len(changed) == 0 {
+		return m.Tests, nil
+	}
+	modules, reason := m.modulesFor(changed)
+	targets := m.targetsOf(modules)
+	maps.Copy(targets, m.changedTargets(changed))
+	wanted, inPart := map[shards.TestID]shards.Test{}, map[string]bool{}
+	for _, test := range m.testsOf(targets) {
+		wanted[test.TestID], inPart[test.Path()] = test, test.Case() != ""
+	}
+	leftOut = map[shards.TestID]string{}
+	for _, test := range m.Tests {
+		if _, found := wanted[test.TestID]; !found && inPart[test.File] {
+			leftOut[test.TestID] = "not affected: the change selects only some of its cases"
+		} else if !found {
+			leftOut[test.TestID] = "not affected: " + reason
+		}
+		wanted[test.TestID] = test
+	}
+	return slices.SortedFunc(maps.Values(wanted), func(a, b shards.Test) int { return a.Compare(b.TestID) }), leftOut
+}
+
+// modulesFor returns the modules that a change selects, and why it does not select the others.
+func (m *Manifest) modulesFor(changed []string) (selected []*module, reason string) {
+	some := func(fits func(string) bool) bool { return slices.ContainsFunc(changed, fits) }
+	all := func(fits func(string) bool) bool { return !some(func(file string) bool { return !fits(file) }) }
+	touched := func(mod *module) bool {
+		return some(func(file string) bool { return mod.Sources.contain(file) && !mod.Excluded.contain(file) })
+	}
+	inBisect := func(file string) bool { return within(file, bisectTool...) }
+
+	selects := func(mod *module) bool { return mod.Optional != nil && !*mod.Optional || touched(mod) }
+	reason = "the change touches no source of its modules"
+	switch {
+	case some(inBisect) && all(func(file string) bool { return inBisect(file) || within(file, bisectSupport...) }):
+		selects, reason = touched, "the change is confined to the bisect tool"
+	case all(func(file string) bool { return isTestPath(file) || within(file, "tools") && !inBisect(file) }):
+		selects, reason = func(mod *module) bool { return mod.Name == cpuModule }, "the change is confined to other tests and tools"
+	}
+	return slices.DeleteFunc(slices.Clone(m.modules), func(mod *module) bool { return !selects(mod) }), reason
+}
+
+// changedTargets returns all that the modules ever run of each changed test file, or the whole file if that is nothing.
+func (m *Manifest) changedTargets(changed []string) map[string]bool {
+	listed := map[string][]string{}
+	for _, test := range m.Tests {
+		listed[test.Path()] = append(listed[test.Path()], test.File)
+	}
+	targets := map[string]bool{}
+	for _, file := range changed {
+		for _, target := range listed[file] {
+			targets[target] = true
+		}
+		if _, exists := slices.BinarySearch(m.files, file); exists && listed[file] == nil && m.route(file) != "" {
+			targets[file] = true
+		}
+	}
+	return targets
+}
