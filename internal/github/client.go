@@ -64,7 +64,8 @@ func New(options Options) (*Client, error) {
 	meter := &meter{next: network}
 	var api http.RoundTripper = meter
 	if options.Token != "" {
-		api = &oauth2.Transport{Base: meter, Source: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: options.Token})}
+		signing := &oauth2.Transport{Base: meter, Source: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: options.Token})}
+		api = struct{ http.RoundTripper }{signing} // hides its CancelRequest, which logs a warning at every time-out
 	}
 	apiTry := &http.Client{Transport: api, Timeout: apiTimeout, CheckRedirect: followRenames}
 	downloadTry := &http.Client{Transport: network, Timeout: downloadTimeout}

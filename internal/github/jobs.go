@@ -91,7 +91,7 @@ func jobOf(j *gh.WorkflowJob) Job {
 	return Job{
 		ID: j.GetID(), RunID: j.GetRunID(), CheckRunID: trailingID(j.GetCheckRunURL()), Attempt: int(j.GetRunAttempt()),
 		Name: j.GetName(), URL: j.GetHTMLURL(), Status: j.GetStatus(), Conclusion: j.GetConclusion(),
-		RunsOn: j.Labels, Runner: j.GetRunnerName(), Steps: convertAll(stepOf, j.Steps),
+		RunsOn: append([]string(nil), j.Labels...), Runner: j.GetRunnerName(), Steps: convertAll(stepOf, j.Steps),
 		CreatedAt: j.GetCreatedAt().Time, StartedAt: j.GetStartedAt().Time, CompletedAt: j.GetCompletedAt().Time,
 	}
 }

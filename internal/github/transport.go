@@ -107,8 +107,8 @@ func (p retryPolicy) shouldRetry(ctx context.Context, response *http.Response, e
 func (p retryPolicy) backoff(_, _ time.Duration, try int, response *http.Response) time.Duration {
 	wait := time.Second << try
 	if response != nil {
-		if asked, limited := rateLimitWait(response); limited {
-			wait = asked
+		if response.StatusCode < http.StatusInternalServerError { // only a rate limit gets here
+			wait, _ = rateLimitWait(response)
 		} else if asked, found := retryAfter(response); found {
 			wait = min(asked, longestWait)
 		}

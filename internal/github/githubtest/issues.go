@@ -1,0 +1,127 @@
+package githubtest
+
+import (
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/shardline/shardline/internal/github"
+)
+
+// thread is a pull request, or an issue, which uses the fields that the two share.
+type thread struct {
+	github.PullRequest
+	isPull      bool
+	body        string
+	lateLabels  []string
+	hiddenReads int // that will still lack the late labels
+}
+
+// AddIssue adds an issue, which is closed unless Open is set.
+func (s *Server) AddIssue(issue github.Issue) github.Issue {
+	defer s.lock()()
+	orDefault(&issue.Number, s.nextNumber())
+	orDefault(&issue.Author, User("maintainer"))
+	added := &thread{body: issue.Body, PullRequest: github.PullRequest{
+		Number: issue.Number, Title: issue.Title, URL: webPage("/issues/%d", issue.Number), Author: issue.Author,
+		Open: issue.Open, Labels: slices.Clone(issue.Labels), CreatedAt: s.now, UpdatedAt: s.now,
+	}}
+	s.threads[issue.Number] = added
+	return added.issue()
+}
+
+// Issue returns an issue as it stands.
+func (s *Server) Issue(number int) github.Issue {
+	defer s.lock()()
+	return s.mustThread(number).issue()
+}
+
+func (s *Server) nextNumber() int {
+	number := len(s.threads) + 1
+	for s.threads[number] != nil {
+		number++
+	}
+	return number
+}
+
+func (s *Server) mustThread(number int) *thread {
+	return must(s, s.threads[number], "issue or pull request", number)
+}
+
+func (t *thread) issue() github.Issue {
+	return github.Issue{
+		Number: t.Number, Title: t.Title, Body: t.body, URL: t.URL, Author: t.Author,
+		Open: t.Open, IsPullRequest: t.isPull, Labels: slices.Clone(t.Labels),
+	}
+}
+
+func (t *thread) setOpen(open bool, now time.Time) {
+	if t.Open = open; open {
+		t.ClosedAt = time.Time{}
+	} else {
+		orDefault(&t.ClosedAt, now)
+	}
+}
+
+// read returns the pull request as one read through the API sees it.
+func (t *thread) read() github.PullRequest {
+	pull := t.pull()
+	if t.hiddenReads > 0 {
+		t.hiddenReads--
+		pull.Labels = slices.DeleteFunc(pull.Labels, func(label string) bool { return slices.Contains(t.lateLabels, label) })
+	}
+	return pull
+}
+
+func onThread(serve func(*call, *thread) reply) func(*call) reply {
+	return func(c *call) reply {
+		t := c.threads[int(c.number(0))]
+		switch {
+		case t == nil:
+			return notFound()
+		case !c.mayTouch(t):
+			return c.notAccessible()
+		default:
+			return serve(c, t)
+		}
+	}
+}
+
+// mayTouch holds a write to the permission of the thread's own kind: "issues: write" cannot react on a pull request.
+func (c *call) mayTouch(t *thread) bool {
+	if t.isPull {
+		return c.request.Method == http.MethodGet || c.token.allows("pull-requests: write")
+	}
+	return c.request.Method == http.MethodGet || c.token.allows("issues: write")
+}
+
+func (c *call) getIssue(t *thread) reply {
+	return ok(c.view.issue(t.issue(), t.CreatedAt, t.UpdatedAt))
+}
+
+func (c *call) patchIssue(t *thread) reply {
+	edit := struct{ State, Body string }{stateOf(t.Open), t.body}
+	if !c.decode(&edit) {
+		return invalid("Invalid request.")
+	}
+	t.body, t.UpdatedAt = edit.Body, c.now
+	t.setOpen(edit.State == "open", c.now)
+	return c.getIssue(t)
+}
+
+func (c *call) postLabels(t *thread) reply {
+	var labels []string
+	if !c.decode(&labels) {
+		return invalid("Invalid request.")
+	}
+	if t.hiddenReads == 0 {
+		t.lateLabels = nil
+	}
+	for _, label := range labels {
+		if !t.HasLabel(label) {
+			t.Labels, t.lateLabels = append(t.Labels, label), append(t.lateLabels, label)
+			t.hiddenReads, t.UpdatedAt = max(c.quirks.LabelVisibleOnRead-1, 0), c.now
+		}
+	}
+	return ok(each(t.Labels, c.view.label))
+}
