@@ -75,8 +75,8 @@ func parseRemote(remote string) (host, repository string, err error) {
 	if remote == "" {
 		return "", "", errors.New("there is no git remote upstream or origin to find the repository by")
 	}
-	if !strings.Contains(remote, "://") {
-		remote = "ssh://" + strings.Replace(remote, ":", "/", 1)
+	if login, path, short := strings.Cut(remote, ":"); short && !strings.HasPrefix(path, "//") {
+		remote = "ssh://" + login + "/" + path
 	}
 	if address, err := url.Parse(remote); err == nil {
 		host, repository = strings.ToLower(address.Hostname()), strings.TrimSuffix(strings.Trim(address.Path, "/"), ".git")
@@ -87,7 +87,7 @@ func parseRemote(remote string) (host, repository string, err error) {
 	if host == "ssh."+publicHost || host == "www."+publicHost {
 		host = publicHost
 	}
-	if host == "" || strings.HasPrefix(host, ".") || !repositoryName().MatchString(repository) {
+	if host == "" || !repositoryName().MatchString(repository) {
 		return "", "", errors.New("the git remote names no repository on GitHub")
 	}
 	return host, repository, nil

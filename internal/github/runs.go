@@ -127,7 +127,7 @@ func runOf(r *wireRun) Run {
 func (r *wireRun) ownPullRequests() []int {
 	var numbers []int
 	for _, pull := range r.PullRequests {
-		if base := pull.GetBase().GetRepo(); base == nil || base.GetID() == r.Repository.GetID() {
+		if pull.GetBase().GetRepo().GetID() == pull.GetHead().GetRepo().GetID() {
 			numbers = append(numbers, pull.GetNumber())
 		}
 	}
