@@ -26,6 +26,9 @@ func (c *Config) check(root place) {
 	root.key("workdir").insideRoot(c.Workdir)
 	for name, pool := range c.Pools {
 		pool.check(root.key("pools").named(name))
+		if pool.Batch > 1 && (!c.RunsPytest() || !slices.Contains(c.Command, "{file}")) {
+			root.key("pools").key(name).key("batch").failf(`needs a command that runs pytest; write one such as [pytest, "{file}"]`)
+		}
 	}
 	for name, pipeline := range c.Pipelines {
 		pipeline.check(root.key("pipelines").named(name))
@@ -57,6 +60,7 @@ func (p Pool) check(at place) {
 	at.key("suites").require(len(p.Suites), "give the globs of the suites that these runners take")
 	at.key("runs-on").require(len(p.RunsOn), "give the runners' labels")
 	at.key("devices").within(p.Devices, 0, 1024)
+	at.key("batch").within(p.Batch, 0, 1000)
 	if p.MaxRunners != nil {
 		at.key("max-runners").within(*p.MaxRunners, 1, maxRunners)
 	}

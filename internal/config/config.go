@@ -46,6 +46,7 @@ type Pool struct {
 	Devices    int      `yaml:"devices" doc:"Accelerators per runner; with 0 none is needed or checked."`
 	MaxRunners *int     `yaml:"max-runners" doc:"How many runners one run may hold at once. Default: 1."`
 	Setup      Duration `yaml:"setup" doc:"The time that each job pays before its first test."`
+	Batch      int      `yaml:"batch" doc:"How many files one call of pytest may run. Default: each file has its own."`
 	Settings   `yaml:",inline"`
 }
 

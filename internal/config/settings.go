@@ -8,21 +8,26 @@ import (
 	"strings"
 	"time"
 
+	"github.com/shardline/shardline/internal/device"
 	"github.com/shardline/shardline/shards"
 )
 
 // Settings are the keys that can be set overall and per pipeline, pool and suite.
 type Settings struct {
-	Env     map[string]string `yaml:"env" doc:"Variables for the tests."`
-	Timeout *Duration         `yaml:"timeout" doc:"The least time limit per file; twice the file's estimate applies if that is longer. Default: 20m."`
-	Retries *int              `yaml:"retries" doc:"Further tries in place after a failure. Default: 1."`
+	Env        map[string]string `yaml:"env" doc:"Variables for the tests."`
+	Timeout    *Duration         `yaml:"timeout" doc:"The least time limit per file; twice the file's estimate applies if that is longer. Default: 20m."`
+	Retries    *int              `yaml:"retries" doc:"Further tries in place after a failure. Default: 1."`
+	FreeMemory *float64          `yaml:"free-memory" doc:"The share of each device's memory that must be free before a file starts. Default: 0.7."`
+	DeviceWait *Duration         `yaml:"device-wait" doc:"How long to wait for that before the tests are handed back. Default: 50s."`
 }
 
 // Effective is what the settings come to for one test.
 type Effective struct {
-	Env     map[string]string
-	Timeout time.Duration
-	Retries int
+	Env        map[string]string
+	Timeout    time.Duration
+	Retries    int
+	FreeMemory float64
+	DeviceWait time.Duration
 }
 
 // SettingsFor lays the pipeline's, the pool's and the suite's settings, in that order, over the overall ones.
@@ -31,7 +36,7 @@ func (c *Config) SettingsFor(pipeline, pool, suite string) Effective {
 	for _, matching := range c.suitesMatching(suite) {
 		layers = append(layers, matching.Settings)
 	}
-	effective := Effective{Env: map[string]string{}, Timeout: 20 * time.Minute, Retries: 1}
+	effective := Effective{Env: map[string]string{}, Timeout: 20 * time.Minute, Retries: 1, FreeMemory: device.DefaultFree, DeviceWait: device.DefaultPatience}
 	for _, layer := range layers {
 		maps.Copy(effective.Env, layer.Env)
 		if layer.Timeout != nil {
@@ -39,6 +44,12 @@ func (c *Config) SettingsFor(pipeline, pool, suite string) Effective {
 		}
 		if layer.Retries != nil {
 			effective.Retries = *layer.Retries
+		}
+		if layer.FreeMemory != nil {
+			effective.FreeMemory = *layer.FreeMemory
+		}
+		if layer.DeviceWait != nil {
+			effective.DeviceWait = layer.DeviceWait.Duration
 		}
 	}
 	return effective
@@ -73,6 +84,9 @@ func (s Settings) check(at place) {
 	}
 	if s.Timeout != nil && s.Timeout.Duration == 0 {
 		at.key("timeout").failf("must be longer than 0; write a time such as 20m")
+	}
+	if s.FreeMemory != nil && !(*s.FreeMemory >= 0 && *s.FreeMemory <= 1) {
+		at.key("free-memory").failf("cannot be %v; give a share from 0 to 1, such as 0.7", *s.FreeMemory)
 	}
 	if s.Retries != nil {
 		at.key("retries").within(*s.Retries, 0, 20)

@@ -63,8 +63,8 @@ type Driver struct {
 
 	args    []string
 	parse   func(output string) ([]Device, error)
-	ascends bool     // the variable's ids must ascend
-	extra   []string // settings that make the runtime number devices as the tool does
+	ascends bool              // the variable's ids must ascend
+	extra   map[string]string // settings that make the runtime number devices as the tool does
 }
 
 var drivers = map[string]Driver{
@@ -74,7 +74,7 @@ var drivers = map[string]Driver{
 	},
 	"cuda": {
 		Tool: "nvidia-smi", args: []string{"--query-gpu=" + nvidiaFields, "--format=csv,noheader,nounits"}, parse: parseNvidia,
-		Variable: "CUDA_VISIBLE_DEVICES", extra: []string{"CUDA_DEVICE_ORDER=PCI_BUS_ID"},
+		Variable: "CUDA_VISIBLE_DEVICES", extra: map[string]string{"CUDA_DEVICE_ORDER": "PCI_BUS_ID"},
 	},
 }
 

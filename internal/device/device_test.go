@@ -190,7 +190,7 @@ func TestVisible(t *testing.T) {
 
 func TestSelectAscends(t *testing.T) {
 	got := drivers["npu"].Select([]Device{{ID: 10}, {ID: 2}})
-	if diff := cmp.Diff([]string{"ASCEND_RT_VISIBLE_DEVICES=2,10"}, got); diff != "" {
+	if diff := cmp.Diff(map[string]string{"ASCEND_RT_VISIBLE_DEVICES": "2,10"}, got); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -38,9 +39,8 @@ type Gate struct {
 }
 
 type reading struct {
-	devices []Device
-	trap    string
-	err     error
+	all []Device
+	err error
 }
 
 // Wait returns the devices once they are fit to use. Unless ctx ends, an error is a [Fault].
@@ -48,19 +48,19 @@ func (g *Gate) Wait(ctx context.Context) ([]Device, error) {
 	start, sick, logged := time.Now(), 0, time.Time{}
 	for {
 		now := g.read(ctx)
-		obstacle := g.unfit(now)
+		devices, obstacle := g.present(now)
 		if obstacle != nil {
 			sick++
 		} else {
-			sick, obstacle = 0, g.occupied(now.devices)
+			sick, obstacle = 0, summarize("dirty device", devices, g.Free)
 		}
 		waited := time.Since(start)
 		switch {
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
 		case obstacle == nil:
-			g.open(now.devices)
-			return now.devices, nil
+			g.open(devices)
+			return devices, nil
 		case waited >= g.Patience, sick >= sickReadings, errors.Is(obstacle, errNoAnswer):
 			return nil, faultf("gave up on the devices after %s: %w", waited.Round(time.Second), obstacle)
 		case time.Since(logged) >= 10*time.Second:
@@ -75,13 +75,12 @@ func (g *Gate) Wait(ctx context.Context) ([]Device, error) {
 	}
 }
 
-// LeftBehind describes the memory that is in use now and was not when the gate last opened, or returns "".
+// LeftBehind describes the memory that is in use now and was not when the gate last opened.
 // The next call of Wait starts from the same reading.
-func (g *Gate) LeftBehind(ctx context.Context) string {
+func (g *Gate) LeftBehind(ctx context.Context) (leaks []string) {
 	now := g.read(ctx)
 	g.unused = &now
-	var leaks []string
-	for _, after := range now.devices {
+	for _, after := range now.all {
 		i := slices.IndexFunc(g.opened, func(before Device) bool { return before.ID == after.ID })
 		if i < 0 {
 			continue
@@ -92,7 +91,7 @@ func (g *Gate) LeftBehind(ctx context.Context) string {
 			leaks = append(leaks, fmt.Sprintf("%d MiB on device %d", *after.UsedMB-*g.opened[i].UsedMB, after.ID))
 		}
 	}
-	return strings.Join(leaks, ", ")
+	return leaks
 }
 
 func (g *Gate) read(ctx context.Context) reading {
@@ -101,8 +100,7 @@ func (g *Gate) read(ctx context.Context) reading {
 		return *kept
 	}
 	all, err := g.Driver.Query(ctx, g.Env, g.Timeout)
-	visible, trap := g.Driver.Visible(all, g.Env)
-	return reading{visible, trap, err}
+	return reading{all, err}
 }
 
 func (g *Gate) open(devices []Device) {
@@ -114,38 +112,41 @@ func (g *Gate) open(devices []Device) {
 	g.opened = devices
 }
 
-// unfit returns what is wrong with the machine, memory aside.
-func (g *Gate) unfit(now reading) error {
-	if now.err != nil {
-		return now.err
+// present returns the visible devices, unless something other than their memory is wrong.
+func (g *Gate) present(now reading) ([]Device, error) {
+	visible, trap := g.Driver.Visible(now.all, g.Env)
+	switch {
+	case now.err != nil:
+		return nil, now.err
+	case len(visible) >= g.Need:
+		return visible, summarize("unhealthy device", visible, 0)
+	case trap != "":
+		trap = "; " + trap
 	}
-	if len(now.devices) < g.Need {
-		if now.trap != "" {
-			return fmt.Errorf("too few devices: %d needed, %d visible (%s)", g.Need, len(now.devices), now.trap)
-		}
-		return fmt.Errorf("too few devices: %d needed, %d visible", g.Need, len(now.devices))
-	}
-	var sick []string
-	for _, device := range now.devices {
-		if !device.Healthy {
-			sick = append(sick, fmt.Sprintf("device %d reports %s", device.ID, device.Health))
-		}
-	}
-	if sick != nil {
-		return fmt.Errorf("unhealthy device: %s", strings.Join(sick, ", "))
-	}
-	return nil
+	return nil, fmt.Errorf("too few devices: %d needed, %d visible%s", g.Need, len(visible), trap)
 }
 
-func (g *Gate) occupied(devices []Device) error {
-	var busy []string
-	for _, device := range devices {
-		if free, known := device.free(); known && free < g.Free {
-			busy = append(busy, fmt.Sprintf("device %d has %d of %d MiB in use (%.0f%% free)", device.ID, *device.UsedMB, *device.TotalMB, math.Floor(100*free)))
+func summarize(title string, devices []Device, free float64) error {
+	var reasons []string
+	unfit := Unfit(devices, free)
+	for _, id := range slices.Sorted(maps.Keys(unfit)) {
+		reasons = append(reasons, unfit[id].Error())
+	}
+	if reasons == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %s", title, strings.Join(reasons, "; "))
+}
+
+// Unfit says, by id, what is wrong with each device that is unhealthy or has less than the given share of its memory free.
+func Unfit(devices []Device, free float64) map[int]error {
+	unfit := map[int]error{}
+	for _, d := range devices {
+		if share, known := d.free(); !d.Healthy {
+			unfit[d.ID] = fmt.Errorf("device %d reports %s", d.ID, d.Health)
+		} else if known && max(share, 0) < free {
+			unfit[d.ID] = fmt.Errorf("device %d has %d of %d MiB in use (%.0f%% free, %.4g%% wanted)", d.ID, *d.UsedMB, *d.TotalMB, math.Floor(100*share), 100*free)
 		}
 	}
-	if busy != nil {
-		return fmt.Errorf("dirty device: %s, and %.4g%% must be free", strings.Join(busy, ", "), 100*g.Free)
-	}
-	return nil
+	return unfit
 }

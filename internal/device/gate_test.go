@@ -26,7 +26,7 @@ func TestGateJudgesAllVisibleDevices(t *testing.T) {
 		want              string
 	}{
 		{"at the limit", npus(3, 30), "", 2, ""},
-		{"second is busy", npus(3, 31), "", 1, "dirty device: device 1 has 31000 of 100000 MiB in use (69% free), and 70% must be free"},
+		{"second is busy", npus(3, 31), "", 1, "dirty device: device 1 has 31000 of 100000 MiB in use (69% free, 70% wanted)"},
 		{"busy but hidden", npus(3, 90), "ASCEND_RT_VISIBLE_DEVICES=0", 1, ""},
 		{"too few", npus(3), "", 2, "too few devices: 2 needed, 1 visible"},
 		{"descending", npus(3, 3), "ASCEND_RT_VISIBLE_DEVICES=1,0", 1, "does not ascend"},
@@ -53,7 +53,7 @@ func TestSlowReleaseIsNamedAndAwaited(t *testing.T) {
 		if _, err := gate.Wait(t.Context()); err != nil || calls() != step.calls {
 			t.Fatalf("before file %d: %v after %d queries, want %d", i, err, calls(), step.calls)
 		}
-		if left := gate.LeftBehind(t.Context()); left != step.left {
+		if left := strings.Join(gate.LeftBehind(t.Context()), ", "); left != step.left {
 			t.Errorf("file %d left %q, want %q", i, left, step.left)
 		}
 	}

@@ -3,6 +3,7 @@ package device
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -19,11 +20,11 @@ func (d Driver) Visible(all []Device, env []string) (visible []Device, trap stri
 	}
 	setting := d.Variable + "=" + value
 	for entry := range strings.SplitSeq(value, ",") {
-		device, found := d.find(all, strings.TrimSpace(entry))
+		device, found := d.find(all, strings.TrimSpace(entry), len(visible))
 		switch {
 		case !found:
 			return visible, fmt.Sprintf("in %s, %q selects none of the %d devices listed, which hides every entry after it", setting, entry, len(all))
-		case slices.ContainsFunc(visible, func(other Device) bool { return other.ID == device.ID && other.uuid == device.uuid }):
+		case slices.ContainsFunc(visible, func(other Device) bool { return other.identity() == device.identity() }):
 			return nil, setting + " names a device twice, which hides every device"
 		case d.ascends && len(visible) > 0 && device.ID < visible[len(visible)-1].ID:
 			return nil, setting + " does not ascend, which hides every device"
@@ -33,10 +34,14 @@ func (d Driver) Visible(all []Device, env []string) (visible []Device, trap stri
 	return visible, ""
 }
 
-func (d Driver) find(all []Device, entry string) (Device, bool) {
+func (d Device) identity() string {
+	return cmp.Or(d.uuid, d.Selector())
+}
+
+func (d Driver) find(all []Device, entry string, position int) (Device, bool) {
 	if strings.HasPrefix(entry, "MIG-") && !d.ascends {
 		// The tool's query describes whole GPUs only, so nothing is known of a slice.
-		return Device{ID: -1, Name: "MIG slice", Health: "OK", Healthy: true, uuid: entry, alias: entry}, true
+		return Device{ID: position, Name: "MIG slice", Health: "OK", Healthy: true, uuid: entry, alias: entry}, true
 	}
 	id, byUUID := count(entry), strings.HasPrefix(entry, "GPU-")
 	matches := slices.DeleteFunc(slices.Clone(all), func(device Device) bool {
@@ -55,12 +60,14 @@ func (d Driver) find(all []Device, entry string) (Device, bool) {
 }
 
 // Select returns the environment settings that limit a program to the given devices.
-func (d Driver) Select(devices []Device) []string {
+func (d Driver) Select(devices []Device) map[string]string {
 	var entries []string
 	for _, device := range slices.SortedStableFunc(slices.Values(devices), func(a, b Device) int { return cmp.Compare(a.ID, b.ID) }) {
 		entries = append(entries, device.Selector())
 	}
-	return append([]string{d.Variable + "=" + strings.Join(entries, ",")}, d.extra...)
+	settings := map[string]string{d.Variable: strings.Join(entries, ",")}
+	maps.Copy(settings, d.extra)
+	return settings
 }
 
 func lookup(env []string, name string) (value string, set bool) {

@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -32,21 +30,23 @@ type Manifest struct {
 	// Problems are the entries that do not do what they seem to.
 	Problems []shards.Problem
 
-	root, file string
-	modules    []*module
-	tables     tables
-	routes     []route
-	files      []string          // every test_*.py under the two test folders, sorted
-	skips      map[string]string // the reason, by target
+	fsys    fs.FS
+	file    string
+	modules []*module
+	tables  tables
+	routes  []route
+	files   []string          // every test_*.py under the two test folders, sorted
+	skips   map[string]string // the reason, by target
 }
 
-// Read reads the manifest at the path file under root. It is an error if nothing could be selected soundly from it.
-func Read(root, file string) (*Manifest, error) {
-	text, err := textfile.Read(filepath.Join(root, file), maxSize)
+// Read reads the manifest at the path file in the tree fsys. It is an error if nothing could be selected soundly from it.
+func Read(fsys fs.FS, file string) (*Manifest, error) {
+	file = path.Clean(file)
+	text, err := textfile.ReadFS(fsys, file, maxSize)
 	if err != nil {
 		return nil, err
 	}
-	m := &Manifest{root: root, file: file, skips: map[string]string{}}
+	m := &Manifest{fsys: fsys, file: file, skips: map[string]string{}}
 	if err := m.decode(text); err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func Read(root, file string) (*Manifest, error) {
 
 func (m *Manifest) findFiles() error {
 	for _, folder := range []string{e2eTests, unitTests} {
-		err := fs.WalkDir(os.DirFS(m.root), folder, func(name string, entry fs.DirEntry, err error) error {
+		err := fs.WalkDir(m.fsys, folder, func(name string, entry fs.DirEntry, err error) error {
 			if err == nil && !entry.IsDir() && isTestFile(name) {
 				m.files = append(m.files, name)
 			}
@@ -83,7 +83,7 @@ func (m *Manifest) findFiles() error {
 
 // expand returns the targets that an entry of "tests" stands for, and whether its path exists.
 func (m *Manifest) expand(listed string) (targets []string, exists bool) {
-	info, err := os.Stat(filepath.Join(m.root, pathOf(listed)))
+	info, err := fs.Stat(m.fsys, pathOf(listed))
 	if err != nil {
 		return nil, false
 	}

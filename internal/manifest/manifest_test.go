@@ -57,7 +57,7 @@ func readExample(t testing.TB, text string) (*Manifest, error) {
 		e2e/one/core/test_core.py e2e/one/core/test_core_310p.py e2e/one/core/test_old.py e2e/one/test_graph.py e2e/one/test_new.py`) {
 		files["tests/"+name] = ""
 	}
-	return Read(testenv.Tree(t, files), "ci/tests.yaml")
+	return Read(os.DirFS(testenv.Tree(t, files)), "./ci/tests.yaml")
 }
 
 func TestRead(t *testing.T) {
@@ -191,7 +191,7 @@ func TestEveryRealTargetGoesToItsRunner(t *testing.T) {
 	for name := range strings.FieldsSeq(read("test-files.txt")) {
 		files[name] = ""
 	}
-	m, err := Read(testenv.Tree(t, files), "test_config.yaml")
+	m, err := Read(os.DirFS(testenv.Tree(t, files)), "test_config.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -5,8 +5,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -91,7 +91,7 @@ func backendOf(key string) string {
 // runner_label.json beside the manifest, and it may hold as many at once as the manifest has partitions for it.
 func (m *Manifest) Pools() (shards.Pools, error) {
 	file := path.Join(path.Dir(m.file), "runner_label.json")
-	runners, err := readRunners(filepath.Join(m.root, file))
+	runners, err := readRunners(m.fsys, file)
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", file, err)
 	}
@@ -122,8 +122,8 @@ type runner struct {
 }
 
 // readRunners returns the runners in the file's order.
-func readRunners(file string) (runners []runner, err error) {
-	text, err := textfile.Read(file, maxSize)
+func readRunners(fsys fs.FS, file string) (runners []runner, err error) {
+	text, err := textfile.ReadFS(fsys, file, maxSize)
 	if err != nil {
 		return nil, err
 	}

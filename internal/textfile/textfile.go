@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 
 	"github.com/dustin/go-humanize"
@@ -18,6 +19,19 @@ func Read(path string, limit int64) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	return readAndClose(file, path, limit)
+}
+
+// ReadFS is [Read] for a file of any tree.
+func ReadFS(fsys fs.FS, path string, limit int64) ([]byte, error) {
+	file, err := fsys.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return readAndClose(file, path, limit)
+}
+
+func readAndClose(file io.ReadCloser, path string, limit int64) ([]byte, error) {
 	defer file.Close()
 	raw, err := ReadAll(file, limit)
 	if err != nil {
