@@ -15,6 +15,7 @@ const maxRunners = 256
 
 func (c *Config) check(root place) {
 	c.Settings.check(root)
+	c.Workflows.check(root.key("workflows"))
 	if _, written := root.lines["tests"]; written || len(c.Pools)+len(c.Pipelines) > 0 {
 		c.Tests.check(root.key("tests"))
 		root.key("pools").require(len(c.Pools), "add a pool with backend, suites and runs-on")
@@ -64,6 +65,7 @@ func (p Pool) check(at place) {
 	if p.MaxRunners != nil {
 		at.key("max-runners").within(*p.MaxRunners, 1, maxRunners)
 	}
+	p.PoolJob.check(at)
 	p.Settings.check(at)
 }
 
@@ -72,6 +74,7 @@ func (p Pipeline) check(at place) {
 	for _, event := range p.Events {
 		at.key("events").oneOf(event, []string{"pull_request", "merge_group", "push", "schedule", "workflow_dispatch"})
 	}
+	p.PipelineJobs.check(at, p.Events)
 	p.Settings.check(at)
 }
 

@@ -28,6 +28,7 @@ type Config struct {
 	Suites    map[string]Suite    `yaml:"suites" doc:"Settings for single suites, by name or glob."`
 	Causes    Causes              `yaml:"causes" doc:"The project's own patterns for telling whose fault a failure is."`
 	Gate      Gate                `yaml:"gate" doc:"When a pull request may use the runners."`
+	Workflows Workflows           `yaml:"workflows" doc:"The project's own parts of the workflows."`
 }
 
 // Tests says where registrations are found.
@@ -47,19 +48,21 @@ type Pool struct {
 	MaxRunners *int     `yaml:"max-runners" doc:"How many runners one run may hold at once. Default: 1."`
 	Setup      Duration `yaml:"setup" doc:"The time that each job pays before its first test."`
 	Batch      int      `yaml:"batch" doc:"How many files one call of pytest may run. Default: each file has its own."`
+	PoolJob    `yaml:",inline"`
 	Settings   `yaml:",inline"`
 }
 
 // Pipeline is a set of suites that run together.
 type Pipeline struct {
-	Suites    Globs `yaml:"suites" doc:"Globs of the suites to run."`
-	First     Globs `yaml:"first" doc:"Globs of the suites that always run, in wave 1."`
-	Events    List  `yaml:"events" doc:"The events that start it. Default for pr: pull_request, merge_group and push. Any pipeline can be dispatched."`
-	Label     List  `yaml:"label" doc:"The labels that a pull request needs, all of them."`
-	Optional  bool  `yaml:"optional" doc:"It is no required check, and shows no red while its label is absent."`
-	Nightly   bool  `yaml:"nightly" doc:"Also take the registrations that say nightly=True."`
-	KeepGoing bool  `yaml:"keep-going" doc:"Run every test, also after a failure."`
-	Settings  `yaml:",inline"`
+	Suites       Globs `yaml:"suites" doc:"Globs of the suites to run."`
+	First        Globs `yaml:"first" doc:"Globs of the suites that always run, in wave 1."`
+	Events       List  `yaml:"events" doc:"The events that start it. Default for pr: pull_request, merge_group and push. Any pipeline can be dispatched."`
+	Label        List  `yaml:"label" doc:"The labels that a pull request needs, all of them."`
+	Optional     bool  `yaml:"optional" doc:"It is no required check, and shows no red while its label is absent."`
+	Nightly      bool  `yaml:"nightly" doc:"Also take the registrations that say nightly=True."`
+	KeepGoing    bool  `yaml:"keep-going" doc:"Run every test, also after a failure."`
+	PipelineJobs `yaml:",inline"`
+	Settings     `yaml:",inline"`
 }
 
 // Suite holds what is particular to the suites that its key matches.

@@ -100,6 +100,7 @@ func (c *Config) HasTests() bool {
 }
 
 func (c *Config) fillDefaults() {
+	c.Workflows.fillDefaults()
 	if c.Command == nil && c.Tests.Manifest != "" {
 		c.Command = []string{"pytest", "-sv", "{file}"}
 	} else if c.Command == nil {

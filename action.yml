@@ -1,0 +1,94 @@
+name: shardline
+description: Sharded CI for scarce accelerators. Obtains the shardline binary and runs one command.
+branding: {icon: layers, color: blue}
+
+inputs:
+  command:
+    description: gate, plan, run, leftovers or verdict, which are the steps of a pipeline; or any other command, such as comment or watch.
+    required: true
+  args:
+    description: Arguments for a command that is no step of a pipeline, with spaces between them.
+  pipeline:
+    description: "gate, plan: the pipeline. Default: pr, or the only one."
+  suites:
+    description: "plan: only these suites (globs, with spaces between them)."
+  tests:
+    description: "plan: only these tests (paths, file names, globs or file::Class.test, with spaces between them)."
+  keep-going:
+    description: "plan, run: true runs every test, also after a failure."
+  plan:
+    description: The plan's file. plan writes it, leftovers adds the recovery wave to it, run and verdict read it.
+  results:
+    description: "run, leftovers, verdict: the folder of the journals."
+  shard:
+    description: "run: the shard's id."
+  artifacts:
+    description: "run: the folder of the build jobs' artifacts, which install finds in SHARDLINE_ARTIFACTS."
+  fetched:
+    description: "run: false if a checkout or download before it has failed. The shard's tests are then handed back."
+  required:
+    description: "verdict: further jobs that must have succeeded, each as NAME=RESULT, with spaces between them."
+  config:
+    description: "The configuration. Default: .github/shardline.yml."
+  token:
+    description: The token for GitHub's API. The command run never gets it.
+    default: ${{ github.token }}
+  binary:
+    description: The path or name of a shardline binary that the runner already has.
+  mirror:
+    description: The URL of a folder that holds the release's binaries.
+
+outputs:
+  gate:
+    description: "gate: open; closed; or idle, for an optional pipeline without its label."
+    value: ${{ steps.shardline.outputs.gate }}
+  keep-going:
+    description: "gate, plan: true if a failure is not to stop other tests."
+    value: ${{ steps.shardline.outputs.keep-going }}
+  commit:
+    description: "plan: the commit under test."
+    value: ${{ steps.shardline.outputs.commit }}
+  wave-1:
+    description: "plan: the matrix of wave 1, as a JSON list; empty if it has no shards."
+    value: ${{ steps.shardline.outputs.wave-1 }}
+  wave-2:
+    description: "plan: the same for wave 2."
+    value: ${{ steps.shardline.outputs.wave-2 }}
+  recovery:
+    description: "leftovers: the same for the recovery wave."
+    value: ${{ steps.shardline.outputs.recovery }}
+  handed-back:
+    description: "run: true if the machine was at fault and tests were handed back."
+    value: ${{ steps.shardline.outputs.handed-back }}
+
+runs:
+  using: composite
+  steps:
+    - id: install
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/scripts/install.sh"
+      env:
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_PLAN: ${{ inputs.plan }}
+        INPUT_BINARY: ${{ inputs.binary }}
+        INPUT_MIRROR: ${{ inputs.mirror }}
+    - id: shardline
+      shell: bash
+      # Without exec, the signals of a cancel would stop at the shell.
+      run: exec "$INPUT_BINARY" action
+      env:
+        INPUT_BINARY: ${{ steps.install.outputs.binary }}
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_ARGS: ${{ inputs.args }}
+        INPUT_PIPELINE: ${{ inputs.pipeline }}
+        INPUT_SUITES: ${{ inputs.suites }}
+        INPUT_TESTS: ${{ inputs.tests }}
+        INPUT_KEEP_GOING: ${{ inputs.keep-going }}
+        INPUT_PLAN: ${{ inputs.plan }}
+        INPUT_RESULTS: ${{ inputs.results }}
+        INPUT_SHARD: ${{ inputs.shard }}
+        INPUT_ARTIFACTS: ${{ inputs.artifacts }}
+        INPUT_FETCHED: ${{ inputs.fetched }}
+        INPUT_REQUIRED: ${{ inputs.required }}
+        INPUT_CONFIG: ${{ inputs.config }}
+        GH_TOKEN: ${{ inputs.command != 'run' && inputs.token || '' }}

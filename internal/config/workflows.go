@@ -1,0 +1,118 @@
+package config
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// DefaultAction is where the workflows look for a copy of the Action, unless the configuration names another place.
+const DefaultAction = "./.github/actions/shardline"
+
+// Workflows holds the project's own parts of the workflows that init writes.
+type Workflows struct {
+	Action         string    `yaml:"action" doc:"Where the workflows get the Action: OWNER/REPO@COMMIT, or ./PATH of a copy in this repository. Default: ./.github/actions/shardline."`
+	Binary         string    `yaml:"binary" doc:"The path or name of a shardline binary that every runner already has."`
+	Mirror         string    `yaml:"mirror" doc:"The URL of a folder that holds the release's binaries."`
+	RunsOn         List      `yaml:"runs-on" doc:"The labels of the runners for the jobs that run no tests. Default: ubuntu-latest."`
+	Branches       List      `yaml:"branches" doc:"The branches on which a push starts a pipeline. Default: main and master."`
+	Prepare        string    `yaml:"prepare" doc:"The ./PATH of a composite action that each shard uses before install."`
+	Install        string    `yaml:"install" doc:"Bash lines that install the project before a shard's tests. What they export reaches the tests."`
+	InstallTimeout *Duration `yaml:"install-timeout" doc:"The time limit of install. Default: 1h."`
+	Teardown       string    `yaml:"teardown" doc:"Bash lines that run after a shard's tests, whatever their result."`
+	Secrets        List      `yaml:"secrets" doc:"The secrets that install and the tests get, as variables of the same names."`
+	ForkTests      bool      `yaml:"fork-tests" doc:"Let /rerun-test run a fork's code. It writes cache-mode, a key that older linters and Enterprise Servers refuse."`
+}
+
+// PoolJob is what a pool adds to the jobs of its shards.
+type PoolJob struct {
+	Container Container `yaml:"container" doc:"The container that the pool's jobs run in."`
+	Artifacts string    `yaml:"artifacts" doc:"A glob of the build jobs' artifacts that the pool's shards get. Default: build-*."`
+}
+
+// Container is a job's container.
+type Container struct {
+	Image   string `yaml:"image" doc:"The image. Without one, jobs run on the runner itself."`
+	Options string `yaml:"options" doc:"Options for docker create, such as --device and --volume."`
+}
+
+// PipelineJobs is what a pipeline adds to its workflow.
+type PipelineJobs struct {
+	Cron    string `yaml:"cron" doc:"When the event schedule starts it, in UTC. Default: 17 2 * * *."`
+	Build   List   `yaml:"build" doc:"Reusable workflows, by name without .yml, that run between the gate and wave 1."`
+	Require List   `yaml:"require" doc:"Reusable workflows, by name without .yml, that run beside the tests and must succeed."`
+}
+
+// InstallLimit returns how long install may take.
+func (w Workflows) InstallLimit() time.Duration {
+	if w.InstallTimeout == nil {
+		return time.Hour
+	}
+	return w.InstallTimeout.Duration
+}
+
+// LocalAction reports whether the Action is a copy in the repository, which a job must check out first.
+func (w Workflows) LocalAction() bool { return strings.HasPrefix(w.Action, "./") }
+
+func (w *Workflows) fillDefaults() {
+	if w.Action == "" {
+		w.Action = DefaultAction
+	}
+	if len(w.RunsOn) == 0 {
+		w.RunsOn = List{"ubuntu-latest"}
+	}
+	if len(w.Branches) == 0 {
+		w.Branches = List{"main", "master"}
+	}
+}
+
+const localPath = `\./[\pL\pN_./ -]*`
+
+func (w Workflows) check(at place) {
+	at.key("action").like(w.Action, localPath+`|[\w.-]+/[\w./-]+@[0-9a-f]{40}`, "write OWNER/REPO@COMMIT with all 40 digits of the commit, since a tag can be moved, or ./PATH")
+	at.key("prepare").like(w.Prepare, localPath, "write ./PATH, the folder of its action.yml")
+	at.key("mirror").like(w.Mirror, `https?://\S+`, "write a URL")
+	for _, secret := range w.Secrets {
+		at.key("secrets").like(secret, `[A-Za-z_]\w*`, "write the secret's name")
+		if name := strings.ToUpper(secret); name == "GH_TOKEN" || strings.HasPrefix(name, "GITHUB_") {
+			at.key("secrets").failf("cannot have %s, which tests never get; store a token for them under another name", secret)
+		}
+	}
+	if w.InstallLimit() == 0 {
+		at.key("install-timeout").failf("must be longer than 0; write a time such as 30m")
+	}
+}
+
+func (j PoolJob) check(at place) {
+	if j.Container.Options != "" {
+		at.key("container").key("image").require(len(j.Container.Image), "options need an image")
+	}
+}
+
+func (j PipelineJobs) check(at place, events List) {
+	at.key("cron").like(j.Cron, `([\w*,/-]+ +){4}[\w*,/-]+`, `write five fields, such as "17 2 * * *"`)
+	if j.Cron != "" && !slices.Contains(events, "schedule") {
+		at.key("cron").failf("has no effect; add schedule to the pipeline's events")
+	}
+	seen := map[string]bool{}
+	for _, list := range []struct {
+		key   string
+		names List
+	}{{"build", j.Build}, {"require", j.Require}} {
+		for _, name := range list.names {
+			at.key(list.key).like(name, `[\w-]+`, "for .github/workflows/wheels.yml write wheels")
+			if seen[name] {
+				at.key(list.key).failf("repeats %s; name it once, under build or require", name)
+			}
+			seen[name] = true
+		}
+	}
+}
+
+// like checks a value, if there is one, against a pattern.
+func (p place) like(value, pattern, fix string) {
+	if value != "" && !regexp.MustCompile(`^(?:`+pattern+`)$`).MatchString(value) {
+		p.failf("cannot be %q; %s", value, fix)
+	}
+}

@@ -1,0 +1,80 @@
+#!/usr/bin/env bash
+# The Action's first step: finds, downloads or builds the binary, and gives its path as the output "binary".
+set -euo pipefail
+
+fail() {
+  echo "::error title=No shardline binary::${1//[$'\r\n']/ }"
+  exit 1
+}
+
+platform() {
+  local system machine
+  system=$(uname -s | tr '[:upper:]' '[:lower:]')
+  machine=$(uname -m)
+  case $machine in
+    x86_64) machine=amd64 ;;
+    aarch64) machine=arm64 ;;
+  esac
+  echo "${system}_$machine"
+}
+
+digest() {
+  if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi | cut -d ' ' -f 1
+}
+
+# The checksums come with the Action, so its pinned commit also pins what a mirror may serve.
+download() {
+  local want file url
+  read -r want file < <(grep "_$platform\$" "$release/checksums.txt") || fail "The release has no binary for $platform."
+  url=${INPUT_MIRROR:-$(cat "$release/url")}
+  url=${url%/}/$file
+  if command -v curl >/dev/null; then
+    curl --fail --silent --show-error --location --retry 4 --connect-timeout 30 --max-time 600 --max-filesize 200000000 --output "$1" "$url"
+  else
+    wget --no-verbose --tries 5 --timeout 30 --output-document "$1" "$url"
+  fi || fail "Could not download $file with curl or wget. Set https_proxy on the runner, or workflows.mirror or workflows.binary in the configuration."
+  [[ $(digest <"$1") == "$want" ]] || fail "The download of $file does not have the release's checksum."
+  chmod +x "$1"
+}
+
+# A copy inside another repository must not take on that repository's version, workspace or flags.
+build() {
+  echo "Building shardline for $1"
+  (cd "$GITHUB_ACTION_PATH" && CGO_ENABLED=0 GOWORK=off GOFLAGS=-mod=readonly GOOS=${1%_*} GOARCH=${1#*_} \
+    go build -trimpath -buildvcs=false -ldflags '-s -w' -o "$2" ./cmd/shardline)
+}
+
+platform=$(platform)
+release=$GITHUB_ACTION_PATH/release
+beside_plan=$(dirname "${INPUT_PLAN:-.}")
+# SHARDLINE_BINARY comes from the runner, or from an earlier step of this job.
+binary=${INPUT_BINARY:-${SHARDLINE_BINARY:-}}
+built=${SHARDLINE_BUILT:-}
+
+if [[ -n $binary ]]; then
+  found=$(command -v -- "$binary") && [[ -x $found ]] || fail "$binary is no program on this runner."
+  binary=$found
+elif [[ -f $release/checksums.txt ]]; then
+  binary=$(mktemp -d "$RUNNER_TEMP/shardline.XXXXXX")/shardline
+  download "$binary"
+elif [[ $INPUT_COMMAND =~ ^(run|leftovers|verdict)$ && -n $INPUT_PLAN && -f $beside_plan/shardline_$platform ]]; then
+  # Only these commands execute an artifact: their jobs hold no write token.
+  binary=$beside_plan/shardline_$platform
+  chmod +x "$binary"
+elif command -v go >/dev/null; then
+  binary=$(mktemp -d "$RUNNER_TEMP/shardline.XXXXXX")/shardline
+  build "$platform" "$binary"
+  built=true
+else
+  fail "This copy of the Action is no release, and the runner has no Go to build it with. Pin a release, install Go, or set workflows.binary."
+fi
+
+if [[ $built && $INPUT_COMMAND == plan && -n $INPUT_PLAN ]]; then
+  mkdir -p "$beside_plan"
+  for target in linux_amd64 linux_arm64; do
+    build "$target" "$(cd "$beside_plan" && pwd)/shardline_$target"
+  done
+fi
+
+echo "binary=$binary" >>"$GITHUB_OUTPUT"
+printf 'SHARDLINE_BINARY=%s\nSHARDLINE_BUILT=%s\n' "$binary" "$built" >>"$GITHUB_ENV"

@@ -1,0 +1,135 @@
+package workflows
+
+import (
+	"cmp"
+	"embed"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"text/template"
+
+	"github.com/shardline/shardline/internal/config"
+	"github.com/shardline/shardline/shards"
+)
+
+//go:embed templates
+var templates embed.FS
+
+// others says, for each workflow beside the pipelines', whether a configuration gets it. Its template is templates/NAME.yml.
+func others(c *config.Config) map[string]bool {
+	return map[string]bool{
+		Tests: c.HasTests(),
+	}
+}
+
+// Render returns the text of every workflow of a configuration, by path under the repository's root.
+// configPath is where the configuration stands under that root.
+func Render(c *config.Config, configPath string) (map[string]string, error) {
+	set, err := template.New("").Delims("[[", "]]").Funcs(functions()).ParseFS(templates, "templates/*")
+	if err != nil {
+		return nil, err
+	}
+	uses := map[string]string{}
+	for _, name := range c.PipelineNames() {
+		if Reserved(name) {
+			return nil, fmt.Errorf("the pipeline %s would take the place of shardline's own %s; give it another name", name, File(name))
+		}
+		uses[name] = "pipeline.yml"
+	}
+	for name, wanted := range others(c) {
+		if wanted {
+			uses[name] = name + ".yml"
+		}
+	}
+	files := map[string]string{}
+	for name, source := range uses {
+		var text strings.Builder
+		if err := set.ExecuteTemplate(&text, source, view{Config: c, ConfigPath: configPath, Name: name, Pipeline: c.Pipelines[name]}); err != nil {
+			return nil, err
+		}
+		files[path.Join(Dir, File(name))] = text.String()
+	}
+	return files, nil
+}
+
+// view is what a template sees.
+type view struct {
+	*config.Config
+	ConfigPath string
+	// Name is the pipeline's, or one such as Tests.
+	Name     string
+	Pipeline config.Pipeline
+	// Wave is set within the job of a wave.
+	Wave int
+}
+
+func (v view) InWave(wave int) view { v.Wave = wave; return v }
+
+func (v view) Recovery() bool { return v.Wave == shards.RecoveryWave }
+
+// OfPullRequest is true in the workflow that is dispatched on the default branch with a pull request's commit.
+func (v view) OfPullRequest() bool { return v.Name == Tests }
+
+func (v view) CustomConfig() bool { return v.ConfigPath != config.DefaultPath }
+
+func (v view) On(event string) bool { return slices.Contains(v.Pipeline.Events, event) }
+
+func (v view) Cron() string { return cmp.Or(v.Pipeline.Cron, "17 2 * * *") }
+
+// Builds maps each build job of this workflow to the pipelines that have it.
+func (v view) Builds() map[string][]string {
+	builds := map[string][]string{}
+	for _, name := range v.PipelineNames() {
+		for _, build := range v.Pipelines[name].Build {
+			if name == v.Name || v.OfPullRequest() {
+				builds[build] = append(builds[build], name)
+			}
+		}
+	}
+	return builds
+}
+
+// BuildJobs returns the ids of the build jobs.
+func (v view) BuildJobs() []string {
+	var ids []string
+	for _, name := range slices.Sorted(maps.Keys(v.Builds())) {
+		ids = append(ids, "build-"+name)
+	}
+	return ids
+}
+
+// functions let the templates spell every name through the functions that readers use.
+func functions() template.FuncMap {
+	const attempt = "${{ github.run_attempt }}"
+	return template.FuncMap{
+		"quote": quote, "title": Title, "shardJob": ShardJob, "verdictJob": VerdictJob,
+		"planJob": constant(PlanJob), "leftoversJob": constant(LeftoversJob), "partialJob": constant(PartialJob),
+		"gateClosedStep": constant(GateClosedStep), "runStep": constant(RunStep), "handedBackStep": constant(HandedBackStep),
+		"planFile": constant(PlanFile), "verdictFile": constant(VerdictFile),
+		"testsTitle": constant(fmt.Sprintf(testsTitle, input(InputPullRequest), input(InputCommit), input(InputPipeline), input(InputRequest))),
+		"artifact":   func(kind ArtifactKind, shard string) string { return kind.name(shard, attempt) },
+		"artifacts":  func(kind ArtifactKind, prefix string) string { return kind.name(prefix, "*") },
+		// A self-hosted runner may fail to empty its temporary folder, so no two attempts share one.
+		"scratch":  constant("${{ runner.temp }}/shardline-${{ github.run_id }}-" + attempt),
+		"checkout": constant("actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2"),
+		"upload":   constant("actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1"),
+		"download": constant("actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1"),
+		"clean":    path.Clean,
+	}
+}
+
+func constant(text string) func() string { return func() string { return text } }
+
+func input(name string) string { return "${{ inputs." + name + " }}" }
+
+// quote writes a value as JSON, which is YAML too.
+func quote(value any) (string, error) {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return strings.TrimSpace(text.String()), err
+}
