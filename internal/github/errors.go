@@ -72,7 +72,7 @@ func failed(err error, needs permission, action string, args ...any) error {
 		return nil
 	}
 	failure := &Error{Action: fmt.Sprintf(action, args...), Cause: err}
-	if response, message := refusalIn(err); response != nil {
+	if response, message := refusalIn(err); response != nil { //nolint:bodyclose // go-github has closed it
 		failure.Status, failure.Message = response.StatusCode, message
 		failure.Cause = causeOf(response, message, needs)
 	} else if !errors.Is(err, ErrTooLarge) && !errors.Is(err, ErrNotFound) {

@@ -73,21 +73,21 @@ func TestRerunsThatMayBeRefused(t *testing.T) {
 func TestArtifactsAcrossAttempts(t *testing.T) {
 	hub := githubtest.New(t)
 	run := hub.AddRun(github.Run{}, githubtest.Job("a", github.Failure))
-	accepted := func() (bool, error) {
+	accepted := func() bool {
 		_, err := hub.UploadArchive(run.ID, "journal", nil)
-		return err == nil, nil
+		return err == nil
 	}
 	listed := func(rerunErr error) (int, error) {
 		artifacts, err := github.Collect(hub.Client().Artifacts(t.Context(), github.ArtifactFilter{RunID: run.ID}))
 		return len(artifacts), errors.Join(rerunErr, err)
 	}
-	want(t, true)(accepted())
-	want(t, false)(accepted())
+	want(t, true)(accepted(), nil)
+	want(t, false)(accepted(), nil)
 	want(t, 1)(listed(hub.RerunFailedJobs(run.ID, "maintainer")))
 	hub.SetQuirks(githubtest.Quirks{DuplicateArtifactRefused: true})
-	want(t, false)(accepted())
+	want(t, false)(accepted(), nil)
 	hub.SetQuirks(githubtest.Quirks{})
-	want(t, true)(accepted())
+	want(t, true)(accepted(), nil)
 	hub.Cancel(run.ID, "maintainer")
 	want(t, 0)(listed(hub.Rerun(run.ID, "maintainer")))
 }
@@ -120,11 +120,11 @@ func TestOnlyAFilteredListOfRunsIsCapped(t *testing.T) {
 	for range 1001 {
 		hub.AddRun(github.Run{})
 	}
-	next := func(query string) (string, error) {
-		return get(hub, "/actions/runs?"+query, "").Header().Get("Link"), nil
+	next := func(query string) string {
+		return get(hub, "/actions/runs?"+query, "").Header().Get("Link")
 	}
-	want(t, "")(next("per_page=100&page=10&event=push"))
-	link, _ := next("per_page=100&page=10")
+	want(t, "")(next("per_page=100&page=10&event=push"), nil)
+	link := next("per_page=100&page=10")
 	want(t, true)(strings.Contains(link, "/repositories/") && strings.Contains(link, "page=11"), nil)
 }
 
