@@ -1,0 +1,201 @@
+package triage
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/shardline/shardline/shards"
+)
+
+var (
+	// logPrefix is what loggers, launchers and frameworks put before a message. Each part takes one space,
+	// so that the message keeps its indentation.
+	logPrefix = newPattern(`^(?:\[[^\]]*\]:? ?|\([^)]*pid=\d+[^)]*\) |(?:ERROR|CRITICAL|WARNING|INFO|DEBUG) [\d-]+ [\d:.]+ \S+\] |` +
+		`\d{4}-\d\d-\d\d[T ][\d:.,]+Z? |#\d+ [\d.]+ |##\[error\]|E {3,}| *\| | +what\(\): +|\S+\.py::[^\[ ]+ |\w+ \([\w.]+\) \.\.\. )*`)
+
+	tracebackStart = newPattern(`Traceback \(most recent call last\):$`)
+	pytestError    = newPattern(`^E    *([\w.<>]+(?::|$))?`)
+	namedException = newPattern(`(?:^|[ .])((?:\w+\.)*(?:[A-Z]\w*)?(?:Error: |Exception: ).*)`)
+	anyException   = newPattern(`^[A-Za-z_][\w.<>]*(?::|$)`) // what ends a traceback
+	chained        = newPattern(`During handling of the above exception`)
+	installed      = newPattern(`^Successfully installed `)
+
+	frame = newPattern(`File ".*", line \d+|^> `)
+	// notAnError is pytest's source, arguments and headings, a shell's trace, and a test's name or reason for skipping.
+	notAnError = newPattern(`^(?:> |\++ |_+ .* _+$|\w+ += |(?:SKIPPED|XFAIL|PASSED|skipped) )|\.py::| \.\.\. (?:ok|skipped .*|FAIL|ERROR)$`)
+	warning    = newPattern(`\b(?:WARN(?:ING)?|INFO|DEBUG)\b|(?i:warning:|\bignor(?:e|ed|ing)\b)|^\[?W(?:\d*:? |\d{3})`)
+	retrying   = newPattern(`(?i)\bretrying\b|will retry|trying (?:again|another|next|port)|falling back|retry\(\) failed once`)
+	complaint  = newPattern(`(?i)error|errno|fatal|fail|exception|cannot|could not|unable|timed out|^E: |^curl: |^[\w./-]+: .*: `)
+	endOfError = newPattern(`^[-=_!]{3}|^During handling|^The above exception|Traceback \(most|^\S+\.py:\d+: `)
+)
+
+// How many lines are read, whatever they hold, after the start of a traceback and after an error.
+const (
+	tracebackLines = 1000
+	detailLines    = 8
+)
+
+// finding is an error in the output.
+type finding struct {
+	rule
+	message string   // without its log prefix
+	lines   []string // the place that raised it, the error, and the rest of its message
+	raised  bool     // an exception, not just a line in a log
+}
+
+// errorLog follows the errors in an output and keeps the few that can decide its cause.
+type errorLog struct {
+	rules    []rule
+	setup    bool // the output of a set-up step, whose tools indent their errors
+	inReport bool // the test framework is reporting its failed cases
+
+	root     *finding // the first error that can be an origin
+	symptom  *finding // the first error that cannot
+	reported *finding // the first that the framework reports
+	latest   *finding // the last that can be an origin
+
+	awaited     int
+	inTraceback bool
+	ignored     bool     // Python called this traceback "ignored"
+	open        *finding // its message may go on
+	handled     bool     // the next exception was raised while the root was being handled
+}
+
+func (e *errorLog) forget() { *e = errorLog{rules: e.rules, setup: e.setup} }
+
+func (e *errorLog) read(l line) {
+	if e.awaited = max(0, e.awaited-1); e.awaited == 0 {
+		e.inTraceback, e.open = false, nil
+	}
+	switch {
+	case l.text == "":
+		if e.open != nil && e.open.kind != kindRuntime {
+			e.open = nil
+		}
+	case l.match(tracebackStart) != nil:
+		e.awaited, e.inTraceback, e.open = tracebackLines, true, nil
+		e.ignored = strings.Contains(l.previous(), "Exception ignored ")
+	case l.match(chained) != nil:
+		e.handled, e.open = e.root != nil && e.root == e.latest, nil
+	case e.setup && l.match(installed) != nil:
+		e.forget()
+	default:
+		e.readMessage(l)
+	}
+}
+
+func (e *errorLog) readMessage(l line) {
+	f, survived := e.parse(l)
+	if e.open != nil && (f == nil || !f.raised || survived) {
+		e.extend(l, f)
+	}
+	if f == nil || survived {
+		return
+	}
+	if e.inTraceback && f.raised {
+		if e.inTraceback, e.awaited = false, 0; e.ignored {
+			return
+		}
+	}
+	if e.record(f) {
+		f.lines = append(placeOf(l), l.text)
+		e.open = f
+		e.awaited = max(e.awaited, detailLines)
+	}
+}
+
+// parse returns the error that a line tells of, if any, and whether the program says that it carried on.
+func (e *errorLog) parse(l line) (f *finding, survived bool) {
+	if len(l.candidates) == 0 && !e.inTraceback {
+		return nil, false
+	}
+	prefix := logPrefix.regexp().FindString(l.text)
+	message := strings.TrimSpace(l.text[len(prefix):])
+	indented := strings.HasPrefix(l.text[len(prefix):], " ")
+	// Ascend's runtime indents its own errors, and marks them with the function that raised them.
+	if indented && !e.setup && !strings.Contains(message, "[FUNC:") {
+		return nil, false
+	}
+	f = &finding{rule: rule{cause: shards.CauseUnknown, kind: "exception"}, message: message}
+	if m := l.match(pytestError); m != nil && m[1] != "" && e.open == nil || e.inTraceback && !indented && anyException.matches(message) {
+		f.raised = true
+	} else if m := l.match(namedException); m != nil && !strings.HasPrefix(m[1], "Error: ") {
+		f.raised = strings.HasPrefix(message, m[1])
+		f.message = m[1]
+	} else {
+		f.kind = ""
+	}
+	for _, r := range e.rules {
+		if slices.Contains(l.candidates, r.pattern) && (r.matches(message) || r.kind == kindProject && r.matches(l.text)) {
+			f.rule = r
+			break
+		}
+	}
+	if f.kind == "" || !f.raised && isQuoted(l, message) {
+		return nil, false
+	}
+	switch {
+	case f.kind == kindProject:
+		return f, false
+	case f.raised:
+		return f, warning.matches(prefix)
+	case e.setup && strings.Contains(message, "Retry(total=0"):
+		return f, false // pip's last try; all it says afterwards is that the package does not exist
+	}
+	return f, warning.matches(l.text) || retrying.matches(message) || f.role == mention && !complaint.matches(l.text)
+}
+
+// isQuoted reports whether a line is source code, a docstring or a name rather than something that happened.
+func isQuoted(l line, message string) bool {
+	if notAnError.matches(message) {
+		return true
+	}
+	previous := l.previous()
+	return frame.matches(previous) && strings.Contains(l.text, "    "+message) && !strings.HasPrefix(previous, "> ") || unittestCase.matches(previous)
+}
+
+// extend takes a line that follows the open error. f is what the line says by itself, if anything.
+func (e *errorLog) extend(l line, f *finding) {
+	open := e.open
+	switch {
+	case endOfError.matches(l.text):
+		e.open = nil
+		return
+	case open == e.root && open.cause == shards.CauseMachine && retrying.matches(l.text):
+		e.root, e.symptom = nil, cmp.Or(e.symptom, open)
+	case open.kind == kindRuntime && f != nil && f.cause != shards.CauseUnknown:
+		open.rule, open.message = f.rule, f.message
+	}
+	open.lines = append(open.lines, l.text)
+}
+
+// record reports whether it kept the finding.
+func (e *errorLog) record(f *finding) bool {
+	if e.inReport && e.reported == nil && (f.raised || f.kind == kindAssertion) {
+		e.reported = f
+	}
+	if f.role == symptom {
+		e.symptom = cmp.Or(e.symptom, f)
+		return e.symptom == f || e.reported == f
+	}
+	// A fault of the machine gives way to one of the code when the code had dealt with it: it was caught and
+	// the handler failed, or it was a download that was only logged.
+	if e.root == nil || f.cause == shards.CauseCode && e.root.cause == shards.CauseMachine &&
+		(e.handled || e.root.kind == kindDownload && !e.root.raised) {
+		e.root = f
+	}
+	e.latest, e.handled = f, false
+	return e.root == f || e.reported == f
+}
+
+// placeOf returns the innermost frame of the traceback that ends in the given line.
+func placeOf(l line) []string {
+	lines := lastLines(l.before, 6)
+	for i, text := range slices.Backward(lines) {
+		if frame.matches(text) {
+			return slices.DeleteFunc(lines[i:], func(s string) bool { return strings.Trim(s, " ^~") == "" })
+		}
+	}
+	return nil
+}

@@ -1,0 +1,166 @@
+package triage
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"sync"
+)
+
+const (
+	maxLine   = 4 << 10  // a longer line keeps its start and its end
+	maxRecent = 64 << 10 // output kept for looking back
+	maxChunk  = 64 << 10
+)
+
+// landmarks are the lines, besides those of the rules, that a Reader must see.
+var landmarks = sync.OnceValue(func() []*pattern {
+	return []*pattern{
+		unittestRan, unittestFailed, unittestCase, pytestTotals, pytestSection, pytestCase, pytestAllSkipped,
+		tracebackStart, pytestError, namedException, chained, installed,
+	}
+})
+
+// Reader takes in the output of one try, in constant memory.
+type Reader struct {
+	sieve   *sieve
+	partial []byte // the unfinished last line, as written
+	afterCR bool   // the last write ended in "\r", so a "\n" that comes next ends no line
+	recent  []byte // the latest whole lines, without colour, ending in "\n"
+	summary summary
+	errors  errorLog
+}
+
+// NewReader returns a Reader for the output of a test file.
+func (r *Rules) NewReader() *Reader {
+	rules, sieve := r.load()
+	return &Reader{sieve: sieve, errors: errorLog{rules: rules}}
+}
+
+// Write never fails.
+func (r *Reader) Write(p []byte) (int, error) {
+	for chunk := range slices.Chunk(p, maxChunk) {
+		endsInCR := chunk[len(chunk)-1] == '\r'
+		if r.afterCR {
+			chunk = bytes.TrimPrefix(chunk, []byte("\n"))
+		}
+		r.afterCR = endsInCR
+		end := afterLastLine(chunk)
+		if end > 0 {
+			r.partial = append(r.partial, chunk[:end]...)
+			r.flush()
+		}
+		r.partial = append(r.partial, chunk[end:]...)
+		if len(r.partial) > 2*maxLine {
+			r.partial = slices.Delete(r.partial, maxLine, len(r.partial)-maxLine)
+		}
+	}
+	return len(p), nil
+}
+
+func afterLastLine(b []byte) int {
+	end := bytes.LastIndexByte(b, '\n') + 1
+	return end + bytes.LastIndexByte(b[end:], '\r') + 1
+}
+
+// flush moves the lines in partial to recent, and reads those that may matter.
+func (r *Reader) flush() {
+	if len(r.recent) > 2*maxRecent {
+		r.recent = slices.Delete(r.recent, 0, len(r.recent)-maxRecent)
+	}
+	at := len(r.recent)
+	r.recent, r.partial = appendPlain(r.recent, r.partial), r.partial[:0]
+	for at < len(r.recent) {
+		if r.summary.awaited == 0 && r.errors.awaited == 0 {
+			hit := r.sieve.first(r.recent[at:])
+			if hit < 0 {
+				return
+			}
+			at += bytes.LastIndexByte(r.recent[at:at+hit], '\n') + 1
+		}
+		end := at + bytes.IndexByte(r.recent[at:], '\n')
+		text := shorten(r.recent[at:end])
+		r.read(line{strings.TrimRight(string(text), " \t"), r.recent[max(0, at-maxRecent):at], r.sieve.candidates(text)})
+		at = end + 1
+	}
+}
+
+func (r *Reader) read(l line) {
+	wasClean := r.summary.clean()
+	rest, isFrameworks := r.summary.read(l)
+	if r.summary.clean() && !wasClean && !r.errors.inReport {
+		r.errors.forget() // the tests survived whatever they logged
+	}
+	r.errors.inReport = r.summary.reporting
+	if isFrameworks {
+		l.text = rest
+	}
+	r.errors.read(l)
+}
+
+// appendPlain appends whole lines without their colour codes, and with "\n" for "\r\n" and for a progress bar's "\r".
+// The libraries that do this use regular expressions, which would be most of the reader's time.
+func appendPlain(dst, src []byte) []byte {
+	start := len(dst)
+	for len(src) > 0 {
+		var text []byte
+		text, src, _ = bytes.Cut(src, []byte("\x1b["))
+		dst = append(dst, text...)
+		for len(src) > 0 && src[0] >= ' ' && src[0] < '@' {
+			src = src[1:]
+		}
+		if len(src) > 0 && src[0] >= '@' && src[0] <= '~' {
+			src = src[1:]
+		}
+	}
+	for rest, out := dst[start:], dst[:start]; ; {
+		text, after, found := bytes.Cut(rest, []byte("\r"))
+		if out, rest = append(out, text...), after; !found {
+			return out
+		}
+		if len(rest) == 0 || rest[0] != '\n' {
+			out = append(out, '\n')
+		}
+	}
+}
+
+func shorten(text []byte) []byte {
+	if len(text) <= maxLine {
+		return text
+	}
+	return slices.Concat(text[:maxLine/2], []byte(" … "), text[len(text)-maxLine/2:])
+}
+
+// line is one line of output.
+type line struct {
+	text       string
+	before     []byte     // the output that precedes it; valid only while the line is being read
+	candidates []*pattern // those that the sieve did not rule out
+}
+
+// match returns the groups of a landmark in the line, or nil.
+func (l line) match(p *pattern) []string {
+	if !slices.Contains(l.candidates, p) {
+		return nil
+	}
+	return p.groups(l.text)
+}
+
+// previous returns the last line before this one that is not blank.
+func (l line) previous() string {
+	return strings.Join(lastLines(l.before, 1), "")
+}
+
+// lastLines returns up to n lines from the end of text, leaving out blank ones.
+func lastLines(text []byte, n int) []string {
+	var lines []string
+	for len(lines) < n {
+		if text = bytes.TrimRight(text, " \t\n"); len(text) == 0 {
+			break
+		}
+		start := bytes.LastIndexByte(text, '\n') + 1
+		lines, text = append(lines, string(shorten(text[start:]))), text[:start]
+	}
+	slices.Reverse(lines)
+	return lines
+}

@@ -1,0 +1,149 @@
+package triage
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const maxCases = 20
+
+// Only a line that stands by itself is a summary: an indented or prefixed one is quoted from another run.
+var (
+	unittestRan    = newPattern(`^Ran (\d+) tests? in \d+\.\d+s$`)
+	unittestFailed = newPattern(`^FAILED \((?:failures|errors|skipped|expected failures|unexpected successes)=\d+.*\)$`)
+	unittestFine   = newPattern(`^(?:OK|NO TESTS RAN)(?: \((?:skipped=(\d+))?(?:, )?(expected failures=\d+)?\))?$`)
+	unittestCase   = newPattern(`^(?:FAIL|ERROR|UNEXPECTED SUCCESS): (\S+) \(([^ )]+)\)(.*)$`)
+	// A pass shows as "ok" at the end of a case, or as a dot: last of all, or at the start of a line that is no path.
+	unittestPass = newPattern(`(?m)(?:^| \.\.\. )ok$|ok\n(?:\n-{70}\n\z|\w+ \([\w.]+\))|^s*\.[^/\n ]*(?: |$)|\.\n-{70}\n\z`)
+
+	pytestTotals = newPattern(`^(?:=+ )?((?:\d+ [a-z ]+, )*(?:no tests (?:ran|collected)|\d+ tests? collected|` +
+		`\d+ (?:passed|failed|skipped|deselected|xfailed|xpassed|errors?|warnings?))(?:, \d+ [a-z ]+)*) in [\d.]+(?:s| seconds)(?: \([^)]*\))?(?: =+)?$`)
+	pytestSection = newPattern(`^=+ (?:FAILURES =|ERRORS =|short test summary info =)=*$`)
+	pytestCase    = newPattern(`^(?:FAILED|ERROR|SUBFAIL(?:ED)?(?:[(\[].*?[)\]])?) (.+?\.py(?:::[^\[ ]+(?:\[.*?\])?)?)(?: - (.*))?$`)
+	// With -qq, pytest prints no totals, but only its progress and its list of failed cases.
+	pytestAllSkipped = newPattern(`^s+ +\[100%\]$`)
+)
+
+type totals int
+
+const (
+	noTotals totals = iota
+	somePassed
+	allSkipped
+	someFailed
+	noneFound
+)
+
+// summary follows what unittest and pytest say of a run. Each summary replaces the one before.
+type summary struct {
+	totals    totals
+	text      string   // the line that gave the totals
+	cases     []string // those that failed
+	closed    bool     // the cases belong to a run that has ended
+	reporting bool     // a framework has begun to report failures
+
+	awaited int  // lines within which unittest's last word is due
+	ran     int  // its number of tests
+	sawPass bool // its progress shows a pass
+}
+
+func (s *summary) clean() bool { return s.closed && (s.totals == somePassed || s.totals == allSkipped) }
+
+// read reports whether the line is a framework's own, and returns the part of it that tells of an error.
+func (s *summary) read(l line) (rest string, ok bool) {
+	if s.awaited > 0 {
+		s.awaited--
+		if m := unittestFine.groups(l.text); m != nil {
+			s.closeUnittest(l.text, m[1], m[2] != "")
+			return "", true
+		}
+	}
+	if m := l.match(unittestRan); m != nil {
+		s.ran, _ = strconv.Atoi(m[1])
+		s.awaited, s.sawPass = 100, showsPass(l.before)
+		return "", true
+	}
+	if m := l.match(pytestTotals); m != nil {
+		s.close(countPytest(m[1]), strings.Trim(l.text, "= "))
+		return "", true
+	}
+	if m := l.match(unittestCase); m != nil && strings.HasPrefix(l.previous(), "====") {
+		// Python 3.11 added the method's name to the part in parentheses.
+		s.addCase(strings.TrimSuffix(strings.TrimPrefix(m[2], "__main__."), "."+m[1]) + "." + m[1] + m[3])
+		return "", true
+	}
+	if m := l.match(pytestCase); m != nil && s.reporting {
+		_, name, _ := strings.Cut(m[1], "::")
+		s.addCase(cmp.Or(name, m[1]))
+		s.totals, s.text = someFailed, l.text
+		return m[2], true
+	}
+	switch {
+	case l.match(unittestFailed) != nil:
+		s.close(someFailed, l.text)
+	case l.match(pytestAllSkipped) != nil && !strings.HasSuffix(l.previous(), "%]"):
+		s.close(allSkipped, l.text)
+	case l.match(pytestSection) != nil:
+		s.reporting = true
+	default:
+		return "", false
+	}
+	return "", true
+}
+
+func (s *summary) addCase(name string) {
+	if s.closed {
+		s.cases, s.closed = nil, false
+	}
+	s.reporting = true
+	if name = plain(name); len(s.cases) < maxCases && !slices.Contains(s.cases, name) {
+		s.cases = append(s.cases, name)
+	}
+}
+
+func (s *summary) close(t totals, text string) {
+	s.totals, s.text, s.closed, s.awaited = t, text, true, 0
+	if t != someFailed {
+		s.cases = nil
+	}
+}
+
+// closeUnittest cannot go by the numbers alone: a class that skips in setUpClass counts as a skip but not as a test,
+// so "Ran 1 test, skipped=1" may hold a pass.
+func (s *summary) closeUnittest(text, skips string, expectedFailures bool) {
+	skipped, _ := strconv.Atoi(skips)
+	switch {
+	case s.ran == 0 && skipped == 0:
+		s.close(noneFound, "Ran 0 tests")
+	case s.ran > 0 && (skipped < s.ran || expectedFailures || s.sawPass):
+		s.close(somePassed, text)
+	default:
+		s.close(allSkipped, text)
+	}
+}
+
+// showsPass looks for a pass in the progress that unittest printed since any earlier summary.
+func showsPass(output []byte) bool {
+	return unittestPass.regexp().Match(output[bytes.LastIndex(output, []byte("-\nRan "))+1:])
+}
+
+func countPytest(counts string) totals {
+	has := map[string]bool{}
+	for count := range strings.SplitSeq(counts, ", ") {
+		n, word, _ := strings.Cut(count, " ")
+		word = strings.TrimPrefix(word, "subtests ")
+		has[word] = has[word] || n != "0"
+	}
+	switch {
+	case has["failed"] || has["error"] || has["errors"]:
+		return someFailed
+	case has["passed"] || has["xfailed"] || has["xpassed"]:
+		return somePassed
+	case has["skipped"]:
+		return allSkipped
+	}
+	return noneFound
+}
