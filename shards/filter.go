@@ -1,6 +1,7 @@
 package shards
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -40,6 +41,17 @@ func (f Filter) targets(id TestID, pool string) []TestID {
 		}
 	}
 	return cases
+}
+
+// Narrow returns the tests, or the cases of them, that the filter's files and suites let through.
+func (f Filter) Narrow(tests []Test) (narrowed []Test) {
+	for _, test := range tests {
+		for _, id := range f.targets(test.TestID, "") {
+			test.TestID = id
+			narrowed = append(narrowed, test)
+		}
+	}
+	return narrowed
 }
 
 // Resolve turns what a person typed into the sorted paths of registered files, each with its "::case" if it
@@ -97,4 +109,30 @@ func resolveName(name string, files []string) ([]string, error) {
 		names[i] = path.Base(file)
 	}
 	return nil, fmt.Errorf("no registered test fits %q%s", name, suggest.DidYouMean(path.Base(name), names))
+}
+
+// FindsTests reports whether the pipeline runs any test that is asked for.
+func (r Request) FindsTests() bool {
+	return slices.ContainsFunc(r.Tests, r.asksFor)
+}
+
+func (r Request) asksFor(test Test) bool {
+	pool, _ := r.Pools.For(test.TestID)
+	return r.Pipeline.Runs(test, r.Pools) && len(r.Only.targets(test.TestID, pool.Name)) > 0
+}
+
+// CheckFiles explains why nothing would run, when files are asked for and the pipeline runs none of them.
+func (r Request) CheckFiles() error {
+	if len(r.Only.Files) == 0 || r.FindsTests() {
+		return nil
+	}
+	var reasons []string
+	for _, test := range (Filter{Files: r.Only.Files}).Narrow(r.Tests) {
+		reason := cmp.Or(r.Pipeline.SkipReason(test, r.Pools), "not in the suites or pools that were asked for")
+		if test.Disabled == nil && !r.Pipeline.Selects(test.Suite) {
+			reason = "the pipeline does not select this suite"
+		}
+		reasons = append(reasons, fmt.Sprintf("%s (%s): %s", test.File, test.Suite, reason))
+	}
+	return fmt.Errorf("the pipeline %s runs none of these tests:\n%s", r.Pipeline.Name, strings.Join(reasons[:min(len(reasons), 10)], "\n"))
 }

@@ -69,6 +69,18 @@ func Judge(plan *Plan, journal *Journal) *Verdict {
 	return v
 }
 
+// JudgeShard judges one shard's tests, and leaves aside what only the whole plan can show.
+func JudgeShard(plan *Plan, shard Shard, journal *Journal) *Verdict {
+	v := &Verdict{Version: VerdictVersion, Conclusion: Success, Plan: journal.plan, Pipeline: plan.Pipeline, Commit: plan.Commit, Partial: true}
+	for _, test := range shard.Tests {
+		v.Tests = append(v.Tests, journal.Result(shard, test))
+	}
+	if slices.ContainsFunc(v.Tests, Result.Blocks) {
+		v.Conclusion = Failed
+	}
+	return v
+}
+
 func (v *Verdict) judgeSkips(skipped []Skipped) {
 	for _, skip := range skipped {
 		if strings.TrimSpace(skip.Reason) == "" {

@@ -9,7 +9,14 @@ type commandGroup struct {
 
 func (a *app) commandGroups() []commandGroup {
 	return []commandGroup{
-		{"Tests:", []*cobra.Command{}},
+		{"Tests:", []*cobra.Command{
+			a.localCommand(),
+			a.listCommand(),
+			a.checkCommand(),
+			a.planCommand(),
+			a.runCommand(),
+			a.verdictCommand(),
+		}},
 
 		{"Accelerators:", []*cobra.Command{a.devicesCommand(), a.logprobsCommand()}},
 

@@ -73,8 +73,8 @@ type Suite struct {
 
 // Causes are regular expressions that are tried on lines of output before the built-in ones.
 type Causes struct {
-	Machine []Regexp `yaml:"machine" doc:"Lines that show a fault of the machine or network."`
-	Code    []Regexp `yaml:"code" doc:"Lines that show a fault of the code."`
+	Machine Regexps `yaml:"machine" doc:"Lines that show a fault of the machine or network."`
+	Code    Regexps `yaml:"code" doc:"Lines that show a fault of the code."`
 }
 
 // Fleet returns the pools, ordered by name.

@@ -61,18 +61,20 @@ func (d *Duration) UnmarshalYAML(node *yaml.Node) (err error) {
 	return nil
 }
 
-// Regexp is the text of a valid regular expression.
-type Regexp string
+// Regexps is a [List] of valid regular expressions.
+type Regexps []string
 
 // UnmarshalYAML implements [yaml.Unmarshaler].
-func (r *Regexp) UnmarshalYAML(node *yaml.Node) error {
-	compiled, err := regexp.Compile(node.Value)
-	if err != nil {
-		return fmt.Errorf("is no regular expression: %w", err)
+func (r *Regexps) UnmarshalYAML(node *yaml.Node) error {
+	if err := (*List)(r).UnmarshalYAML(node); err != nil {
+		return err
 	}
-	if compiled.MatchString("") {
-		return errors.New("would match every line; write the words of the error")
+	for _, pattern := range *r {
+		if compiled, err := regexp.Compile(pattern); err != nil {
+			return fmt.Errorf("has a malformed regular expression: %w", err)
+		} else if compiled.MatchString("") {
+			return fmt.Errorf("has %q, which matches every line; write the words of the error", pattern)
+		}
 	}
-	*r = Regexp(node.Value)
 	return nil
 }

@@ -1,0 +1,1 @@
+"""A toy inference library, for shardline's demo."""

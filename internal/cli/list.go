@@ -1,0 +1,38 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/shardline/shardline/internal/render"
+	"github.com/shardline/shardline/shards"
+)
+
+func (a *app) listCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "List the registered tests",
+		Long:    "List the registered tests. Those that cannot be read are named on standard error.",
+		Example: "  shardline list\n  shardline list --json | jq '.[] | select(.backend == \"npu\")'",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			p, err := a.project(cmd.Context())
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				err = a.printJSON(append([]shards.Test{}, p.Tests...))
+			} else {
+				render.Tests(a.stdout, p.Tests)
+			}
+			for _, problem := range p.Problems {
+				if !problem.Warning && !problem.EntryPoint {
+					render.Problems(a.stderr, []shards.Problem{problem})
+				}
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}

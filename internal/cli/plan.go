@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/shardline/shardline/internal/project"
+	"github.com/shardline/shardline/internal/render"
+	"github.com/shardline/shardline/shards"
+)
+
+// planOptions are the flags that plan and local share.
+type planOptions struct {
+	wish        project.Wish
+	changedFile string
+}
+
+func (o *planOptions) addFlags(cmd *cobra.Command) {
+	addWishFlags(cmd, &o.wish)
+	cmd.Flags().StringVar(&o.changedFile, "changed", "", "a `file` that lists the changed paths, one a line")
+}
+
+func (a *app) planCommand() *cobra.Command {
+	var options planOptions
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "plan [TEST...]",
+		Short: "Cut a pipeline's tests into shards",
+		Long:  "Cut a pipeline's tests into shards.\n\n" + specHelp,
+		Example: `  shardline plan
+  git diff --name-only --no-renames origin/main... > changed.txt
+  shardline plan --pipeline pr --changed changed.txt --json > plan.json`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			options.wish.Specs = a.specs(args)
+			p, err := a.project(cmd.Context())
+			if err != nil {
+				return err
+			}
+			plan, err := a.plan(p, options)
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				render.Problems(a.stderr, plan.Problems)
+				return a.printJSON(plan)
+			}
+			render.Plan(a.stdout, plan)
+			return nil
+		},
+	}
+	options.addFlags(cmd)
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the plan as run and verdict take it")
+	return cmd
+}
+
+const specHelp = "A TEST is a path, a file name, a directory, a glob, or file::Class.test."
+
+func (a *app) plan(p *project.Project, options planOptions) (*shards.Plan, error) {
+	request, err := p.Request(options.wish)
+	if err != nil {
+		return nil, err
+	}
+	if options.changedFile != "" {
+		if request.Changed, err = project.ReadChanges(options.changedFile); err != nil {
+			return nil, err
+		}
+	}
+	plan, err := shards.NewPlan(request)
+	if bad, ok := errors.AsType[shards.BadChangeError](err); ok {
+		a.logf("shardline: the change touches a test file that has a problem:")
+		render.Problems(a.stderr, bad)
+		return nil, errRed
+	}
+	return plan, err
+}

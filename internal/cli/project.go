@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/shardline/shardline/internal/config"
+	"github.com/shardline/shardline/internal/project"
+	"github.com/shardline/shardline/internal/render"
+)
+
+// configPath returns the configuration's path. One given by --config is taken from the working directory or,
+// if it is not there, from the root.
+func (a *app) configPath() string {
+	if _, err := os.Stat(a.configFile); err == nil || filepath.IsAbs(a.configFile) {
+		return a.configFile
+	}
+	return filepath.Join(a.root, cmp.Or(a.configFile, config.DefaultPath))
+}
+
+// testConfig loads a configuration that says where the tests are.
+func (a *app) testConfig() (*config.Config, error) {
+	if _, err := os.ReadDir(a.root); err != nil {
+		return nil, fmt.Errorf("-C: %w", err)
+	}
+	cfg, err := config.Load(a.configPath())
+	if err == nil && !cfg.HasTests() {
+		return nil, config.Problems{{File: a.configPath(), Message: "tests is missing; add tests.include, a pool and a pipeline"}}
+	}
+	return cfg, err
+}
+
+func (a *app) project(ctx context.Context) (*project.Project, error) {
+	cfg, err := a.testConfig()
+	if err != nil {
+		return nil, err
+	}
+	return project.Open(ctx, a.root, cfg)
+}
+
+// addWishFlags adds the flags that choose a pipeline or a part of it.
+func addWishFlags(cmd *cobra.Command, wish *project.Wish) {
+	cmd.Flags().StringVar(&wish.Pipeline, "pipeline", "", "the pipeline (default: pr, or the only one)")
+	cmd.Flags().StringArrayVar(&wish.Suites, "suite", nil, "only this suite or glob; may be repeated")
+	cmd.Flags().StringArrayVar(&wish.Pools, "pool", nil, "only this pool or glob; may be repeated")
+}
+
+// specs makes paths that a shell completed relative to the root, as tests are named.
+func (a *app) specs(args []string) []string {
+	specs := make([]string, len(args))
+	for i, arg := range args {
+		specs[i] = arg
+		root, _ := filepath.Abs(a.root)
+		full, _ := filepath.Abs(arg)
+		if _, err := os.Stat(full); err == nil {
+			if inside, err := filepath.Rel(root, full); err == nil && filepath.IsLocal(inside) {
+				specs[i] = inside
+			}
+		}
+	}
+	return specs
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// animates reports whether w is a terminal that can be drawn on.
+func (a *app) animates(w io.Writer) bool {
+	return isTerminal(w) && a.getenv("TERM") != "dumb"
+}
+
+func (a *app) palette(w io.Writer) render.Palette {
+	return render.Palette(a.animates(w) && a.getenv("NO_COLOR") == "")
+}

@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"os"
+	"strings"
+	"testing"
+)
+
+func TestRunTakesTheCommandLinesOfRunSuite(t *testing.T) {
+	t.Parallel()
+	npu := func(args, body string) string { return script("register_npu_ci("+args+")", body) }
+	c := newCheckout(t, onePool+"retries: 0\nsuites: {vacant: {}}", map[string]string{
+		"t/a.py": npu(`50, "s"`, "pass"), "t/b.py": npu(`30, "s"`, "pass"), "t/c.py": npu(`20, "s"`, "pass"),
+		"t/off.py": npu(`9, "s", disabled="broken"`, "pass"), "t/night.py": npu(`9, "s", nightly=True`, "pass"),
+		"t/cpu.py":   cpuScript(1, "pass"),
+		"t/flake.py": npu(`9, "f"`, "assert TRY > 1"), "t/later.py": npu(`1, "f"`, "pass"),
+		"t/hang.py":  npu(`900, "h"`, "time.sleep(600)"),
+		"model.json": `{"est": {"s": {"t/c.py": 500}}, "fit": {}}`,
+	})
+	c.env = append(c.env, "RUNNER_TEMP="+t.TempDir())
+	for _, test := range []struct {
+		args      string
+		status    int
+		ran, says string
+	}{
+		{"--suite s", 0, "a b c", "skipped t/off.py: disabled: broken"},
+		{"--suite s --nightly --continue-on-error --timeout-per-file 3600", 0, "night", ""},
+		{"--suite s --auto-partition-id 0 --auto-partition-size 2 --timeout-from-est-time", 0, "a", ""},
+		{"--suite s --auto-partition-id 1 --auto-partition-size 2 --partition-model-file /no/such.json", 0, "b c", "using est_time"},
+		{"--suite s --auto-partition-id 0 --auto-partition-size 2 --partition-model-file " + c.path("model.json"), 0, "c", ""},
+		{"--suite s --auto-partition-id 3 --auto-partition-size 4", 0, "", "Nothing to run"},
+		{"--suite f", 1, "flake", "run --hw npu --suite f t/flake.py"},
+		{"--suite f t/flake.py", 1, "flake", ""},
+		{"--suite f --continue-on-error", 1, "flake later", ""},
+		{"--suite f --enable-retry --max-attempts 2 --retry-wait-seconds 0 --retry-timeout-increase 5", 0, "flake flake later", "FLAKY"},
+		{"--suite h --timeout-per-file 2", 1, "hang", "TIMEOUT"},
+		{"--suite vacant", 0, "", "Nothing to run"},
+		{"--suite ss", 2, "", `did you mean "s"`},
+		{"--suite f --nightly", 2, "", "leave out --nightly"},
+		{"--suite s --auto-partition-id 0", 2, "", "auto-partition-size"},
+		{"--suite s --auto-partition-id 2 --auto-partition-size 2", 2, "", "0 to 1"},
+	} {
+		_ = os.Remove(c.path("ran"))
+		c.shardline(test.status, strings.Fields("run --hw npu "+test.args)...).says(test.says)
+		c.wantRan(test.ran)
+	}
+
+	c.write(map[string]string{"t/bad.py": "register_cpu_ci(est_time=TIME, suite='s')\n"})
+	c.shardline(1, "run", "--hw", "npu", "--suite", "s").says("t/bad.py:1: error")
+	c.wantRan("a b c")
+}

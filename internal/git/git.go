@@ -1,0 +1,27 @@
+// Package git asks the git program about a checkout.
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+)
+
+// Output runs git in dir and returns what it prints.
+func Output(ctx context.Context, dir string, args ...string) ([]byte, error) {
+	// In a job's container the checkout belongs to another user, and git would refuse to look at it.
+	out, err := exec.CommandContext(ctx, "git", append([]string{"-c", "safe.directory=*", "-C", dir}, args...)...).Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return nil, fmt.Errorf("git %s: %s", args[0], bytes.TrimSpace(exit.Stderr))
+	}
+	return out, err
+}
+
+// Head returns the commit that dir has checked out, or "" where there is no repository, commit or git.
+func Head(ctx context.Context, dir string) string {
+	out, _ := Output(ctx, dir, "rev-parse", "--verify", "--quiet", "HEAD")
+	return strings.TrimSpace(string(out))
+}

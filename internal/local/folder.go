@@ -1,0 +1,53 @@
+package local
+
+import (
+	"encoding/json"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/shardline/shardline/internal/results"
+	"github.com/shardline/shardline/shards"
+)
+
+// StateDir returns the folder, under the repository's root, in which local runs keep their files.
+// It makes the folder, and hides it from git.
+func StateDir(root string) (string, error) {
+	dir := filepath.Join(root, ".shardline")
+	return dir, results.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"))
+}
+
+// Resume returns the plan that dir holds, if it is for the same tests at the same commit as fresh. Learned
+// times or an edited estimate may have cut fresh otherwise, and the results so far belong to the old plan.
+func Resume(dir string, fresh *shards.Plan) (*shards.Plan, bool) {
+	old, err := results.ReadPlan(planFile(dir))
+	same := err == nil && old.Commit == fresh.Commit && old.Pipeline == fresh.Pipeline &&
+		slices.Equal(old.Problems, fresh.Problems) && maps.Equal(poolsByTest(old), poolsByTest(fresh))
+	return old, same
+}
+
+// StartAfresh removes the results of earlier runs from dir, and stores the plan there.
+func StartAfresh(dir string, plan *shards.Plan) error {
+	if err := results.Clear(dir); err != nil {
+		return err
+	}
+	data, err := json.Marshal(plan)
+	if err != nil {
+		return err
+	}
+	return results.WriteFile(planFile(dir), data)
+}
+
+func planFile(dir string) string {
+	return filepath.Join(dir, "plan.json")
+}
+
+func poolsByTest(plan *shards.Plan) map[shards.TestID]string {
+	pools := map[shards.TestID]string{}
+	for _, shard := range plan.Shards {
+		for _, test := range shard.Tests {
+			pools[test.TestID] = shard.Pool
+		}
+	}
+	return pools
+}

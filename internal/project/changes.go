@@ -1,0 +1,39 @@
+package project
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/shardline/shardline/internal/textfile"
+)
+
+// MaxChangesSize is the largest list of changed paths that is read, in bytes.
+const MaxChangesSize = 16 << 20
+
+// ReadChanges reads a list of changed paths, one a line, as "git diff --name-only" prints it.
+func ReadChanges(file string) ([]string, error) {
+	text, err := textfile.Read(file, MaxChangesSize)
+	if err != nil {
+		return nil, err
+	}
+	var paths []string
+	for i, line := range strings.Split(string(text), "\n") {
+		if line = strings.TrimSpace(line); line == "" {
+			continue
+		}
+		if unquoted, err := strconv.Unquote(line); err == nil { // git quotes names that are not plain ASCII
+			line = unquoted
+		} else {
+			line = strings.ReplaceAll(line, `\`, "/")
+		}
+		clean := path.Clean(line)
+		if !fs.ValidPath(strings.ToValidUTF8(clean, "?")) || strings.ContainsAny(clean, "\t\x00") {
+			return nil, fmt.Errorf("%s:%d: %q is not one path relative to the repository's root; make the list with git diff --name-only --no-renames", file, i+1, line)
+		}
+		paths = append(paths, clean)
+	}
+	return paths, nil
+}

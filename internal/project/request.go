@@ -1,0 +1,76 @@
+package project
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/shardline/shardline/internal/suggest"
+	"github.com/shardline/shardline/shards"
+)
+
+// Wish is what a person asks to run: a pipeline, or those of its tests that fit every list that is not empty.
+type Wish struct {
+	// Pipeline may be "", for the default one or else the first that runs the tests that are asked for.
+	Pipeline string
+	// Specs name files as [shards.Resolve] takes them.
+	Specs  []string
+	Suites []string
+	Pools  []string
+}
+
+// Request returns what the planner needs to fulfil the wish.
+func (p *Project) Request(wish Wish) (shards.Request, error) {
+	request := shards.Request{Tests: p.Tests, Problems: p.Problems, Pools: p.Config.Fleet(), Commit: p.Commit}
+	var err error
+	if request.Only, err = p.filter(wish); err != nil {
+		return request, err
+	}
+	request.Pipeline, err = p.Config.Pipeline(wish.Pipeline)
+	if wish.Pipeline == "" && !request.Only.IsZero() && (err != nil || !request.FindsTests()) {
+		for _, other := range p.Config.AllPipelines() {
+			candidate := request
+			if candidate.Pipeline = other; candidate.FindsTests() {
+				request, err = candidate, nil
+				break
+			}
+		}
+	}
+	if err != nil {
+		return request, err
+	}
+	return request, request.CheckFiles()
+}
+
+func (p *Project) filter(wish Wish) (shards.Filter, error) {
+	if err := allMatch("suite", wish.Suites, p.Suites()); err != nil {
+		return shards.Filter{}, err
+	}
+	if err := allMatch("pool", wish.Pools, slices.Sorted(maps.Keys(p.Config.Pools))); err != nil {
+		return shards.Filter{}, err
+	}
+	filter := shards.Filter{Suites: wish.Suites, Pools: wish.Pools}
+	var err error
+	if len(wish.Specs) > 0 {
+		filter.Files, err = shards.Resolve(wish.Specs, p.Tests)
+	}
+	return filter, err
+}
+
+func allMatch(kind string, globs, known []string) error {
+	for _, glob := range globs {
+		if !slices.ContainsFunc(known, shards.Globs{glob}.Match) {
+			return fmt.Errorf("no %s fits %q%s", kind, glob, suggest.DidYouMean(glob, known))
+		}
+	}
+	return nil
+}
+
+// Suites returns the suites that tests are registered in, sorted.
+func (p *Project) Suites() []string {
+	suites := map[string]bool{}
+	for _, test := range p.Tests {
+		suites[test.Suite] = true
+	}
+	return slices.Sorted(maps.Keys(suites))
+}

@@ -1,0 +1,83 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/shardline/shardline/shards"
+)
+
+// longList is the length from which like items are counted rather than all named.
+const longList = 20
+
+// Plan writes a plan as a table of shards, followed by what is skipped and why.
+func Plan(w io.Writer, plan *shards.Plan) {
+	table := NewTable(w, "wave", "shard", "pool", "runs on", "tests", "time with set-up")
+	tests, waves := 0, map[int]float64{}
+	for _, shard := range plan.Shards {
+		pool, _ := plan.Pools.Named(shard.Pool)
+		seconds := pool.Setup + shard.Estimate
+		tests, waves[shard.Wave] = tests+len(shard.Tests), max(waves[shard.Wave], seconds)
+		table.AppendRow([]any{shard.Wave, shard.ID, shard.Pool, strings.Join(shard.RunsOn, ", "), len(shard.Tests), Duration(seconds)})
+	}
+	fmt.Fprintf(w, "Pipeline %s: %s in %s on %s\n", plan.Pipeline, Count(tests, "test"), Count(len(plan.Shards), "shard"), Count(len(plan.Pools), "pool"))
+	if len(plan.Shards) > 0 {
+		fmt.Fprintln(w)
+		table.Render()
+		fmt.Fprintf(w, "\nExpected time to green: %s, waits for runners aside\n", Duration(waves[1]+waves[2]))
+	}
+	skipped(w, plan.Skipped)
+	if len(plan.Problems) > 0 {
+		fmt.Fprintln(w, "\nThe verdict will be red, because of:")
+		Problems(w, plan.Problems)
+	}
+}
+
+func skipped(w io.Writer, all []shards.Skipped) {
+	byKind := map[string][]shards.Skipped{}
+	for _, skip := range all {
+		byKind[skip.Kind()] = append(byKind[skip.Kind()], skip)
+	}
+	for _, kind := range slices.Sorted(maps.Keys(byKind)) {
+		skips := byKind[kind]
+		fmt.Fprintf(w, "\nSkipped, %s: %s\n", Plain(kind), Count(len(skips), "test"))
+		alike := !slices.ContainsFunc(skips, func(s shards.Skipped) bool { return s.Reason != skips[0].Reason })
+		if alike && len(skips) > longList {
+			fmt.Fprintf(w, "  %s (--json lists them)\n", Plain(skips[0].Reason))
+			continue
+		}
+		for _, skip := range skips {
+			fmt.Fprintf(w, "  %s%s\n", Name(skip.TestID), Plain(strings.TrimPrefix(skip.Reason, kind)))
+		}
+	}
+}
+
+// Name returns a test's file and suite.
+func Name(id shards.TestID) string {
+	return Plain(fmt.Sprintf("%s (%s)", id.File, id.Suite))
+}
+
+// Problems writes one line for each problem.
+func Problems(w io.Writer, problems []shards.Problem) {
+	for _, problem := range problems {
+		fmt.Fprintln(w, Plain(problem.String()))
+	}
+}
+
+// Tests writes registrations as a table.
+func Tests(w io.Writer, tests []shards.Test) {
+	table := NewTable(w, "file", "backend", "suite", "estimate", "note")
+	for _, test := range tests {
+		note := ""
+		if test.Disabled != nil {
+			note = "disabled: " + *test.Disabled
+		} else if test.Nightly {
+			note = "nightly"
+		}
+		table.AppendRow([]any{Plain(test.File), test.Backend, Plain(test.Suite), Duration(test.EstTime), Plain(note)})
+	}
+	table.Render()
+}

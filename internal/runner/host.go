@@ -1,0 +1,73 @@
+package runner
+
+import (
+	"time"
+
+	"github.com/shardline/shardline/internal/config"
+	"github.com/shardline/shardline/internal/results"
+	"github.com/shardline/shardline/internal/triage"
+	"github.com/shardline/shardline/shards"
+)
+
+// Host is this machine, ready to run shards of a plan.
+type Host struct {
+	// Root is the repository's root, as an absolute path.
+	Root   string
+	Config *config.Config
+	Plan   *shards.Plan
+	// Results is the folder of journals and logs.
+	Results string
+	// Env is the environment that tests inherit.
+	Env       []string
+	Name      string
+	Attempt   int
+	KeepGoing bool
+	RetryWait time.Duration
+	// Adjust, if set, has the last word on a test's settings.
+	Adjust   func(shards.PlannedTest, *Settings)
+	Observer Observer
+}
+
+// With opens a shard, going on from what the results folder holds, and calls use with it.
+func (h *Host) With(shard shards.Shard, use func(*Shard) error) error {
+	rules, err := Rules(h.Config)
+	if err != nil {
+		return err
+	}
+	writer, err := results.Open(h.Results, shard.ID, h.Attempt)
+	if err != nil {
+		return err
+	}
+	defer writer.Close()
+	journal, err := results.Read(h.Results, h.Plan)
+	if err != nil {
+		return err
+	}
+	settings := func(test shards.PlannedTest) Settings { return h.settings(shard.Pool, test) }
+	return use(&Shard{
+		Shard: shard, Journal: journal, Store: writer.Append, Observer: h.Observer,
+		Machine:   &Processes{Root: h.Root, Config: h.Config, Env: h.Env, Settings: settings, Rules: rules, Results: writer},
+		Retries:   func(test shards.PlannedTest) int { return settings(test).Retries },
+		RetryWait: h.RetryWait, KeepGoing: h.KeepGoing || h.Config.Pipelines[h.Plan.Pipeline].KeepGoing,
+		Attempt: h.Attempt, Runner: h.Name, Now: time.Now,
+	})
+}
+
+func (h *Host) settings(pool string, test shards.PlannedTest) Settings {
+	configured := h.Config.SettingsFor(h.Plan.Pipeline, pool, test.Suite)
+	settings := Settings{Env: configured.Env, Retries: configured.Retries, Limit: Seconds(test.TimeLimit(configured.Timeout.Seconds()))}
+	if h.Adjust != nil {
+		h.Adjust(test, &settings)
+	}
+	return settings
+}
+
+// Seconds converts one of the model's times. It stops at a year, far short of where a duration overflows.
+func Seconds(seconds float64) time.Duration {
+	return time.Duration(min(seconds, 365*24*3600) * float64(time.Second))
+}
+
+// Rules returns the rules for telling causes apart, the project's own among them.
+func Rules(cfg *config.Config) (*triage.Rules, error) {
+	return triage.NewRules(cfg.Causes.Machine, cfg.Causes.Code)
+}

@@ -1,0 +1,160 @@
+// Package runner runs a shard. [Shard] decides what to try, try again and hand back; [Processes] does the trying.
+package runner
+
+import (
+	"context"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/shardline/shardline/shards"
+)
+
+// Machine tries tests.
+type Machine interface {
+	// Source returns a digest of the test's file, or "" if it cannot be read.
+	Source(test shards.TestID) string
+	// Try runs the test once, and shows its output on live. An error means that it could not be tried at all.
+	Try(ctx context.Context, test shards.PlannedTest, live io.Writer) (Tried, error)
+}
+
+// Tried is what a [Machine] knows of a try.
+type Tried struct {
+	shards.Try
+	// Hopeless is set when a second try cannot end otherwise.
+	Hopeless bool
+}
+
+// Step is one try, as a person watching would count it.
+type Step struct {
+	Shard string
+	Test  shards.PlannedTest
+	// Number counts the shard's tests from 1 to Of, and Retry the further tries at this one.
+	Number, Of, Retry int
+}
+
+// Observer is told of each try as it happens.
+type Observer interface {
+	// Started returns where the try's output goes.
+	Started(step Step) io.Writer
+	// Finished follows each Started, also when the test could not be tried: try is then an interrupted one.
+	Finished(step Step, try shards.Try, again bool)
+}
+
+// Shard is one attempt at one shard.
+type Shard struct {
+	shards.Shard
+	// Journal holds the earlier tries, and takes the new ones.
+	Journal *shards.Journal
+	// Store makes a journal entry last.
+	Store    func(shards.Entry) error
+	Machine  Machine
+	Observer Observer
+	// Retries returns how often a failed test may be tried again in place.
+	Retries   func(shards.PlannedTest) int
+	RetryWait time.Duration
+	KeepGoing bool
+	Attempt   int
+	// Runner is this machine's name.
+	Runner string
+	Now    func() time.Time
+}
+
+// HandedBackError says that the machine is at fault, and that the shard's unfinished tests wait for another.
+type HandedBackError struct {
+	Runner  string
+	Failure *shards.Failure
+}
+
+func (e *HandedBackError) Error() string {
+	return "the runner " + e.Runner + " is at fault, and hands its remaining tests back: " + e.Failure.Reason
+}
+
+// MachineFault is always true.
+func (*HandedBackError) MachineFault() bool { return true }
+
+// Run tries, in order, the tests that have no pass yet, until the first confirmed failure. That failure is no
+// error: the journal tells of it. A fault of the machine is a [*HandedBackError].
+func (s *Shard) Run(ctx context.Context) error {
+	for i, test := range s.Tests {
+		if s.settled(test) {
+			continue
+		}
+		last, err := s.confirm(ctx, Step{Shard: s.ID, Test: test, Number: i + 1, Of: len(s.Tests)})
+		switch {
+		case err != nil:
+			return err
+		case last.Outcome.Failed() && last.Failure.IsMachine():
+			return s.HandBack(s.Tests[i:], last.Failure)
+		case !s.KeepGoing && s.Journal.Result(s.Shard, test).Blocks():
+			return nil
+		}
+	}
+	return nil
+}
+
+func (s *Shard) settled(test shards.PlannedTest) bool {
+	return s.Journal.Settled(test.TestID, "") && s.Journal.Settled(test.TestID, s.Machine.Source(test.TestID))
+}
+
+// Pending returns the tests that Run would try.
+func (s *Shard) Pending() []shards.PlannedTest {
+	return slices.DeleteFunc(slices.Clone(s.Tests), s.settled)
+}
+
+// confirm tries a test until it passes or a further try is not worth its price, and returns the last try.
+func (s *Shard) confirm(ctx context.Context, step Step) (shards.Try, error) {
+	for ; ctx.Err() == nil; step.Retry++ {
+		started, source := s.Now(), s.Machine.Source(step.Test.TestID)
+		tried, err := s.Machine.Try(ctx, step.Test, s.Observer.Started(step))
+		if err != nil {
+			s.Observer.Finished(step, shards.Try{Outcome: shards.OutcomeInterrupted}, false)
+			return shards.Try{}, err
+		}
+		tried.Started, tried.Source = started, source
+		err = s.record(step.Test, tried.Try)
+		again := err == nil && step.Retry < s.Retries(step.Test) && worthRetrying(step.Test, tried)
+		s.Observer.Finished(step, tried.Try, again)
+		if err == nil && tried.Outcome == shards.OutcomeInterrupted {
+			err = context.Canceled
+		}
+		if !again {
+			return tried.Try, err
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(s.RetryWait):
+		}
+	}
+	return shards.Try{}, ctx.Err()
+}
+
+// worthRetrying denies a retry to a file that the change touches, so that a new flake does not slip in.
+func worthRetrying(test shards.PlannedTest, tried Tried) bool {
+	return tried.Outcome == shards.OutcomeFailed && !tried.Hopeless && !test.Changed && !test.FailsAsDefaultBranch(tried.Failure)
+}
+
+// HandBack records that this machine gives up those of the tests that have no pass. Unless that fails, it
+// returns a [*HandedBackError].
+func (s *Shard) HandBack(tests []shards.PlannedTest, fault *shards.Failure) error {
+	brief := &shards.Failure{Cause: shards.CauseMachine, Kind: fault.Kind, Reason: fault.Reason, Signature: fault.Signature}
+	evidence := *brief
+	evidence.Lines = fault.Lines
+	failure := &evidence // the lines stand once, not with each of a thousand tests
+	for _, test := range tests {
+		if s.settled(test) {
+			continue
+		}
+		try := shards.Try{Outcome: shards.OutcomeHandedBack, Started: s.Now(), Source: s.Machine.Source(test.TestID), Failure: failure}
+		if err := s.record(test, try); err != nil {
+			return err
+		}
+		failure = brief
+	}
+	return &HandedBackError{Runner: s.Runner, Failure: fault}
+}
+
+func (s *Shard) record(test shards.PlannedTest, try shards.Try) error {
+	try.Shard, try.Attempt, try.Runner, try.Started = s.ID, s.Attempt, s.Runner, try.Started.UTC()
+	return s.Store(s.Journal.Record(test.TestID, try))
+}
