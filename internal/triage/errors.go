@@ -30,6 +30,9 @@ var (
 	endOfError = newPattern(`^[-=_!]{3}|^During handling|^The above exception|Traceback \(most|^\S+\.py:\d+: `)
 )
 
+// errorLandmarks are the lines, besides those of its rules, that an errorLog must be shown.
+var errorLandmarks = []*pattern{tracebackStart, pytestError, namedException, chained, installed}
+
 // How many lines are read, whatever they hold, after the start of a traceback and after an error.
 const (
 	tracebackLines = 1000
@@ -172,6 +175,8 @@ func (e *errorLog) extend(l line, f *finding) {
 
 // record reports whether it kept the finding.
 func (e *errorLog) record(f *finding) bool {
+	handled := e.handled
+	e.handled = false
 	if e.inReport && e.reported == nil && (f.raised || f.kind == kindAssertion) {
 		e.reported = f
 	}
@@ -179,13 +184,16 @@ func (e *errorLog) record(f *finding) bool {
 		e.symptom = cmp.Or(e.symptom, f)
 		return e.symptom == f || e.reported == f
 	}
+	if cannotLoad(e.root) && e.reported == f && f.cause == shards.CauseCode && !cannotLoad(f) {
+		e.root = nil // the tests ran, so the import that was logged was optional
+	}
 	// A fault of the machine gives way to one of the code when the code had dealt with it: it was caught and
 	// the handler failed, or it was a download that was only logged.
 	if e.root == nil || f.cause == shards.CauseCode && e.root.cause == shards.CauseMachine &&
-		(e.handled || e.root.kind == kindDownload && !e.root.raised) {
+		(handled || e.root.kind == kindDownload && !e.root.raised) {
 		e.root = f
 	}
-	e.latest, e.handled = f, false
+	e.latest = f
 	return e.root == f || e.reported == f
 }
 

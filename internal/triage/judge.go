@@ -62,13 +62,6 @@ func (r *Rules) JudgeSetup(output io.Reader) (*shards.Failure, error) {
 	return reader.failure(reader.cause(Exit{})), nil
 }
 
-func (r *Reader) finish() {
-	if len(r.partial) > 0 {
-		r.partial = append(r.partial, '\n')
-		r.flush()
-	}
-}
-
 func cannotLoad(f *finding) bool { return f != nil && (f.kind == kindImport || f.kind == kindSyntax) }
 
 // cause returns the error that best explains a failure: the root, else a symptom, else the last words.
@@ -77,7 +70,7 @@ func (r *Reader) cause(exit Exit) *finding {
 		return f
 	}
 	tail := lastLines(r.recent, tailLines)
-	f := &finding{rule: rule{cause: shards.CauseUnknown, kind: "exit"}, lines: tail}
+	f := &finding{rule: rule{cause: shards.CauseUnknown, kind: kindExit}, lines: tail}
 	switch {
 	case exit.Signal != "":
 		f.kind, f.message = "signal", "killed by "+exit.Signal
@@ -129,7 +122,7 @@ func (r *Reader) failure(f *finding) *shards.Failure {
 			identity = append(identity, reported.message)
 		}
 	}
-	if f.kind == kindAssertion && len(r.summary.cases) > 0 {
+	if (f.kind == kindAssertion || f.kind == kindExit) && len(r.summary.cases) > 0 {
 		identity = append(identity, r.summary.cases[0]) // "False is not true" is the same error only in the same case
 	}
 	failure := &shards.Failure{Cause: f.cause, Kind: f.kind, Reason: plain(f.message), Cases: r.summary.cases, Signature: signature(identity)}

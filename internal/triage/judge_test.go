@@ -83,7 +83,7 @@ func TestRealFrameworks(t *testing.T) {
 		"subtest":            {oneCase("for i in 0, 1:\n with self.subTest(i=i): self.assertEqual(i, 0)"), "code assertion"},
 		"import":             {"import no_such_module\n", "code import hopeless"},
 		"syntax":             {"x = 'RuntimeError: GPU has fallen off the bus\n", "code syntax hopeless"},
-		"optional import":    {"try: import nope\nexcept ImportError: traceback.print_exc()\n" + oneCase("print(1 / 0)"), "code"},
+		"optional import":    {"try: import nope\nexcept ImportError: traceback.print_exc()\n" + oneCase("print(1 / 0)"), "code exception"},
 		"quoted source":      {oneCase("'''GPU has fallen off the bus'''\nlen('OSError: [Errno 28] No space left on device', 2)"), "code exception"},
 		"quoting assertion":  {oneCase(`self.assertEqual('a\nOSError: No space left on device', 'Failed to open device')`), "code assertion"},
 		"own exception":      {"class Odd(Exception): pass\n" + oneCase("raise Odd('Address already in use')"), "machine port"},
@@ -101,9 +101,6 @@ func TestRealFrameworks(t *testing.T) {
 				t.Run(command, func(t *testing.T) {
 					out, exit := run(t, header+c.source+"if __name__ == '__main__': unittest.main()\n", strings.Fields(command)...)
 					got := brief(judge(r, out, exit))
-					if c.want == "code" && !strings.HasSuffix(got, "hopeless") {
-						got, _, _ = strings.Cut(got, " ")
-					}
 					if got != c.want {
 						t.Errorf("got %q, want %q, for:\n%s", got, c.want, out)
 					}
@@ -202,6 +199,8 @@ func TestFirstRootError(t *testing.T) {
 		{"[rank0]: RuntimeError: HCCL function error: HcclGetRootInfo, error code is 11\n[rank0]: EJ0003: Failed to bind the IP port.", "machine port"},
 		{"RuntimeError: NPU function error: x, error code is 507899\n        Failed to open device.[FUNC:Init]", "machine device"},
 		{"RuntimeError: NPU function error: x, error code is 507054", "machine ecc"},
+		{"OSError: Name or service not known\nDuring handling of the above exception\nConnectionError: x\nAttributeError: in tearDown", "machine download"},
+		{"ValueError: nccl_port at 3000 is not available in 30 seconds.", "machine port"},
 		{"NVRM: Xid (PCI:0000:44:00): 31, pid=7, MMU Fault", "code kernel"},
 		{"ImportError: libcuda.so.1: cannot open shared object file", "machine driver"},
 		{"ImportError: libcudart.so.13: cannot open shared object file", "code import hopeless"},

@@ -13,13 +13,15 @@ const (
 	maxChunk  = 64 << 10
 )
 
-// landmarks are the lines, besides those of the rules, that a Reader must see.
-var landmarks = sync.OnceValue(func() []*pattern {
-	return []*pattern{
-		unittestRan, unittestFailed, unittestCase, pytestTotals, pytestSection, pytestCase, pytestAllSkipped,
-		tracebackStart, pytestError, namedException, chained, installed,
-	}
-})
+// A line that passes the sieve takes some tens of microseconds to judge, so a flood of errors would slow the test down.
+// Each is paid for from an allowance, to which every byte of output adds one. While that is spent,
+// only the frameworks' summaries are read.
+const (
+	lineCost      = 64 << 10
+	fullAllowance = 20_000 * lineCost
+)
+
+var summarySieve = sync.OnceValue(func() *sieve { return newSieve(summaryLandmarks) })
 
 // Reader takes in the output of one try, in constant memory.
 type Reader struct {
@@ -27,6 +29,8 @@ type Reader struct {
 	partial []byte // the unfinished last line, as written
 	afterCR bool   // the last write ended in "\r", so a "\n" that comes next ends no line
 	recent  []byte // the latest whole lines, without colour, ending in "\n"
+	spent   int    // of the allowance
+	skimmed bool   // the allowance has run out at some time
 	summary summary
 	errors  errorLog
 }
@@ -70,9 +74,18 @@ func (r *Reader) flush() {
 	}
 	at := len(r.recent)
 	r.recent, r.partial = appendPlain(r.recent, r.partial), r.partial[:0]
+	r.spent = max(0, r.spent-(len(r.recent)-at))
+	r.readFrom(at)
+}
+
+func (r *Reader) readFrom(at int) {
 	for at < len(r.recent) {
+		sieve, skim := r.sieve, r.spent >= fullAllowance
+		if skim {
+			sieve, r.skimmed, r.errors.awaited = summarySieve(), true, 0
+		}
 		if r.summary.awaited == 0 && r.errors.awaited == 0 {
-			hit := r.sieve.first(r.recent[at:])
+			hit := sieve.first(r.recent[at:])
 			if hit < 0 {
 				return
 			}
@@ -80,22 +93,39 @@ func (r *Reader) flush() {
 		}
 		end := at + bytes.IndexByte(r.recent[at:], '\n')
 		text := shorten(r.recent[at:end])
-		r.read(line{strings.TrimRight(string(text), " \t"), r.recent[max(0, at-maxRecent):at], r.sieve.candidates(text)})
+		r.read(line{strings.TrimRight(string(text), " \t"), r.recent[max(0, at-maxRecent):at], sieve.candidates(text)}, skim)
 		at = end + 1
 	}
 }
 
-func (r *Reader) read(l line) {
+func (r *Reader) read(l line, skim bool) {
 	wasClean := r.summary.clean()
 	rest, isFrameworks := r.summary.read(l)
-	if r.summary.clean() && !wasClean && !r.errors.inReport {
+	switch {
+	case r.summary.reporting && !r.errors.inReport:
+		r.errors.inReport, r.spent = true, 0
+	case r.summary.clean() && !wasClean && !r.errors.inReport:
 		r.errors.forget() // the tests survived whatever they logged
 	}
-	r.errors.inReport = r.summary.reporting
 	if isFrameworks {
 		l.text = rest
 	}
-	r.errors.read(l)
+	if !skim {
+		r.spent += lineCost
+		r.errors.read(l)
+	}
+}
+
+// finish reads the last line, and after a flood looks again at the end, where the fatal error usually is.
+func (r *Reader) finish() {
+	if len(r.partial) > 0 {
+		r.partial = append(r.partial, '\n')
+		r.flush()
+	}
+	if r.skimmed && r.errors.root == nil {
+		r.spent = 0
+		r.readFrom(afterLastLine(r.recent[:max(0, len(r.recent)-maxRecent/4)]))
+	}
 }
 
 // appendPlain appends whole lines without their colour codes, and with "\n" for "\r\n" and for a progress bar's "\r".

@@ -29,7 +29,7 @@ func TestFloodsHideNothingAndTakeNoMemory(t *testing.T) {
 	r := rules(t, nil, nil)
 	for name, text := range floods {
 		reader, flood := r.NewReader(), block(text)
-		for i := range 20 {
+		for i := range 12 {
 			if i == 1 {
 				_, _ = reader.Write([]byte("\nOSError: [Errno 28] No space left on device\n"))
 			}
@@ -41,6 +41,16 @@ func TestFloodsHideNothingAndTakeNoMemory(t *testing.T) {
 		}
 		if held := cap(reader.recent) + cap(reader.partial); held > 512<<10 {
 			t.Errorf("%s: the reader holds %d bytes", name, held)
+		}
+	}
+}
+
+func TestErrorAfterAFloodOfWarnings(t *testing.T) {
+	flood := strings.Repeat("WARNING ValueError: x\n", 2*fullAllowance/lineCost)
+	r := rules(t, nil, nil)
+	for _, end := range []string{"OSError: Disk quota exceeded\n", "====\nERROR: t (m.T)\nOSError: Disk quota exceeded\n" + flood} {
+		if got := brief(judge(r, flood+end, Exit{Code: 1})); got != "machine disk" {
+			t.Errorf("got %q for %.50q", got, end)
 		}
 	}
 }

@@ -20,6 +20,7 @@ const (
 	kindDownload  = "download"
 	kindRuntime   = "runtime"
 	kindTimeout   = "timeout"
+	kindExit      = "exit"
 	kindProject   = "project"
 )
 
@@ -58,6 +59,7 @@ var builtIn = sync.OnceValue(func() []rule {
 			`(?:npu|nvidia)-smi: error while loading`),
 		newRule(code, kindImport, origin, raised(`ImportError|ModuleNotFoundError`)),
 		newRule(code, kindSyntax, origin, raised(`SyntaxError|IndentationError|TabError`)),
+		newRule(machine, "port", origin, `ValueError: .*port.* at \d+ is not available in`), // SGLang's own check
 		// Memory may be held by a stranger, or be asked for by the change.
 		newRule(unknown, "memory", origin, `(?i:out of memory)`, `OutOfMemoryError`, raised(`MemoryError`), `Free memory on device`),
 		newRule(code, "exception", origin,
@@ -134,7 +136,7 @@ var builtIn = sync.OnceValue(func() []rule {
 
 // Rules are the known errors: a project's own, then the built-in ones. They are safe for concurrent use.
 type Rules struct {
-	load func() ([]rule, *sieve)
+	load func() ([]rule, *sieve) // the sieve is for the rules and every landmark
 }
 
 // NewRules adds a project's regular expressions for faults of the machine and of the code.
@@ -147,7 +149,7 @@ func NewRules(machine, code []string) (*Rules, error) {
 	}
 	return &Rules{sync.OnceValues(func() ([]rule, *sieve) {
 		rules := slices.Concat(codeRules, machineRules, builtIn())
-		patterns := slices.Clone(landmarks())
+		patterns := slices.Concat(summaryLandmarks, errorLandmarks)
 		for _, r := range rules {
 			patterns = append(patterns, r.pattern)
 		}

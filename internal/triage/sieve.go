@@ -1,11 +1,11 @@
 package triage
 
 import (
+	"bytes"
 	"encoding/binary"
 	"regexp"
 	"regexp/syntax"
 	"slices"
-	"strings"
 	"sync"
 	"unicode"
 )
@@ -16,14 +16,14 @@ const gram = 4
 // pattern is a regular expression, compiled on first use.
 type pattern struct {
 	regexp func() *regexp.Regexp
-	// clues are folded strings, one of which every match contains; none if there is no such list.
-	clues func() []string
+	// clues are strings, one of which every match contains; none if there is no such list.
+	clues func() []clue
 }
 
 func newPattern(expr string) *pattern {
 	return &pattern{
 		regexp: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) }),
-		clues: sync.OnceValue(func() []string {
+		clues: sync.OnceValue(func() []clue {
 			re, err := syntax.Parse(expr, syntax.Perl)
 			if err != nil {
 				panic(err) // ours are constants, and a project's were compiled
@@ -36,16 +36,28 @@ func newPattern(expr string) *pattern {
 func (p *pattern) matches(s string) bool    { return p.regexp().MatchString(s) }
 func (p *pattern) groups(s string) []string { return p.regexp().FindStringSubmatch(s) }
 
-func clues(re *syntax.Regexp) []string {
-	var found []string
+type clue struct {
+	text    []byte
+	anyCase bool
+	pattern *pattern // set by the sieve
+}
+
+func (c clue) begins(text []byte) bool {
+	text = text[:min(len(text), len(c.text))]
+	return bytes.Equal(text, c.text) || c.anyCase && bytes.EqualFold(text, c.text)
+}
+
+func clues(re *syntax.Regexp) []clue {
+	var found []clue
 	switch re.Op {
 	case syntax.OpLiteral:
-		// fold knows only ASCII's cases, and the replacement character also matches any invalid byte.
+		c := clue{text: []byte(string(re.Rune)), anyCase: re.Flags&syntax.FoldCase != 0}
+		// The hash knows only ASCII's cases, and the replacement character also matches any invalid byte.
 		unsafe := slices.ContainsFunc(re.Rune, func(r rune) bool {
-			return r == unicode.ReplacementChar || r > unicode.MaxASCII && re.Flags&syntax.FoldCase != 0 && unicode.SimpleFold(r) != r
+			return r == unicode.ReplacementChar || c.anyCase && r > unicode.MaxASCII && unicode.SimpleFold(r) != r
 		})
-		if text := string(re.Rune); len(text) >= gram && !unsafe {
-			found = []string{fold(text)}
+		if len(c.text) >= gram && !unsafe {
+			found = []clue{c}
 		}
 	case syntax.OpCapture, syntax.OpPlus:
 		found = clues(re.Sub[0])
@@ -67,33 +79,19 @@ func clues(re *syntax.Regexp) []string {
 	return found
 }
 
-func shortest(clues []string) int {
+func shortest(clues []clue) int {
 	if clues == nil {
 		return 0
 	}
-	return len(slices.MinFunc(clues, func(a, b string) int { return len(a) - len(b) }))
-}
-
-// fold sets the bit that tells ASCII's cases apart. That merges other bytes too, which only lets more lines through.
-func fold(s string) string {
-	var b strings.Builder
-	for i := range len(s) {
-		b.WriteByte(s[i] | 0x20)
-	}
-	return b.String()
+	return len(slices.MinFunc(clues, func(a, b clue) int { return len(a.text) - len(b.text) }).text)
 }
 
 // sieve finds, in one pass, the places where any of many patterns may match.
-// Go's regular expressions are a hundred times too slow to see every line.
+// Go's regular expressions are far too slow to see every line.
 type sieve struct {
 	starts   [1 << 16]bool // by hash of a clue's first bytes
 	clues    map[uint16][]clue
 	clueless []*pattern // these may match any line
-}
-
-type clue struct {
-	text    string
-	pattern *pattern
 }
 
 func newSieve(patterns []*pattern) *sieve {
@@ -102,14 +100,16 @@ func newSieve(patterns []*pattern) *sieve {
 		if p.clues() == nil {
 			s.clueless = append(s.clueless, p)
 		}
-		for _, text := range p.clues() {
-			h := hash([]byte(text))
-			s.starts[h], s.clues[h] = true, append(s.clues[h], clue{text, p})
+		for _, c := range p.clues() {
+			c.pattern = p
+			h := hash(c.text)
+			s.starts[h], s.clues[h] = true, append(s.clues[h], c)
 		}
 	}
 	return s
 }
 
+// hash ignores the bit that tells ASCII's cases apart.
 func hash(b []byte) uint16 {
 	return uint16((binary.LittleEndian.Uint32(b) | 0x20202020) * 2654435761 >> 16)
 }
@@ -118,7 +118,7 @@ func hash(b []byte) uint16 {
 func (s *sieve) scan(text []byte, found func(at int, p *pattern) bool) {
 	for at := s.skip(text, 0); at+gram <= len(text); at = s.skip(text, at+1) {
 		for _, c := range s.clues[hash(text[at:])] {
-			if hasFoldedPrefix(text[at:], c.text) && !found(at, c.pattern) {
+			if c.begins(text[at:]) && !found(at, c.pattern) {
 				return
 			}
 		}
@@ -131,15 +131,6 @@ func (s *sieve) skip(text []byte, at int) int {
 		at++
 	}
 	return at
-}
-
-func hasFoldedPrefix(text []byte, prefix string) bool {
-	for i := range len(prefix) {
-		if i == len(text) || text[i]|0x20 != prefix[i] {
-			return false
-		}
-	}
-	return true
 }
 
 // first returns the first place where a pattern may match, or -1.

@@ -27,6 +27,9 @@ var (
 	pytestAllSkipped = newPattern(`^s+ +\[100%\]$`)
 )
 
+// summaryLandmarks are the lines that a summary must be shown.
+var summaryLandmarks = []*pattern{unittestRan, unittestFailed, unittestCase, pytestTotals, pytestSection, pytestCase, pytestAllSkipped}
+
 type totals int
 
 const (
