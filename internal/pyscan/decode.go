@@ -49,12 +49,21 @@ func declaredEncoding(text []byte) string {
 	if match == nil {
 		return "utf-8"
 	}
-	name := strings.ReplaceAll(strings.ToLower(string(match[1])), "_", "-")
-	if name == "utf8" || strings.HasPrefix(name, "utf-8-") {
+	parts := strings.FieldsFunc(strings.ToLower(string(match[1])), func(r rune) bool { return r == '-' || r == '_' })
+	name := strings.Join(parts, "-")
+	switch {
+	case name == "utf8" || name == "utf" || strings.HasPrefix(name, "utf-8-"):
 		return "utf-8"
+	case name == "latin" || strings.HasPrefix(name, "latin-1-"):
+		return "latin1"
+	case name == "ascii":
+		return "us-ascii"
+	case name == "gb2312":
+		return "gbk"
+	case name == "shift-jis" || name == "sjis" || name == "cp932":
+		return "shift_jis"
 	}
-	return strings.NewReplacer("latin-", "latin", "iso8859", "iso-8859", "cp125", "windows-125", "us-ascii", "us-ascii",
-		"ascii", "us-ascii", "gb2312", "gbk", "shift-jis", "shift_jis", "sjis", "shift_jis", "cp932", "shift_jis").Replace(name)
+	return strings.NewReplacer("latin-", "latin", "iso8859", "iso-8859", "cp125", "windows-125").Replace(name)
 }
 
 func transcode(text []byte, name string) ([]byte, *Error) {

@@ -2,6 +2,7 @@ package pyscan
 
 import (
 	"bytes"
+	"iter"
 	"slices"
 	"strings"
 
@@ -41,15 +42,17 @@ type Statement struct {
 func (m *Module) Statements(lines ...Line) []Statement {
 	var statements []Statement
 	for _, line := range lines {
-		code, _ := tokenize(m.Text[:line.End], line.Start)
+		t := tokenizer{text: m.Source(line), source: string(m.Source(line)), base: line.Start}
+		code := t.tokens()
 		indent := line.Indent
 		if code.Starts("if", "elif", "else", "for", "while", "try", "except", "finally", "with", "def", "class", "async") {
 			header, body, _ := code.Cut(":")
 			statements = append(statements, Statement{header, indent})
 			code, indent = body, indent+1
 		}
-		for _, simple := range code.Split(";") {
-			if len(simple) > 0 {
+		for len(code) > 0 {
+			var simple Code
+			if simple, code, _ = code.Cut(";"); len(simple) > 0 {
 				statements = append(statements, Statement{simple, indent})
 			}
 		}
@@ -57,30 +60,64 @@ func (m *Module) Statements(lines ...Line) []Statement {
 	return statements
 }
 
-// tokenize reads up to a closing bracket or the end of a line that nextLine has accepted.
-func tokenize(text []byte, at int) (Code, int) {
+// Names yields each name and keyword in the module's code as it is written, at a fraction of the cost of its statements.
+func (m *Module) Names() iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for _, line := range m.Lines {
+			text := m.Source(line)
+			for at := skipBlank(text, 0); at < len(text); {
+				kind, end := skipToken(text, at)
+				if kind == Name && !yield(text[at:end]) {
+					return
+				}
+				at = skipBlank(text, end)
+			}
+		}
+	}
+}
+
+// tokenizer splits a logical line that nextLine has accepted.
+type tokenizer struct {
+	text     []byte
+	source   string // the same, for all tokens to share
+	base, at int    // where the line is in the module, and where we are in the line
+}
+
+// tokens reads to the end of the line or past a closing bracket.
+func (t *tokenizer) tokens() Code {
 	var scratch [16]Token
 	code := scratch[:0]
-	for at < len(text) && !strings.ContainsRune(")]}", rune(text[at])) {
+	for t.at = skipBlank(t.text, t.at); t.at < len(t.text); t.at = skipBlank(t.text, t.at) {
+		start := t.at
+		token := Token{Offset: t.base + start}
+		token.Kind, t.at = skipToken(t.text, start)
+		switch token.Text = t.source[start:t.at]; token.Text {
+		case ")", "]", "}":
+			return append(Code(nil), code...)
+		case "(", "[", "{":
+			token.Kind, token.Inside = Group, t.tokens()
+		}
+		if token.Kind == Name {
+			token.Text = norm.NFKC.String(token.Text)
+		}
+		code = append(code, token)
+	}
+	return append(Code(nil), code...)
+}
+
+// skipBlank skips all that may stand between the tokens of a logical line.
+func skipBlank(text []byte, at int) int {
+	for at < len(text) {
 		switch text[at] {
 		case ' ', '\t', '\f', '\n', '\\':
 			at++
 		case '#':
 			at = skipComment(text, at)
-		case '(', '[', '{':
-			inside, end := tokenize(text, at+1)
-			code = append(code, Token{Kind: Group, Offset: at, Text: string(text[at : at+1]), Inside: inside})
-			at = end + 1
 		default:
-			kind, end := skipToken(text, at)
-			token := Token{Kind: kind, Offset: at, Text: string(text[at:end])}
-			if kind == Name {
-				token.Text = norm.NFKC.String(token.Text)
-			}
-			code, at = append(code, token), end
+			return at
 		}
 	}
-	return append(Code(nil), code...), at
+	return at
 }
 
 func skipToken(text []byte, at int) (Kind, int) {

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -130,6 +131,10 @@ func (s *script) addScope(name string, statements []pyscan.Statement) {
 		calls := statement.Calls()
 		for i, call := range calls {
 			calls[i].Name = s.resolve(call.Name)
+			if i > 0 && call.Name == ".main" && isLoader(calls[i-1].Name) { // as in __import__("pytest").main()
+				module, _ := calls[i-1].List.Literal()
+				calls[i].Name = fmt.Sprint(module, ".main")
+			}
 		}
 		st := step{statement, calls}
 		added.steps, added.fails = append(added.steps, st), added.fails || st.fails()

@@ -2,7 +2,6 @@ package registry
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -15,7 +14,7 @@ import (
 // Importers returns those of files that import a changed file, directly or not, each with the changed file it leads to.
 //
 // Tests import through sys.path, so an import matches every file of that module name. A changed file need not exist
-// any more. A file that exists and cannot be read is an error, since nothing is known of what it imports.
+// any more. A file that exists but cannot be read may import anything. Only a root that cannot be read is an error.
 func Importers(fsys fs.FS, files, changed []string) (map[string]string, error) {
 	leadsTo := map[string]string{}
 	queue := slices.Sorted(slices.Values(changed))
@@ -23,10 +22,10 @@ func Importers(fsys fs.FS, files, changed []string) (map[string]string, error) {
 	if len(queue) == 0 {
 		return leadsTo, nil
 	}
-	importersOf, err := indexImports(fsys, files)
-	if err != nil {
+	if _, err := fs.Stat(fsys, "."); err != nil {
 		return nil, err
 	}
+	importersOf := indexImports(fsys, files)
 	for direct := len(queue); len(queue) > 0; queue, direct = queue[1:], direct-1 {
 		imported, origin := queue[0], queue[0]
 		if direct <= 0 {
@@ -44,17 +43,20 @@ func Importers(fsys fs.FS, files, changed []string) (map[string]string, error) {
 	return leadsTo, nil
 }
 
+// anyModule is a name that every file has.
+const anyModule = "*"
+
 // moduleNames returns the names under which an import may reach a file.
 func moduleNames(file string) []string {
 	name, folder := strings.TrimSuffix(path.Base(file), ".py"), path.Base(path.Dir(file))
 	if name == "__init__" {
-		return []string{folder}
+		return []string{folder, anyModule}
 	}
-	return []string{name, folder + ".*"}
+	return []string{name, folder + ".*", anyModule}
 }
 
 // indexImports returns, for each module name, the files that may import it.
-func indexImports(fsys fs.FS, files []string) (map[string][]string, error) {
+func indexImports(fsys fs.FS, files []string) map[string][]string {
 	importersOf := map[string][]string{}
 	r := reader{fsys: fsys}
 	for _, file := range slices.Sorted(slices.Values(files)) {
@@ -66,13 +68,14 @@ func indexImports(fsys fs.FS, files []string) (map[string][]string, error) {
 		case broken:
 			names = words(r.buffer.String())
 		case !errors.Is(err, fs.ErrNotExist):
-			return nil, fmt.Errorf("reading the imports of %s: %w", file, err)
+			names = []string{anyModule}
 		}
-		for _, name := range names {
+		slices.Sort(names)
+		for _, name := range slices.Compact(names) {
 			importersOf[name] = append(importersOf[name], file)
 		}
 	}
-	return importersOf, nil
+	return importersOf
 }
 
 // importedNames returns every part of every path that a module imports.
@@ -83,11 +86,13 @@ func importedNames(m *pyscan.Module, file string) []string {
 		for _, imported := range statement.Imports() {
 			parts := strings.Split(imported.Path, ".")
 			if parts[0] == "" { // relative, so through the packages above the file
-				parts = append(strings.Split(path.Dir(file), "/"), parts[1:]...)
-				parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
+				parts = append(parts, strings.Split(path.Dir(file), "/")...)
 			}
-			if last := len(parts) - 1; last > 0 && parts[last] == "*" {
-				parts[last] = parts[last-1] + ".*"
+			if star := slices.Index(parts, "*"); star >= 0 { // a package's __all__ can name the modules in it
+				parts = slices.Delete(parts, star, star+1)
+				for _, part := range parts {
+					names = append(names, part+".*")
+				}
 			}
 			names = append(names, parts...)
 			computed = computed || isLoader(imported.Path) && imported.As != lastPart(imported.Path)
@@ -116,9 +121,7 @@ func isLoader(function string) bool {
 		lastPart(function))
 }
 
-// words returns the distinct parts of a text that could name a module.
+// words returns the parts of a text that could name a module.
 func words(text string) []string {
-	found := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-' })
-	slices.Sort(found)
-	return slices.Compact(found)
+	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-' })
 }

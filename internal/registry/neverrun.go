@@ -3,9 +3,9 @@ package registry
 import (
 	"bytes"
 	"iter"
+	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/shardline/shardline/internal/pyscan"
 )
@@ -16,24 +16,43 @@ func (s *script) checkReach() {
 		return // the file is imported afresh, and tests of every style are collected
 	}
 	unittest := s.calls(isUnittestMain) || s.makesRunner
-	var tests []definition
+	var doubtful []definition
 	for _, d := range s.definitions {
-		if d.isClass && s.hasTests(d) || !d.isClass && strings.HasPrefix(d.name, "test_") {
-			tests = append(tests, d)
-		}
-	}
-	// A name that is used somewhere may be a helper, a mixin or a test that is called by hand.
-	unused := sync.OnceValue(s.unusedNames)
-	for _, d := range tests {
 		switch {
+		case !s.isTest(d):
 		case d.offset > s.guards[len(s.guards)-1]:
 			s.warnf(d.offset, "%s is defined after the __main__ block, so it never runs; move that block to the end of the file", d.name)
-		case unittest && d.isClass && s.hasBases(d), !unused()[d.name]:
-		case unittest:
-			s.warnf(d.offset, "unittest never runs %s, which is not in a TestCase; make it one, or use sys.exit(pytest.main([__file__]))", d.name)
+		case unittest && d.isClass && s.bases(d) != "":
 		default:
+			doubtful = append(doubtful, d)
+		}
+	}
+	for _, d := range s.unused(doubtful) {
+		if unittest {
+			s.warnf(d.offset, "unittest never runs %s, which is not in a TestCase; make it one, or use sys.exit(pytest.main([__file__]))", d.name)
+		} else if !s.wrapsMain(d) {
 			s.warnf(d.offset, "nothing in the __main__ block runs %s; call unittest.main() or sys.exit(pytest.main([__file__]))", d.name)
 		}
+	}
+}
+
+// checkPytestArguments warns of a pytest.main() that leaves out the file's tests.
+func (s *script) checkPytestArguments(call pyscan.Call) {
+	ownFile := call.List.Has("__file__")
+	var otherFile string
+	for _, token := range call.List.Flat() {
+		value, _ := pyscan.Code{token}.Literal()
+		switch text, _ := value.(string); {
+		case text == "--collect-only" || text == "--co":
+			s.warnf(token.Offset, "with %s pytest runs no test; remove that option", text)
+		case strings.Contains(text, path.Base(s.path)):
+			ownFile = true
+		case strings.HasSuffix(text, ".py"):
+			otherFile = text
+		}
+	}
+	if otherFile != "" && !ownFile {
+		s.warnf(call.Offset, "pytest is given %s and not this file; pass __file__", otherFile)
 	}
 }
 
@@ -46,32 +65,48 @@ func (s *script) handsOverFile(call pyscan.Call) bool {
 		strings.Contains(call.Name, "main") && call.List.Has("__file__") || strings.Contains(call.Name, "pytest")
 }
 
-// unusedNames returns the module-level names that occur only where they are defined.
-func (s *script) unusedNames() map[string]bool {
-	uses := map[string]int{}
-	for _, statement := range s.module.Statements(s.module.Lines...) {
-		for _, token := range statement.Flat() {
-			uses[token.Text]++
+// unused keeps the definitions whose name occurs nowhere else. The others may be helpers, mixins or called by hand.
+func (s *script) unused(definitions []definition) []definition {
+	if len(definitions) == 0 {
+		return nil
+	}
+	uses := map[string]int{"globals": 0} // through globals() a script can call its tests without naming them
+	for _, d := range definitions {
+		uses[d.name] = 0
+	}
+	for name := range s.module.Names() {
+		if count, wanted := uses[string(name)]; wanted {
+			uses[string(name)] = count + 1
 		}
 	}
-	unused := map[string]bool{}
-	for _, d := range s.definitions {
-		unused[d.name] = uses[d.name] == 1 && uses["globals"] == 0
+	return slices.DeleteFunc(definitions, func(d definition) bool { return uses[d.name] > 1 || uses["globals"] > 0 })
+}
+
+// wrapsMain reports whether a test ends by calling the same main() as the __main__ block.
+func (s *script) wrapsMain(test definition) bool {
+	block := s.module.Block(test.offset)
+	return s.scopeOf["main"] != nil && string(s.module.Source(block[len(block)-1])) == "main()"
+}
+
+// bases returns what a class derives from, as it is written, or "" for nothing.
+func (s *script) bases(class definition) string {
+	header := s.module.Source(s.module.Block(class.offset)[0])
+	_, rest, _ := bytes.Cut(header, []byte("("))
+	bases, _, _ := bytes.Cut(rest, []byte(")"))
+	if bases = bytes.TrimSpace(bases); string(bases) == "object" {
+		return ""
 	}
-	return unused
+	return string(bases)
 }
 
-func (s *script) hasBases(class definition) bool {
-	header := s.module.Statements(s.module.Block(class.offset)[0])[0].Code
-	bases := header[len(header)-1].Inside
-	return len(bases) > 0 && !bases.Is("object")
-}
-
-func (s *script) hasTests(class definition) bool {
-	for range s.testMethods(class) {
+func (s *script) isTest(d definition) bool {
+	if !d.isClass {
+		return strings.HasPrefix(d.name, "test_") || d.name == "test"
+	}
+	for range s.testMethods(d) {
 		return true
 	}
-	return false
+	return strings.HasPrefix(d.name, "Test") && s.bases(d) != "" // it may inherit its tests
 }
 
 // testMethods yields the name and the line of each test that a class defines.
@@ -92,31 +127,26 @@ func (s *script) testMethods(class definition) iter.Seq2[[]byte, pyscan.Line] {
 
 // checkDefinitions warns of tests that no runner would run.
 func (s *script) checkDefinitions() {
-	define := func(seen map[string]int, name string, offset int) {
-		if earlier, twice := seen[name]; twice {
-			s.warnf(earlier, "%s never runs, as line %d defines that name again; rename one of the two", name, s.module.LineNumber(offset))
+	define := func(lines map[string]int, name string, offset int) {
+		if earlier, twice := lines[name]; twice {
+			s.warnf(offset, "%s is defined again, so the one on line %d never runs; rename one of the two", name, earlier)
 		}
-		seen[name] = offset
+		lines[name] = s.module.LineNumber(offset)
 	}
-	inModule, inClass := map[string]int{}, map[string]int{}
+	inModule := map[string]int{}
 	for _, d := range s.definitions {
-		if strings.HasPrefix(d.name, "test") || strings.HasPrefix(d.name, "Test") {
+		if s.isTest(d) {
 			define(inModule, d.name, d.offset)
 		}
 		if !d.isClass {
 			continue
 		}
-		clear(inClass)
+		inClass, bases := map[string]int{}, s.bases(d)
 		for name, line := range s.testMethods(d) {
 			define(inClass, string(name), line.Start)
-			if bytes.HasPrefix(s.module.Source(line), []byte("async")) && s.isPlainTestCase(d) {
+			if bytes.HasPrefix(s.module.Source(line), []byte("async")) && s.resolve(bases) == "unittest.TestCase" {
 				s.warnf(line.Start, "unittest.TestCase never awaits %s; derive the class from IsolatedAsyncioTestCase", name)
 			}
 		}
 	}
-}
-
-func (s *script) isPlainTestCase(class definition) bool {
-	header := s.module.Source(s.module.Block(class.offset)[0])
-	return bytes.HasSuffix(header, []byte("(unittest.TestCase):")) || bytes.HasSuffix(header, []byte("(TestCase):"))
 }

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -20,6 +21,7 @@ func (f *file) registrations(extraKeywords []string) []registration {
 	var found []registration
 	lines := map[shards.TestID]int{}
 	for _, statement := range f.module.Statements(f.candidateLines()...) {
+		f.checkRenaming(statement)
 		for _, call := range statement.Calls() {
 			backend, ok := f.backendOf(call, statement)
 			if !ok {
@@ -42,9 +44,10 @@ func (f *file) registrations(extraKeywords []string) []registration {
 
 // candidateLines returns the lines that may hold a registration, even a misplaced or misnamed one.
 func (f *file) candidateLines() []pyscan.Line {
-	lines := f.module.Mentioning("_ci")
-	for _, line := range f.module.Lines {
-		if line.Indent == 0 && f.module.Mentions(line, "est_time") {
+	m := f.module
+	lines := m.Mentioning("_ci")
+	for _, line := range m.Lines {
+		if line.Indent == 0 && (bytes.HasPrefix(m.Source(line), []byte("register")) || m.Mentions(line, "est_time")) {
 			lines = append(lines, line)
 		}
 	}
@@ -52,57 +55,88 @@ func (f *file) candidateLines() []pyscan.Line {
 	return slices.Compact(lines)
 }
 
+// checkRenaming reports an import that gives a registering function another name.
+func (f *file) checkRenaming(statement pyscan.Statement) {
+	if !statement.Has("as") {
+		return
+	}
+	for _, imported := range statement.Imports() {
+		name := lastPart(imported.Path)
+		if _, shaped := backendIn(name); shaped && imported.As != name {
+			f.errorf(statement.Code[0].Offset, "%s is imported as %s, under which it registers nothing; keep its name", name, imported.As)
+		}
+	}
+}
+
+// backendIn returns the middle of a name of the shape register_<backend>_ci.
+func backendIn(name string) (backend string, shaped bool) {
+	backend, prefixed := strings.CutPrefix(name, "register_")
+	backend, suffixed := strings.CutSuffix(backend, "_ci")
+	return backend, prefixed && suffixed && !strings.Contains(backend, "_")
+}
+
 // backendOf returns the backend that a call registers for. It reports a call that only looks like a registration.
 func (f *file) backendOf(call pyscan.Call, statement pyscan.Statement) (string, bool) {
 	name := lastPart(call.Name)
-	backend, prefixed := strings.CutPrefix(name, "register_")
-	backend, suffixed := strings.CutSuffix(backend, "_ci")
-	shaped := prefixed && suffixed && !strings.Contains(backend, "_")
+	backend, shaped := backendIn(name)
 	if shaped && slices.Contains(shards.Backends(), backend) {
 		return backend, true
 	}
-	if whole, alone := statement.AsCall(); !shaped && (!alone || whole.Offset != call.Offset || statement.Indent > 0 || !passesEstimate(call)) {
+	if !shaped && (statement.Indent > 0 || !standsAlone(call, statement) || !passesEstimate(call)) {
 		return "", false
 	}
-	var functions []string
-	for _, known := range shards.Backends() {
-		functions = append(functions, "register_"+known+"_ci")
-	}
-	nearest, edits := suggest.Nearest(name, functions)
-	if shaped && isNewBackend(backend, edits) {
+	const slip = 4 // edits, as in register_ci
+	switch nearest, edits := nearestFunction(name); {
+	case shaped && isNewBackend(backend, edits):
 		f.warnf(call.Offset, "%q is none of the known backends (%s); correct it unless it is a new one", backend, strings.Join(shards.Backends(), ", "))
 		return backend, true
+	case shaped || edits <= slip:
+		f.errorf(call.Offset, "%s() is misspelt, and registers nothing; did you mean %s()?", name, nearest)
+	case keyword(call, "est_time") != nil:
+		f.warnf(call.Offset, "%s() takes an est_time but registers nothing; call a function such as %s() directly", name, nearest)
 	}
-	f.errorf(call.Offset, "%s() registers nothing, though it looks like a registration; did you mean %s()?", name, nearest)
 	return "", false
+}
+
+// nearestFunction returns the registering function that a name resembles most. Swapped letters count as one edit.
+func nearestFunction(name string) (nearest string, edits int) {
+	letters := func(word string) string { return string(slices.Sorted(slices.Values([]byte(word)))) }
+	var functions []string
+	for _, backend := range shards.Backends() {
+		function := "register_" + backend + "_ci"
+		if letters(function) == letters(name) {
+			return function, 1
+		}
+		functions = append(functions, function)
+	}
+	return suggest.Nearest(name, functions)
 }
 
 // isNewBackend tells hardware that we have not heard of, which must not turn every run red, from a slip of the keys.
 func isNewBackend(backend string, editsFromKnown int) bool {
-	letters := func(word string) string { return string(slices.Sorted(slices.Values([]byte(word)))) }
-	switch {
-	case backend == "" || backend == "gpu" || backend != strings.ToLower(backend):
+	if backend == "" || backend == "gpu" || backend != strings.ToLower(backend) {
 		return false
-	case len(backend) == 3 && strings.HasSuffix(backend, "pu"): // tpu, hpu and so on are all one letter from cpu
-		return true
 	}
-	return editsFromKnown > 1 && !slices.ContainsFunc(shards.Backends(), func(known string) bool { return letters(known) == letters(backend) })
+	return editsFromKnown > 1 || len(backend) == 3 && strings.HasSuffix(backend, "pu") // tpu and hpu are one letter from cpu
 }
 
 func passesEstimate(call pyscan.Call) bool {
-	arguments, _ := call.Arguments()
-	return slices.ContainsFunc(arguments, func(a pyscan.Argument) bool { return a.Keyword == "est_time" })
+	return keyword(call, "est_time") != nil || len(call.List) > 0 && call.List[0].Kind == pyscan.Number
+}
+
+func standsAlone(call pyscan.Call, statement pyscan.Statement) bool {
+	whole, ok := statement.AsCall()
+	return ok && whole.Offset == call.Offset
 }
 
 // wellPlaced reports a registration that is not a module-level statement of its own, called by its bare name.
 func (f *file) wellPlaced(call pyscan.Call, statement pyscan.Statement) bool {
-	whole, alone := statement.AsCall()
 	switch name := lastPart(call.Name); {
 	case name != call.Name:
 		f.errorf(call.Offset, "%s() is called as an attribute, which registers nothing; import it and call it by its bare name", name)
 	case statement.Indent > 0:
 		f.errorf(call.Offset, "%s() is indented or inside a block, where it registers nothing; move it to module level", name)
-	case !alone || whole.Offset != call.Offset:
+	case !standsAlone(call, statement):
 		f.errorf(call.Offset, "%s() is assigned or part of an expression, which registers nothing; make it a statement of its own", name)
 	default:
 		return true

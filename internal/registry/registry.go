@@ -66,7 +66,7 @@ func Scan(fsys fs.FS, source Source) (*Tree, error) {
 	return tree, nil
 }
 
-// maxFileSize is some ten times the largest test file that we know of.
+// maxFileSize is over ten times the largest test file of SGLang.
 const maxFileSize = 4 << 20
 
 // reader reads one file after another into the same memory.

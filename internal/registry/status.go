@@ -7,23 +7,27 @@ import (
 	"github.com/shardline/shardline/internal/pyscan"
 )
 
-// maxFollowed bounds the calls whose result is followed in one file, as following each may read all of it.
+// maxFollowed bounds the calls and conditions that are followed in one file, as following each may read all of it.
 const maxFollowed = 100
 
 // checkStatus reports each run of tests whose result cannot reach the exit status.
 func (s *script) checkStatus() {
+	const harm = "so the file passes when its tests fail"
 	for _, sc := range s.scopes {
 		for i, st := range sc.steps {
 			for _, call := range st.calls {
 				switch {
-				case runsPytest(call) && !raisesOnFailure(call) && !s.keeps(sc, i):
-					s.failf(call.Offset, "the __main__ block drops pytest's exit status, so the file passes when its tests fail; "+
-						"write sys.exit(pytest.main([__file__]))")
+				case runsPytest(call):
+					s.checkPytestArguments(call)
+					if !raisesOnFailure(call) && !s.keeps(sc, i) || s.overrides(sc.steps[i:]) {
+						s.failf(call.Offset, "the __main__ block drops pytest's exit status, %s; end with sys.exit(pytest.main([__file__]))", harm)
+					}
 				case isUnittestMain(call) && keyword(call, "exit").Is("False") && !s.keeps(sc, i):
-					s.warnf(call.Offset, "with exit=False the file ends with status 0 when its tests fail; remove that argument")
+					s.warnf(call.Offset, "exit=False drops unittest's exit status, %s; remove that argument", harm)
+				case isUnittestMain(call) && s.overrides(sc.steps[i:]):
+					s.warnf(call.Offset, "an except or finally block drops unittest's exit status, %s; let SystemExit through", harm)
 				case s.isRunnerRun(call) && !s.keeps(sc, i):
-					s.warnf(call.Offset, "the test runner's result is dropped, so the file ends with status 0 when its tests fail; "+
-						"end with sys.exit(not result.wasSuccessful())")
+					s.warnf(call.Offset, "the test runner's result is dropped, %s; end with sys.exit(not result.wasSuccessful())", harm)
 				}
 			}
 		}
@@ -35,11 +39,14 @@ func runsPytest(call pyscan.Call) bool {
 	case "pytest.main", "pytest.console_main", "pytest.cmdline.main":
 		return true
 	case "os.system", "subprocess.run", "subprocess.call", "subprocess.check_call":
-		return slices.ContainsFunc(call.List.Flat(), func(token pyscan.Token) bool {
-			return token.Kind == pyscan.String && strings.Contains(token.Text, "pytest")
-		}) && !slices.ContainsFunc(call.List.Flat(), func(token pyscan.Token) bool { return strings.Contains(token.Text, "install") })
+		return spells(call, "pytest") && !spells(call, "install")
 	}
 	return false
+}
+
+// spells reports whether a word occurs anywhere in a call's arguments.
+func spells(call pyscan.Call, word string) bool {
+	return slices.ContainsFunc(call.List.Flat(), func(token pyscan.Token) bool { return strings.Contains(token.Text, word) })
 }
 
 func raisesOnFailure(call pyscan.Call) bool {
@@ -63,10 +70,49 @@ func keyword(call pyscan.Call, name string) pyscan.Code {
 	return nil
 }
 
+// givesUp counts one more thing to follow, and reports whether that is too many. The file is then taken to be right.
+func (s *script) givesUp() bool {
+	s.followed++
+	return s.followed > maxFollowed
+}
+
+// overrides reports whether a try statement around the first step catches its exit, or exits with 0 in its place.
+func (s *script) overrides(steps []step) bool {
+	if s.givesUp() || !slices.ContainsFunc(steps[0].calls, func(call pyscan.Call) bool { return isExit(call) || isUnittestMain(call) }) {
+		return false
+	}
+	outermost := steps[0].Indent - 1
+	for i, st := range steps {
+		if st.Indent > outermost {
+			continue
+		}
+		if outermost = st.Indent; !st.Starts("except", "finally", "else") {
+			outermost-- // what follows at this depth belongs to other statements
+			continue
+		}
+		body := under(steps[i:])
+		catches := st.Starts("except") && (len(st.Code) == 1 || st.Has("SystemExit") || st.Has("BaseException"))
+		leaves := st.Starts("finally") && slices.ContainsFunc(body, step.leaves)
+		if catches || leaves {
+			return !slices.ContainsFunc(steps[i:], s.exits)
+		}
+	}
+	return false
+}
+
+// under returns the steps that are indented under the first.
+func under(steps []step) []step {
+	end := 1
+	for end < len(steps) && steps[end].Indent > steps[0].Indent {
+		end++
+	}
+	return steps[1:end]
+}
+
 // keeps reports whether the value that a step computes can decide the exit status.
-// It follows the value forwards through the variables that it is put in, and through returns to the callers.
+// It follows the value forwards through variables and conditions, and through returns to the callers.
 func (s *script) keeps(sc *scope, from int) bool {
-	if s.followed++; s.followed > maxFollowed {
+	if s.givesUp() {
 		return true
 	}
 	holders := map[string]bool{}
@@ -81,24 +127,21 @@ func (s *script) keeps(sc *scope, from int) bool {
 			}
 			continue
 		}
-		switch {
-		case s.exits(st), st.Starts("assert"):
-			return true
-		case st.Starts("return"):
-			return s.callersKeep(sc)
-		case st.Starts("if", "elif", "while", "match") && slices.ContainsFunc(branches(sc.steps[from+i:]), s.exits):
-			return true
-		case st.Starts("if", "elif", "while", "match"):
-			for _, decided := range branches(sc.steps[from+i:]) {
-				if decided.Starts("return") && s.callersKeep(sc) {
-					return true
-				}
-				more, _ := assignment(decided.Code)
-				targets = append(slices.Clip(targets), more...)
+		affected := []step{st}
+		if st.Starts("if", "elif", "while", "match") {
+			if s.givesUp() {
+				return true
 			}
+			affected = append(affected, branches(sc.steps[from+i:])...)
 		}
-		for _, target := range targets.Flat() {
-			holders[target.Text] = target.Kind == pyscan.Name
+		for _, st := range affected {
+			if s.exits(st) || st.Starts("return") && len(st.Code) > 1 && s.callersKeep(sc) {
+				return true
+			}
+			targets, _ := assignment(st.Code)
+			for _, target := range targets.Flat() {
+				holders[target.Text] = target.Kind == pyscan.Name
+			}
 		}
 	}
 	return false
@@ -111,7 +154,8 @@ func assignment(code pyscan.Code) (targets, value pyscan.Code) {
 	}
 	for i, token := range slices.Backward(code) {
 		if slices.Contains([]string{"=", "|=", "+=", "&="}, token.Text) {
-			return code[:i], code[i+1:]
+			left, _, _ := code[:i].Cut(":") // without an annotation
+			return left, code[i+1:]
 		}
 	}
 	if call, ok := code.AsCall(); ok && slices.Contains([]string{"append", "add", "extend"}, lastPart(call.Name)) {
@@ -131,7 +175,7 @@ func branches(steps []step) []step {
 		if st.Indent < steps[0].Indent || st.Indent == steps[0].Indent && !st.Starts("elif", "else") {
 			return steps[1 : 1+i]
 		}
-		if st.Starts("return") || slices.ContainsFunc(st.calls, isExit) {
+		if st.Starts("return") || st.leaves() {
 			break
 		}
 	}
@@ -164,8 +208,10 @@ func (st step) fails() bool {
 		status := st.calls[i].List
 		return len(status) > 0 && !status.Is("0") && (st.calls[i].Name != "SystemExit" || st.Starts("raise"))
 	}
-	return st.Starts("raise")
+	return st.Starts("raise", "assert")
 }
+
+func (st step) leaves() bool { return slices.ContainsFunc(st.calls, isExit) }
 
 func isExit(call pyscan.Call) bool {
 	return slices.Contains([]string{"exit", "_exit", "quit", "SystemExit"}, lastPart(call.Name))
