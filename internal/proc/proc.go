@@ -109,7 +109,7 @@ func runSupervisor(ctx context.Context, c Command, output *os.File) (report, err
 		}
 		return rep, nil
 	case cmd.ProcessState == nil && ctx.Err() != nil:
-		return killed(), nil
+		return killed(), nil //nolint:nilerr // cancelled before it started: an interruption, not a fault
 	case cmd.ProcessState != nil && !cmd.ProcessState.Exited():
 		// Someone killed the supervisor. What is still in its session can be found all the same.
 		signalFamily(cmd.Process.Pid, syscall.SIGKILL)
