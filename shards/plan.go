@@ -6,8 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"slices"
+	"strings"
+	"unicode"
 )
 
 // PlanVersion is the format of the plans that this package writes and reads.
@@ -99,11 +100,12 @@ func (p *Plan) Wave(wave int) []Shard {
 	return slices.DeleteFunc(p.AllShards(), func(s Shard) bool { return s.Wave != wave })
 }
 
-var safeName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.+-]*$`)
-
 // ValidName reports whether name can name a pool, pipeline or shard, which end up in file and artifact names.
 func ValidName(name string) bool {
-	return len(name) <= 100 && safeName.MatchString(name)
+	odd := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_.+-", r)
+	}
+	return name != "" && len(name) <= 100 && name[0] != '.' && name[0] != '-' && !strings.ContainsFunc(name, odd)
 }
 
 // ParsePlan reads a plan's JSON, and refuses one that could not be run or judged soundly.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -26,19 +27,15 @@ func (a *app) checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			warnings := 0
-			for _, problem := range problems {
-				if problem.Warning {
-					warnings++
-				}
-			}
+			warnings := slices.DeleteFunc(slices.Clone(problems), func(p shards.Problem) bool { return !p.Warning })
+			faults := slices.DeleteFunc(slices.Clone(problems), func(p shards.Problem) bool { return p.Warning })
 			if asJSON {
 				err = a.printJSON(append([]shards.Problem{}, problems...))
 			} else {
-				render.Problems(a.stdout, problems)
-				fmt.Fprintf(a.stdout, "%s: %s, %s\n", render.Count(tests, "registration"), render.Count(len(problems)-warnings, "error"), render.Count(warnings, "warning"))
+				render.Problems(a.stdout, slices.Concat(warnings, faults)) // errors last, where they stay on the screen
+				fmt.Fprintf(a.stdout, "%s: %s, %s\n", render.Count(tests, "registration"), render.Count(len(faults), "error"), render.Count(len(warnings), "warning"))
 			}
-			if err == nil && warnings < len(problems) {
+			if err == nil && len(faults) > 0 {
 				return errRed
 			}
 			return err

@@ -32,9 +32,10 @@ func TestCheckReportsEverythingAtOnce(t *testing.T) {
 		"t/j_nightly.py":   script(`register_cpu_ci(1, "cpu-a", nightly=True)`, "pass"),
 	})
 	c.shardline(1, "check").says(
+		"t/d_orphan.py:3: warning", `"npu-x"`, `nearest known one is "npu-a"`,
+		"t/i_backend.py:3: warning", "no pool has that backend", "t/j_nightly.py:3: warning", "nightly",
 		"t/b_no_pool.py:3: error: no npu pool takes", "t/c_two_pools.py:3: error: the pools npu and other",
-		"t/d_orphan.py:3: warning", `"npu-x"`, `nearest known one is "npu-a"`, "t/e_no_main.py", "__main__", "t/f_bare.py",
-		"t/i_backend.py:3: warning", "no pool has that backend", "t/j_nightly.py:3: warning", "nightly", "4 errors",
+		"t/e_no_main.py", "__main__", "t/f_bare.py", "4 errors",
 	).omits("a_fine").omits("g_elsewhere").omits("h_disabled")
 }
 
