@@ -66,6 +66,7 @@ func (a *app) plan(p *project.Project, options planOptions) (*shards.Plan, error
 			return nil, err
 		}
 	}
+	p.ApplyModules(&request)
 	plan, err := shards.NewPlan(request)
 	if bad, ok := errors.AsType[shards.BadChangeError](err); ok {
 		a.logf("shardline: the change touches a test file that has a problem:")

@@ -107,7 +107,7 @@ func (a *app) host(cfg *config.Config, plan *shards.Plan, resultsDir string, kee
 	hostname, _ := os.Hostname()
 	attempt, _ := strconv.Atoi(a.getenv("GITHUB_RUN_ATTEMPT"))
 	return &runner.Host{
-		Root: root, Config: cfg, Plan: plan, Results: resultsDir, Env: a.env, KeepGoing: keepGoing,
+		Root: root, Config: cfg, Plan: plan, Results: resultsDir, Env: a.env, KeepGoing: keepGoing, Logf: a.logf,
 		Name: cmp.Or(a.getenv("RUNNER_NAME"), hostname), Attempt: max(attempt, 1),
 		Observer: render.Lines{Out: a.stderr, Palette: a.palette(a.stderr), Live: a.stdout},
 	}, nil

@@ -76,8 +76,8 @@ func TestRealErrorsAreQuotedWhateverTheStatus(t *testing.T) {
 		"nvidia-error-no-driver.txt": "cuda", "nvidia-error-version-mismatch.txt": "cuda",
 	} {
 		text, driver := sample(t, name), drivers[backend]
-		devicetest.Script(t, driver.Tool, text)
-		_, err := driver.Query(t.Context(), nil, DefaultTimeout)
+		tool := devicetest.Printing(t, driver.Tool, text)
+		_, err := driver.Query(t.Context(), tool.On(os.Environ()), DefaultTimeout)
 		if !errors.As(err, new(Fault)) || !strings.Contains(err.Error(), strings.TrimSpace(text)) {
 			t.Errorf("%s: %v", name, err)
 		}
@@ -134,24 +134,24 @@ func TestFailingTools(t *testing.T) {
 		"echo '0, GPU-a, A40, 9, 0, 9, P0'; echo off the bus >&2; exit 15": "failed with status 15:\n0, GPU-a, A40, 9, 0, 9, P0\noff the bus",
 		"yes": "more than 1 MiB",
 	} {
-		devicetest.Install(t, "nvidia-smi", script)
-		if _, err := drivers["cuda"].Query(t.Context(), nil, DefaultTimeout); err == nil || !strings.Contains(err.Error(), want) || len(err.Error()) > 2*maxQuoted {
+		tool := devicetest.New(t, "nvidia-smi", script)
+		if _, err := drivers["cuda"].Query(t.Context(), tool.On(os.Environ()), DefaultTimeout); err == nil || !strings.Contains(err.Error(), want) || len(err.Error()) > 2*maxQuoted {
 			t.Errorf("%s: %.200v", script, err)
 		}
 	}
 }
 
 func TestHungToolIsEndedWithItsChildren(t *testing.T) {
-	dir := devicetest.Install(t, "npu-smi", `cd "${0%/*}"; echo opening
+	tool := devicetest.New(t, "npu-smi", `echo opening
 sleep 60 & echo $! >>pids
 (sleep 60 & echo $! >>pids)
 python3 -c 'import os, time; os.setsid(); time.sleep(60)' & echo $! >>pids
 wait`)
-	_, err := drivers["npu"].Query(t.Context(), nil, 2*time.Second)
+	_, err := drivers["npu"].Query(t.Context(), tool.On(os.Environ()), 2*time.Second)
 	if !errors.Is(err, errNoAnswer) || !strings.Contains(err.Error(), "opening") {
 		t.Errorf("got %v", err)
 	}
-	pids, _ := os.ReadFile(filepath.Join(dir, "pids"))
+	pids, _ := os.ReadFile(filepath.Join(tool.Dir, "pids"))
 	if len(strings.Fields(string(pids))) != 3 {
 		t.Fatalf("children: %q", pids)
 	}

@@ -11,9 +11,9 @@ import (
 	"github.com/shardline/shardline/internal/device/devicetest"
 )
 
-func newGate(t *testing.T, need int, patience time.Duration, env ...string) *Gate {
+func newGate(t *testing.T, tool devicetest.Tool, need int, patience time.Duration, env ...string) *Gate {
 	return &Gate{
-		Driver: drivers["npu"], Env: append(os.Environ(), env...), Logf: t.Logf,
+		Driver: drivers["npu"], Env: append(tool.On(os.Environ()), env...), Logf: t.Logf,
 		Need: need, Free: DefaultFree, Patience: patience, Timeout: DefaultTimeout,
 	}
 }
@@ -34,8 +34,8 @@ func TestGateJudgesAllVisibleDevices(t *testing.T) {
 		{"memory unknown", strings.Replace(npus(3), "3000/", "NA /", 1), "", 1, ""},
 		{"error text", "dcmi module initialize failed", "", 1, "dcmi module initialize failed"},
 	} {
-		devicetest.Script(t, "npu-smi", c.output)
-		_, err := newGate(t, c.need, 0, c.env).Wait(t.Context())
+		tool := devicetest.Printing(t, "npu-smi", c.output)
+		_, err := newGate(t, tool, c.need, 0, c.env).Wait(t.Context())
 		if (err == nil) != (c.want == "") || err != nil && (!errors.As(err, new(Fault)) || !strings.Contains(err.Error(), c.want)) {
 			t.Errorf("%s: got %v, want %q", c.name, err, c.want)
 		}
@@ -44,14 +44,14 @@ func TestGateJudgesAllVisibleDevices(t *testing.T) {
 
 func TestSlowReleaseIsNamedAndAwaited(t *testing.T) {
 	npus := devicetest.NPUs
-	calls := devicetest.Script(t, "npu-smi", npus(3), npus(4), npus(90), npus(60), npus(3))
-	gate := newGate(t, 1, time.Minute)
+	tool := devicetest.Printing(t, "npu-smi", npus(3), npus(4), npus(90), npus(60), npus(3))
+	gate := newGate(t, tool, 1, time.Minute)
 	for i, step := range []struct {
 		calls int
 		left  string
 	}{{1, ""}, {2, "86000 MiB on device 0"}, {5, ""}} {
-		if _, err := gate.Wait(t.Context()); err != nil || calls() != step.calls {
-			t.Fatalf("before file %d: %v after %d queries, want %d", i, err, calls(), step.calls)
+		if _, err := gate.Wait(t.Context()); err != nil || tool.Calls() != step.calls {
+			t.Fatalf("before file %d: %v after %d queries, want %d", i, err, tool.Calls(), step.calls)
 		}
 		if left := strings.Join(gate.LeftBehind(t.Context()), ", "); left != step.left {
 			t.Errorf("file %d left %q, want %q", i, left, step.left)
@@ -60,16 +60,15 @@ func TestSlowReleaseIsNamedAndAwaited(t *testing.T) {
 }
 
 func TestGateDoesNotWaitForAMissingTool(t *testing.T) {
-	t.Setenv("PATH", t.TempDir())
-	if _, err := newGate(t, 1, time.Hour).Wait(t.Context()); err == nil || !strings.Contains(err.Error(), "after 0s: npu-smi gave no answer") {
+	if _, err := newGate(t, devicetest.Tool{}, 1, time.Hour, "PATH="+t.TempDir()).Wait(t.Context()); err == nil || !strings.Contains(err.Error(), "after 0s: npu-smi gave no answer") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestInterruptedWaitIsNoFault(t *testing.T) {
-	devicetest.Script(t, "npu-smi", devicetest.NPUs(99))
+	tool := devicetest.Printing(t, "npu-smi", devicetest.NPUs(99))
 	ctx, cancel := context.WithCancel(t.Context())
-	gate := newGate(t, 1, time.Hour)
+	gate := newGate(t, tool, 1, time.Hour)
 	gate.Logf = func(string, ...any) { cancel() }
 	if _, err := gate.Wait(ctx); !errors.Is(err, context.Canceled) || errors.As(err, new(Fault)) {
 		t.Errorf("got %v", err)

@@ -8,25 +8,69 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/shardline/shardline/internal/device"
 	"github.com/shardline/shardline/internal/runner"
 	"github.com/shardline/shardline/shards"
 )
 
 var errFailFast = errors.New("a test has failed")
 
-// Run runs the host's plan wave by wave, up to jobs shards side by side. As on a fleet, a confirmed failure
-// stops every shard unless they are to keep going, and a shard that hands its tests back stops no other.
+// Run runs the host's plan. Shards that need no devices go wave by wave, up to limit of them side by side. Meanwhile
+// the other tests share the machine's devices. As on a fleet, a confirmed failure stops everything unless the run is
+// to keep going, and tests that are handed back stop no others.
 // The results are in the journals; an error means that the run itself broke off.
-func Run(ctx context.Context, host *runner.Host, jobs int) error {
+func Run(ctx context.Context, host *runner.Host, limit int) error {
+	plain, jobs, err := split(host)
+	if err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return runWaves(ctx, host, plain, limit) })
+	for backend, jobs := range jobs {
+		driver, _ := device.DriverOf(backend)
+		group.Go(func() error {
+			return (&bench{host: host, backend: backend, driver: driver, limit: limit}).run(ctx, jobs)
+		})
+	}
+	if err := group.Wait(); !errors.Is(err, errFailFast) {
+		return err
+	}
+	return nil
+}
+
+// split returns the shards that have no device gate, and the pending tests of the others by backend.
+func split(host *runner.Host) (plain []shards.Shard, jobs map[string][]job, err error) {
+	jobs = map[string][]job{}
+	for _, shard := range host.Plan.Shards {
+		pool := host.Config.Pools[shard.Pool]
+		if _, gated := runner.DriverOf(pool); !gated {
+			plain = append(plain, shard)
+			continue
+		}
+		err := host.With(shard, func(s *runner.Shard) error {
+			for _, test := range s.Pending() {
+				shard.Tests = []shards.PlannedTest{test}
+				jobs[pool.Backend] = append(jobs[pool.Backend], job{shard, pool.Devices})
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	return plain, jobs, nil
+}
+
+func runWaves(ctx context.Context, host *runner.Host, all []shards.Shard, limit int) error {
 	for wave := 1; wave < shards.RecoveryWave; wave++ {
 		group, siblings := errgroup.WithContext(ctx)
-		group.SetLimit(jobs)
-		for _, shard := range host.Plan.Wave(wave) {
-			group.Go(func() error { return host.With(shard, func(s *runner.Shard) error { return runShard(siblings, s) }) })
+		group.SetLimit(limit)
+		for _, shard := range all {
+			if shard.Wave == wave {
+				group.Go(func() error { return host.With(shard, func(s *runner.Shard) error { return runShard(siblings, s) }) })
+			}
 		}
-		if err := group.Wait(); errors.Is(err, errFailFast) {
-			return nil
-		} else if err != nil {
+		if err := group.Wait(); err != nil {
 			return err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/git"
+	"github.com/shardline/shardline/internal/manifest"
 	"github.com/shardline/shardline/internal/registry"
 	"github.com/shardline/shardline/shards"
 )
@@ -24,6 +25,8 @@ type Project struct {
 	Files    []string
 	Tests    []shards.Test
 	Problems []shards.Problem
+
+	manifest *manifest.Manifest // nil where tests carry registrations
 }
 
 // Open reads the tests of the checkout at root.
@@ -40,6 +43,9 @@ func Open(ctx context.Context, root string, cfg *config.Config) (*Project, error
 
 // Read reads the tests of any tree of files.
 func Read(fsys fs.FS, cfg *config.Config) (*Project, error) {
+	if cfg.Tests.Manifest != "" {
+		return readManifest(fsys, cfg)
+	}
 	tree, err := registry.Scan(fsys, Source(cfg))
 	if err != nil {
 		return nil, err

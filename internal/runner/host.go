@@ -26,6 +26,8 @@ type Host struct {
 	// Adjust, if set, has the last word on a test's settings.
 	Adjust   func(shards.PlannedTest, *Settings)
 	Observer Observer
+	// Logf takes what there is to say between tries.
+	Logf func(format string, args ...any)
 }
 
 // With opens a shard, going on from what the results folder holds, and calls use with it.
@@ -44,9 +46,11 @@ func (h *Host) With(shard shards.Shard, use func(*Shard) error) error {
 		return err
 	}
 	settings := func(test shards.PlannedTest) Settings { return h.settings(shard.Pool, test) }
+	machine := &Processes{Root: h.Root, Config: h.Config, Env: h.Env, Settings: settings, Rules: rules, Results: writer, Logf: h.Logf}
+	pool := h.Config.Pools[shard.Pool]
 	return use(&Shard{
 		Shard: shard, Journal: journal, Store: writer.Append, Observer: h.Observer,
-		Machine:   &Processes{Root: h.Root, Config: h.Config, Env: h.Env, Settings: settings, Rules: rules, Results: writer},
+		Machine: machine, Gate: newGate(pool, machine), Batcher: machine, BatchSize: pool.Batch,
 		Retries:   func(test shards.PlannedTest) int { return settings(test).Retries },
 		RetryWait: h.RetryWait, KeepGoing: h.KeepGoing || h.Config.Pipelines[h.Plan.Pipeline].KeepGoing,
 		Attempt: h.Attempt, Runner: h.Name, Now: time.Now,
@@ -56,6 +60,7 @@ func (h *Host) With(shard shards.Shard, use func(*Shard) error) error {
 func (h *Host) settings(pool string, test shards.PlannedTest) Settings {
 	configured := h.Config.SettingsFor(h.Plan.Pipeline, pool, test.Suite)
 	settings := Settings{Env: configured.Env, Retries: configured.Retries, Limit: Seconds(test.TimeLimit(configured.Timeout.Seconds()))}
+	settings.FreeMemory, settings.DeviceWait = configured.FreeMemory, configured.DeviceWait
 	if h.Adjust != nil {
 		h.Adjust(test, &settings)
 	}

@@ -30,6 +30,7 @@ type Processes struct {
 	Settings func(shards.PlannedTest) Settings
 	Rules    *triage.Rules
 	Results  *results.Writer
+	Logf     func(format string, args ...any)
 }
 
 // Settings are the terms on which one test runs.
@@ -37,6 +38,9 @@ type Settings struct {
 	Env     map[string]string
 	Limit   time.Duration
 	Retries int
+	// FreeMemory and DeviceWait are the gate's limit and patience.
+	FreeMemory float64
+	DeviceWait time.Duration
 }
 
 // Source implements [Machine].

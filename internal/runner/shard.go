@@ -3,10 +3,12 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"io"
 	"slices"
 	"time"
 
+	"github.com/shardline/shardline/internal/device"
 	"github.com/shardline/shardline/shards"
 )
 
@@ -50,6 +52,11 @@ type Shard struct {
 	Store    func(shards.Entry) error
 	Machine  Machine
 	Observer Observer
+	// Gate, if set, is passed before each try.
+	Gate Gate
+	// Batcher, if set, gives up to BatchSize tests their first try at once.
+	Batcher   Batcher
+	BatchSize int
 	// Retries returns how often a failed test may be tried again in place.
 	Retries   func(shards.PlannedTest) int
 	RetryWait time.Duration
@@ -58,6 +65,9 @@ type Shard struct {
 	// Runner is this machine's name.
 	Runner string
 	Now    func() time.Time
+
+	// batched holds each test that has been in a batch, with its result there until that is recorded.
+	batched map[shards.TestID]*Batched
 }
 
 // HandedBackError says that the machine is at fault, and that the shard's unfinished tests wait for another.
@@ -76,12 +86,16 @@ func (*HandedBackError) MachineFault() bool { return true }
 // Run tries, in order, the tests that have no pass yet, until the first confirmed failure. That failure is no
 // error: the journal tells of it. A fault of the machine is a [*HandedBackError].
 func (s *Shard) Run(ctx context.Context) error {
+	s.batched = map[shards.TestID]*Batched{}
 	for i, test := range s.Tests {
-		if s.settled(test) {
-			continue
+		var last shards.Try
+		err := s.batchFrom(ctx, i)
+		if err == nil && !s.settled(test) {
+			last, err = s.confirm(ctx, s.step(i))
 		}
-		last, err := s.confirm(ctx, Step{Shard: s.ID, Test: test, Number: i + 1, Of: len(s.Tests)})
 		switch {
+		case errors.As(err, new(device.Fault)):
+			return s.HandBack(s.Tests[i:], DeviceFailure(err))
 		case err != nil:
 			return err
 		case last.Outcome.Failed() && last.Failure.IsMachine():
@@ -91,6 +105,10 @@ func (s *Shard) Run(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (s *Shard) step(i int) Step {
+	return Step{Shard: s.ID, Test: s.Tests[i], Number: i + 1, Of: len(s.Tests)}
 }
 
 func (s *Shard) settled(test shards.PlannedTest) bool {
@@ -105,13 +123,10 @@ func (s *Shard) Pending() []shards.PlannedTest {
 // confirm tries a test until it passes or a further try is not worth its price, and returns the last try.
 func (s *Shard) confirm(ctx context.Context, step Step) (shards.Try, error) {
 	for ; ctx.Err() == nil; step.Retry++ {
-		started, source := s.Now(), s.Machine.Source(step.Test.TestID)
-		tried, err := s.Machine.Try(ctx, step.Test, s.Observer.Started(step))
+		tried, err := s.try(ctx, step)
 		if err != nil {
-			s.Observer.Finished(step, shards.Try{Outcome: shards.OutcomeInterrupted}, false)
 			return shards.Try{}, err
 		}
-		tried.Started, tried.Source = started, source
 		err = s.record(step.Test, tried.Try)
 		again := err == nil && step.Retry < s.Retries(step.Test) && worthRetrying(step.Test, tried)
 		s.Observer.Finished(step, tried.Try, again)
@@ -127,6 +142,31 @@ func (s *Shard) confirm(ctx context.Context, step Step) (shards.Try, error) {
 		}
 	}
 	return shards.Try{}, ctx.Err()
+}
+
+// try makes one try behind the gate, or takes the one that a batch has made.
+func (s *Shard) try(ctx context.Context, step Step) (Tried, error) {
+	if batched := s.batched[step.Test.TestID]; batched != nil {
+		s.batched[step.Test.TestID] = nil
+		_, _ = io.WriteString(s.Observer.Started(step), batched.Output) // the log has it too
+		return batched.Tried, nil
+	}
+	if s.Gate != nil {
+		if err := s.Gate.Wait(ctx, step.Test); err != nil {
+			return Tried{}, err
+		}
+	}
+	started, source := s.Now(), s.Machine.Source(step.Test.TestID)
+	tried, err := s.Machine.Try(ctx, step.Test, s.Observer.Started(step))
+	if err != nil {
+		s.Observer.Finished(step, shards.Try{Outcome: shards.OutcomeInterrupted}, false)
+		return Tried{}, err
+	}
+	tried.Started, tried.Source = started, source
+	if s.Gate != nil {
+		tried.Leaks = append(tried.Leaks, s.Gate.LeftBehind(ctx, step.Test.File)...)
+	}
+	return tried, nil
 }
 
 // worthRetrying denies a retry to a file that the change touches, so that a new flake does not slip in.

@@ -1,4 +1,4 @@
-// Package devicetest puts scripted driver tools on PATH.
+// Package devicetest makes scripted driver tools.
 package devicetest
 
 import (
@@ -12,26 +12,40 @@ import (
 	"github.com/shardline/shardline/internal/testenv"
 )
 
-// Install puts a shell script on PATH under the given name, and returns the folder that it lies in.
-func Install(t testing.TB, name, script string) string {
+// Tool is a shell script that stands in for a driver's tool. It runs in a folder of its own.
+type Tool struct{ Dir string }
+
+// New makes a tool of a script.
+func New(t testing.TB, name, script string) Tool {
 	t.Helper()
-	dir := testenv.Tree(t, map[string]string{name: "#!/bin/sh\n" + script + "\n"})
-	t.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
-	return dir
+	return Tool{testenv.Tree(t, map[string]string{name: "#!/bin/sh\ncd \"${0%/*}\"; echo >>calls\n" + script + "\n"})}
 }
 
-// Script installs a tool that prints the outputs in turn, and then the last one for ever.
-// The function that it returns counts the tool's calls.
-func Script(t testing.TB, name string, outputs ...string) (calls func() int) {
+// Printing makes a tool that prints the outputs in turn, and then the last one for ever.
+func Printing(t testing.TB, name string, outputs ...string) Tool {
 	t.Helper()
-	dir := Install(t, name, `cd "${0%/*}"; echo >>calls; n=$(($(wc -l <calls))); [ -f $n ] || n=`+strconv.Itoa(len(outputs))+`; cat $n`)
+	tool := New(t, name, `n=$(($(wc -l <calls))); [ -f $n ] || n=`+strconv.Itoa(len(outputs))+`; cat $n`)
 	for i, output := range outputs {
-		testenv.Write(t, dir, map[string]string{strconv.Itoa(i + 1): output})
+		testenv.Write(t, tool.Dir, map[string]string{strconv.Itoa(i + 1): output})
 	}
-	return func() int {
-		lines, _ := os.ReadFile(filepath.Join(dir, "calls")) // there is none before the first call
-		return len(lines)
+	return tool
+}
+
+// On returns the environment env with the tool first on its PATH.
+func (t Tool) On(env []string) (changed []string) {
+	for _, pair := range env {
+		if rest, found := strings.CutPrefix(pair, "PATH="); found {
+			pair = "PATH=" + t.Dir + string(os.PathListSeparator) + rest
+		}
+		changed = append(changed, pair)
 	}
+	return changed
+}
+
+// Calls counts how often the tool has been run.
+func (t Tool) Calls() int {
+	lines, _ := os.ReadFile(filepath.Join(t.Dir, "calls")) // there is none before the first call
+	return len(lines)
 }
 
 // NPUs returns the output of `npu-smi info` for healthy chips of 100000 MiB, of which the given percentages are in use.

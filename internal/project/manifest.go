@@ -1,0 +1,30 @@
+package project
+
+import (
+	"io/fs"
+	"slices"
+
+	"github.com/shardline/shardline/internal/config"
+	"github.com/shardline/shardline/internal/manifest"
+	"github.com/shardline/shardline/shards"
+)
+
+func readManifest(fsys fs.FS, cfg *config.Config) (*Project, error) {
+	m, err := manifest.Read(fsys, cfg.Tests.Manifest)
+	if err != nil {
+		return nil, err
+	}
+	p := &Project{Config: cfg, FS: fsys, Tests: m.Tests, Problems: m.Problems, manifest: m}
+	for _, test := range m.Tests {
+		p.Files = append(p.Files, test.Path())
+	}
+	p.Files = slices.Compact(p.Files)
+	return p, nil
+}
+
+// ApplyModules narrows the request to what its change selects by the manifest's module rules, if there is a manifest.
+func (p *Project) ApplyModules(request *shards.Request) {
+	if p.manifest != nil && request.Only.IsZero() {
+		request.Tests, request.LeftOut = p.manifest.Select(request.Changed)
+	}
+}
