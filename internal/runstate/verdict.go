@@ -1,0 +1,105 @@
+package runstate
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/shards"
+	"github.com/shardline/shardline/workflows"
+)
+
+const (
+	// MaxVerdictSize is the largest verdict artifact that is read, in bytes, zipped or not.
+	MaxVerdictSize = 16 << 20
+	// maxVerdictValues bounds the memory: an empty object takes three bytes to write and hundreds to hold.
+	maxVerdictValues = 250_000
+)
+
+// ErrBadVerdict is the cause when a verdict artifact has expired, is too large or damaged, or is not its run's.
+var ErrBadVerdict = errors.New("unusable verdict")
+
+// VerdictOf returns the verdict of the run's latest attempt, or nil if that has none that can be used.
+// It makes no request for a workflow that is not shardline's. See [Download] for how far it can be trusted.
+func VerdictOf(ctx context.Context, client *github.Client, run github.Run) (*shards.Verdict, error) {
+	if PipelineOf(run) == "" {
+		return nil, nil
+	}
+	name := workflows.Artifact{Kind: workflows.VerdictArtifact, Attempt: run.Attempt}.Name()
+	var newest github.Artifact
+	for artifact, err := range client.Artifacts(ctx, github.ArtifactFilter{RunID: run.ID, Name: name}) {
+		if err != nil {
+			return nil, err
+		}
+		if artifact.Name == name && artifact.ID > newest.ID {
+			newest = artifact
+		}
+	}
+	if newest.ID == 0 {
+		return nil, nil
+	}
+	verdict, err := Download(ctx, client, run, newest)
+	if errors.Is(err, ErrBadVerdict) {
+		return nil, nil
+	}
+	return verdict, err
+}
+
+// Download reads a verdict artifact of the run, in one request. The code under test could have written it: its text
+// is untrusted, and only the run's own conclusion says that a run is green. It cannot speak for another commit or
+// pipeline, since those fields are GitHub's: a pull request's verdict gets the head, in place of the merge commit.
+func Download(ctx context.Context, client *github.Client, run github.Run, artifact github.Artifact) (*shards.Verdict, error) {
+	if artifact.Expired || artifact.Size > MaxVerdictSize {
+		return nil, fmt.Errorf("%w: artifact %d has expired or is too large", ErrBadVerdict, artifact.ID)
+	}
+	files, err := client.Download(ctx, artifact.ID, MaxVerdictSize)
+	if err != nil && !errors.Is(err, github.ErrNotFound) && !errors.Is(err, github.ErrTooLarge) && !errors.Is(err, github.ErrBadArchive) {
+		return nil, err
+	}
+	var verdict *shards.Verdict
+	if err == nil {
+		verdict, err = parse(files[workflows.VerdictFile], run)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w: artifact %d: %w", ErrBadVerdict, artifact.ID, err)
+	}
+	return verdict, nil
+}
+
+func parse(text []byte, run github.Run) (*shards.Verdict, error) {
+	if bytes.Count(text, []byte("{")) > maxVerdictValues || bytes.Count(text, []byte(",")) > 4*maxVerdictValues {
+		return nil, errors.New("it holds too many values")
+	}
+	verdict, err := shards.ParseVerdict(text)
+	if err != nil {
+		return nil, err
+	}
+	commit := run.HeadSHA
+	if request, asked := TestsRequestOf(run); asked {
+		commit = request.Commit
+	}
+	if run.Event != "pull_request" && verdict.Commit != commit {
+		return nil, errors.New("it is of another commit than its run")
+	}
+	verdict.Commit, verdict.Pipeline = commit, PipelineOf(run)
+	return verdict, nil
+}
+
+// PipelineOf returns the pipeline whose tests a run runs, or "" if the workflow is not shardline's.
+func PipelineOf(run github.Run) string {
+	if request, asked := TestsRequestOf(run); asked {
+		return request.Pipeline
+	}
+	pipeline, _ := workflows.PipelineOf(run.Path)
+	return pipeline
+}
+
+// TestsRequestOf returns what /rerun-test asked of a run. A title alone proves nothing: any pull request can choose one.
+func TestsRequestOf(run github.Run) (workflows.TestsRequest, bool) {
+	if run.Event != "workflow_dispatch" || run.Workflow() != workflows.File(workflows.Tests) {
+		return workflows.TestsRequest{}, false
+	}
+	return workflows.TestsRequestOf(run.Title)
+}
