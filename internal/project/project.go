@@ -4,7 +4,6 @@ package project
 import (
 	"context"
 	"io/fs"
-	"os"
 	"slices"
 
 	"github.com/shardline/shardline/internal/config"
@@ -33,7 +32,7 @@ type Project struct {
 func Open(ctx context.Context, root string, cfg *config.Config) (*Project, error) {
 	head := make(chan string, 1)
 	go func() { head <- git.Head(ctx, root) }()
-	p, err := Read(os.DirFS(root), cfg)
+	p, err := Read(registry.Dir(root), cfg)
 	if err != nil {
 		return nil, err
 	}

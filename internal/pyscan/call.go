@@ -64,6 +64,9 @@ func (t Token) isName() bool {
 }
 
 func (c Code) join() string {
+	if len(c) == 1 {
+		return c[0].Text
+	}
 	var text strings.Builder
 	for _, token := range c {
 		text.WriteString(token.Text)

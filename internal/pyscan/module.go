@@ -8,8 +8,8 @@ package pyscan
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"fmt"
-	"sort"
 	"unicode/utf8"
 )
 
@@ -91,9 +91,8 @@ func (m *Module) Mentioning(word string) []Line {
 	return lines
 }
 
-// Block returns the logical line that holds an offset, and the lines indented under it.
-func (m *Module) Block(offset int) []Line {
-	first := sort.Search(len(m.Lines), func(i int) bool { return m.Lines[i].End > offset })
+// Block returns Lines[first] and the lines indented under it.
+func (m *Module) Block(first int) []Line {
 	end := first + 1
 	for end < len(m.Lines) && m.Lines[end].Indent > m.Lines[first].Indent {
 		end++
@@ -112,13 +111,30 @@ func (m *Module) Keyword(line Line) (keyword, name []byte) {
 	return keyword, name
 }
 
+// StartsWithCall reports whether a line starts with a word and a parenthesis.
+func (m *Module) StartsWithCall(line Line) bool {
+	word, rest := cutWord(m.Source(line))
+	return len(word) > 0 && len(rest) > 0 && rest[0] == '('
+}
+
 func cutWord(text []byte) (word, rest []byte) {
 	end := skipName(text, 0)
 	return text[:end], text[skipSpace(text, end):]
 }
 
 // indexFrom returns where word next occurs at or after from, or the end of the text.
+// It tries eight places at once by the word's two ends, since [bytes.Index] stops at every occurrence of the first letter.
 func indexFrom(text []byte, from int, word string) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	last := len(word) - 1
+	head, tail := ones*uint64(word[0]), ones*uint64(word[last])
+	for ; from+last+8 <= len(text); from += 8 {
+		window := text[from : from+last+8]
+		differs := (binary.LittleEndian.Uint64(window) ^ head) | (binary.LittleEndian.Uint64(window[last:]) ^ tail)
+		if hasZeroByte := (differs-ones)&^differs&highs != 0; hasZeroByte && bytes.Contains(window, []byte(word)) {
+			break
+		}
+	}
 	if i := bytes.Index(text[from:], []byte(word)); i >= 0 {
 		return from + i
 	}
@@ -143,7 +159,7 @@ func nextLine(text []byte, at int) (Line, *Error) {
 		}
 		switch c := text[at]; c {
 		case '\n':
-			at = skipSpace(text, at+1)
+			at++
 		case '(', '[', '{':
 			if len(open) == maxNesting {
 				return line, errorAt(at, "more than %d brackets are open; nest less deeply", maxNesting)
@@ -201,6 +217,9 @@ func closer(opener byte) byte {
 // skipIndent returns where a line's code starts, and its column.
 func skipIndent(text []byte, at int) (start, column int) {
 	continued := 0 // of an indentation that backslashes split, the first part that is not empty counts
+	for at+4 <= len(text) && string(text[at:at+4]) == "    " { // the usual case, a level at a time
+		at, column = at+4, column+4
+	}
 	for ; at < len(text); at++ {
 		switch c := text[at]; {
 		case c == ' ':

@@ -99,6 +99,12 @@ func FuzzRead(f *testing.F) {
 		if fault, ok := errors.AsType[*pyscan.Error](m.Load(source)); ok && m.LineNumber(fault.Offset) < 1 {
 			t.Errorf("%v has no line", fault)
 		}
+		for _, word := range []string{"f", "est_time"} {
+			want := slices.DeleteFunc(slices.Clone(m.Lines), func(line pyscan.Line) bool { return !m.Mentions(line, word) })
+			if got := m.Mentioning(word); !slices.Equal(got, want) {
+				t.Errorf("lines that mention %s: got %v, want %v", word, got, want)
+			}
+		}
 		names := 0
 		for _, line := range m.Lines {
 			for _, statement := range m.Statements(line) {

@@ -42,7 +42,7 @@ type Statement struct {
 func (m *Module) Statements(lines ...Line) []Statement {
 	var statements []Statement
 	for _, line := range lines {
-		t := tokenizer{text: m.Source(line), source: string(m.Source(line)), base: line.Start}
+		t := tokenizer{text: m.Source(line), source: string(m.Source(line)), base: line.Start, nonASCII: line.nonASCII}
 		code := t.tokens()
 		indent := line.Indent
 		if code.Starts("if", "elif", "else", "for", "while", "try", "except", "finally", "with", "def", "class", "async") {
@@ -81,6 +81,7 @@ type tokenizer struct {
 	text     []byte
 	source   string // the same, for all tokens to share
 	base, at int    // where the line is in the module, and where we are in the line
+	nonASCII bool
 }
 
 // tokens reads to the end of the line or past a closing bracket.
@@ -97,7 +98,7 @@ func (t *tokenizer) tokens() Code {
 		case "(", "[", "{":
 			token.Kind, token.Inside = Group, t.tokens()
 		}
-		if token.Kind == Name {
+		if token.Kind == Name && t.nonASCII {
 			token.Text = norm.NFKC.String(token.Text)
 		}
 		code = append(code, token)

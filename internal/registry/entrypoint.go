@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,21 +13,31 @@ import (
 // script is what a file does when Python runs it, as far as reading can tell.
 type script struct {
 	*file
-	guards      []int             // offsets of the __main__ blocks
-	definitions []definition      // at module level
-	functions   map[string]int    // the offset of each module-level function
-	aliases     map[string]string // the path behind each name that comes from a module of interest
-	scopes      []*scope          // the __main__ blocks as one scope, then the functions that they lead to
-	scopeOf     map[string]*scope // by function
-	makesRunner bool              // it builds a unittest runner of its own
-	followed    int               // calls whose result was followed
+	guards      []int                    // offsets of the __main__ blocks
+	definitions []definition             // at module level
+	functions   map[string][]pyscan.Line // the block of each module-level function
+	aliases     map[string]string        // the path behind each name that comes from a module of interest
+	scopes      []*scope                 // the __main__ blocks as one scope, then the functions that they lead to
+	scopeOf     map[string]*scope        // by function
+	makesRunner bool                     // it builds a unittest runner of its own
+
+	followed, followedSteps int // the work spent on following results
 }
 
 // definition is a def or a class.
 type definition struct {
 	name    string
-	isClass bool
 	offset  int
+	block   []pyscan.Line // the header, then the body
+	isClass bool
+	bases   string   // of a class, as written; "" for none
+	tests   []method // of a class
+}
+
+// method is a def in a class.
+type method struct {
+	name string
+	line pyscan.Line
 }
 
 // scope is the body of a function, or of the __main__ blocks if it has no name.
@@ -63,27 +74,31 @@ func (s *script) failf(offset int, format string, args ...any) {
 }
 
 func readScript(f *file) *script {
-	s := &script{file: f, functions: map[string]int{}, aliases: map[string]string{}, scopeOf: map[string]*scope{}}
+	s := &script{file: f, functions: map[string][]pyscan.Line{}, aliases: map[string]string{}, scopeOf: map[string]*scope{}}
 	m := f.module
 	var main []pyscan.Statement
-	for _, line := range m.Lines {
-		if first := m.Text[line.Start]; line.Indent > 0 && first != 'i' && first != 'f' {
-			continue // of the many indented lines, only imports matter
+	for i, line := range m.Lines {
+		if line.Indent > 0 && !startsLikeImport(m.Source(line)) {
+			continue
 		}
 		switch keyword, name := m.Keyword(line); string(keyword) {
-		case "import", "from":
-			if isOfInterest(string(name)) || m.Mentions(line, "pytest") || m.Mentions(line, "unittest") {
+		case "import":
+			if m.Mentions(line, "as") || m.Mentions(line, ";") {
 				s.noteImports(m.Statements(line))
 			}
-		case "def", "class":
-			d := definition{name: string(name), isClass: string(keyword) == "class", offset: line.Start}
-			if s.definitions = append(s.definitions, d); !d.isClass {
-				s.functions[d.name] = d.offset
+		case "from":
+			if slices.Contains([]string{"pytest", "unittest", "sys", "os", "subprocess"}, string(name)) || m.Mentions(line, ";") {
+				s.noteImports(m.Statements(line))
 			}
+		case "def":
+			d := definition{name: string(name), offset: line.Start, block: m.Block(i)}
+			s.definitions, s.functions[d.name] = append(s.definitions, d), d.block
+		case "class":
+			s.definitions = append(s.definitions, readClass(m, string(name), m.Block(i)))
 		case "if":
-			if line.Indent == 0 && m.Mentions(line, "__name__") && isGuard(m.Statements(line)[0].Code[1:]) {
+			if m.Mentions(line, "__name__") && isGuard(m.Statements(line)[0].Code[1:]) {
 				s.guards = append(s.guards, line.Start)
-				main = append(main, m.Statements(m.Block(line.Start)...)[1:]...)
+				main = append(main, m.Statements(m.Block(i)...)[1:]...)
 			}
 		}
 	}
@@ -95,8 +110,34 @@ func readScript(f *file) *script {
 	return s
 }
 
-func isOfInterest(module string) bool {
-	return module == "sys" || module == "os" || module == "subprocess"
+// startsLikeImport is quick, as it is asked of every indented line.
+func startsLikeImport(line []byte) bool {
+	return len(line) > 4 && (string(line[:4]) == "from" || string(line[:4]) == "impo")
+}
+
+func readClass(m *pyscan.Module, name string, block []pyscan.Line) definition {
+	class := definition{name: name, offset: block[0].Start, block: block, isClass: true}
+	_, rest, _ := bytes.Cut(m.Source(block[0]), []byte("("))
+	bases, _, _ := bytes.Cut(rest, []byte(")"))
+	if bases = bytes.TrimSpace(bases); string(bases) != "object" {
+		class.bases = string(bases)
+	}
+	for _, line := range block[1:] {
+		if line.Indent != block[1].Indent {
+			continue
+		}
+		if keyword, name := m.Keyword(line); string(keyword) == "def" && bytes.HasPrefix(name, []byte("test")) {
+			class.tests = append(class.tests, method{string(name), line})
+		}
+	}
+	return class
+}
+
+func (d definition) isTest() bool {
+	if d.isClass {
+		return len(d.tests) > 0 || strings.HasPrefix(d.name, "Test") && d.bases != "" // it may inherit its tests
+	}
+	return strings.HasPrefix(d.name, "test_") || d.name == "test"
 }
 
 // isGuard reports whether a condition holds whenever the file is run as a script.
@@ -146,8 +187,8 @@ func (s *script) addScope(name string, statements []pyscan.Statement) {
 func (s *script) addCallees(caller *scope) {
 	for _, st := range caller.steps {
 		for _, call := range st.calls {
-			if offset, ok := s.functions[call.Name]; ok && s.scopeOf[call.Name] == nil {
-				s.addScope(call.Name, s.module.Statements(s.module.Block(offset)...)[1:])
+			if block, ok := s.functions[call.Name]; ok && s.scopeOf[call.Name] == nil {
+				s.addScope(call.Name, s.module.Statements(block...)[1:])
 			}
 		}
 	}

@@ -2,7 +2,6 @@ package registry
 
 import (
 	"bytes"
-	"iter"
 	"path"
 	"slices"
 	"strings"
@@ -19,10 +18,10 @@ func (s *script) checkReach() {
 	var doubtful []definition
 	for _, d := range s.definitions {
 		switch {
-		case !s.isTest(d):
+		case !d.isTest():
 		case d.offset > s.guards[len(s.guards)-1]:
 			s.warnf(d.offset, "%s is defined after the __main__ block, so it never runs; move that block to the end of the file", d.name)
-		case unittest && d.isClass && s.bases(d) != "":
+		case unittest && d.bases != "":
 		default:
 			doubtful = append(doubtful, d)
 		}
@@ -84,45 +83,7 @@ func (s *script) unused(definitions []definition) []definition {
 
 // wrapsMain reports whether a test ends by calling the same main() as the __main__ block.
 func (s *script) wrapsMain(test definition) bool {
-	block := s.module.Block(test.offset)
-	return s.scopeOf["main"] != nil && string(s.module.Source(block[len(block)-1])) == "main()"
-}
-
-// bases returns what a class derives from, as it is written, or "" for nothing.
-func (s *script) bases(class definition) string {
-	header := s.module.Source(s.module.Block(class.offset)[0])
-	_, rest, _ := bytes.Cut(header, []byte("("))
-	bases, _, _ := bytes.Cut(rest, []byte(")"))
-	if bases = bytes.TrimSpace(bases); string(bases) == "object" {
-		return ""
-	}
-	return string(bases)
-}
-
-func (s *script) isTest(d definition) bool {
-	if !d.isClass {
-		return strings.HasPrefix(d.name, "test_") || d.name == "test"
-	}
-	for range s.testMethods(d) {
-		return true
-	}
-	return strings.HasPrefix(d.name, "Test") && s.bases(d) != "" // it may inherit its tests
-}
-
-// testMethods yields the name and the line of each test that a class defines.
-func (s *script) testMethods(class definition) iter.Seq2[[]byte, pyscan.Line] {
-	return func(yield func([]byte, pyscan.Line) bool) {
-		body := s.module.Block(class.offset)[1:]
-		for _, line := range body {
-			if line.Indent != body[0].Indent {
-				continue
-			}
-			keyword, name := s.module.Keyword(line)
-			if string(keyword) == "def" && bytes.HasPrefix(name, []byte("test")) && !yield(name, line) {
-				return
-			}
-		}
-	}
+	return s.scopeOf["main"] != nil && string(s.module.Source(test.block[len(test.block)-1])) == "main()"
 }
 
 // checkDefinitions warns of tests that no runner would run.
@@ -135,17 +96,14 @@ func (s *script) checkDefinitions() {
 	}
 	inModule := map[string]int{}
 	for _, d := range s.definitions {
-		if s.isTest(d) {
+		if d.isTest() {
 			define(inModule, d.name, d.offset)
 		}
-		if !d.isClass {
-			continue
-		}
-		inClass, bases := map[string]int{}, s.bases(d)
-		for name, line := range s.testMethods(d) {
-			define(inClass, string(name), line.Start)
-			if bytes.HasPrefix(s.module.Source(line), []byte("async")) && s.resolve(bases) == "unittest.TestCase" {
-				s.warnf(line.Start, "unittest.TestCase never awaits %s; derive the class from IsolatedAsyncioTestCase", name)
+		inClass := make(map[string]int, len(d.tests))
+		for _, test := range d.tests {
+			define(inClass, test.name, test.line.Start)
+			if bytes.HasPrefix(s.module.Source(test.line), []byte("async")) && s.resolve(d.bases) == "unittest.TestCase" {
+				s.warnf(test.line.Start, "unittest.TestCase never awaits %s; derive the class from IsolatedAsyncioTestCase", test.name)
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package registry
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
@@ -45,9 +44,11 @@ func (f *file) registrations(extraKeywords []string) []registration {
 // candidateLines returns the lines that may hold a registration, even a misplaced or misnamed one.
 func (f *file) candidateLines() []pyscan.Line {
 	m := f.module
-	lines := m.Mentioning("_ci")
+	lines := slices.DeleteFunc(m.Mentioning("register_"), func(line pyscan.Line) bool {
+		return !m.Mentions(line, "_ci") || !m.Mentions(line, "(") && !m.Mentions(line, "as")
+	})
 	for _, line := range m.Lines {
-		if line.Indent == 0 && (bytes.HasPrefix(m.Source(line), []byte("register")) || m.Mentions(line, "est_time")) {
+		if line.Indent == 0 && m.StartsWithCall(line) {
 			lines = append(lines, line)
 		}
 	}

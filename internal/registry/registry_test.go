@@ -193,7 +193,7 @@ func TestOddFilesAreProblemsOfTheirOwn(t *testing.T) {
 	if err := syscall.Mkfifo(filepath.Join(root, "t/pipe.py"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	tree, err := registry.Scan(os.DirFS(root), registry.Source{Include: []string{"t/**/*.py"}})
+	tree, err := registry.Scan(registry.Dir(root), registry.Source{Include: []string{"t/**/*.py"}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -223,7 +223,7 @@ func TestSGLangRegistrations(t *testing.T) {
 	for name := range files {
 		files[name] += mainBlock
 	}
-	tree, err := registry.Scan(os.DirFS(testenv.Tree(t, files)), everything)
+	tree, err := registry.Scan(registry.Dir(testenv.Tree(t, files)), everything)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -256,7 +256,7 @@ func BenchmarkScan(b *testing.B) {
 	for i := range 1600 {
 		files[fmt.Sprintf("test/%d/test_%d.py", i%200, i)] = text + mainBlock
 	}
-	fsys := os.DirFS(testenv.Tree(b, files))
+	fsys := registry.Dir(testenv.Tree(b, files))
 	b.SetBytes(int64(len(files) * len(text)))
 	b.ReportAllocs()
 	for b.Loop() {

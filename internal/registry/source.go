@@ -6,13 +6,31 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/shardline/shardline/shards"
 )
+
+// Dir is a folder as a file system. Unlike [os.DirFS] it never waits for a pipe, and so also saves the system calls
+// that switch each file to that mode and back.
+type Dir string
+
+// Open implements [fs.FS].
+func (d Dir) Open(name string) (fs.File, error) {
+	if !fs.ValidPath(name) {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrInvalid}
+	}
+	opened, err := os.OpenFile(filepath.Join(string(d), name), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	return opened, nil
+}
 
 // Source says which files carry registrations, and what those may hold.
 type Source struct {

@@ -7,8 +7,11 @@ import (
 	"github.com/shardline/shardline/internal/pyscan"
 )
 
-// maxFollowed bounds the calls and conditions that are followed in one file, as following each may read all of it.
-const maxFollowed = 100
+// Following a call or a condition may read all the steps after it, so both are bounded for a file.
+const (
+	maxFollowed      = 100
+	maxFollowedSteps = 100_000
+)
 
 // checkStatus reports each run of tests whose result cannot reach the exit status.
 func (s *script) checkStatus() {
@@ -71,14 +74,17 @@ func keyword(call pyscan.Call, name string) pyscan.Code {
 }
 
 // givesUp counts one more thing to follow, and reports whether that is too many. The file is then taken to be right.
-func (s *script) givesUp() bool {
-	s.followed++
-	return s.followed > maxFollowed
+func (s *script) givesUp(steps []step) bool {
+	if s.followed == maxFollowed || s.followedSteps > maxFollowedSteps {
+		return true
+	}
+	s.followed, s.followedSteps = s.followed+1, s.followedSteps+len(steps)
+	return false
 }
 
 // overrides reports whether a try statement around the first step catches its exit, or exits with 0 in its place.
 func (s *script) overrides(steps []step) bool {
-	if s.givesUp() || !slices.ContainsFunc(steps[0].calls, func(call pyscan.Call) bool { return isExit(call) || isUnittestMain(call) }) {
+	if s.givesUp(steps) || !steps[0].leaves() && !slices.ContainsFunc(steps[0].calls, isUnittestMain) {
 		return false
 	}
 	outermost := steps[0].Indent - 1
@@ -112,7 +118,7 @@ func under(steps []step) []step {
 // keeps reports whether the value that a step computes can decide the exit status.
 // It follows the value forwards through variables and conditions, and through returns to the callers.
 func (s *script) keeps(sc *scope, from int) bool {
-	if s.givesUp() {
+	if s.givesUp(sc.steps[from:]) {
 		return true
 	}
 	holders := map[string]bool{}
@@ -129,7 +135,7 @@ func (s *script) keeps(sc *scope, from int) bool {
 		}
 		affected := []step{st}
 		if st.Starts("if", "elif", "while", "match") {
-			if s.givesUp() {
+			if s.givesUp(sc.steps[from+i:]) {
 				return true
 			}
 			affected = append(affected, branches(sc.steps[from+i:])...)
