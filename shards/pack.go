@@ -5,8 +5,15 @@ import (
 	"slices"
 )
 
+// MaxWaveShards is the most jobs that GitHub makes of one matrix.
+const MaxWaveShards = 256
+
 // leastCost stands in for smaller estimates, so that files declared to take no time are spread too.
 const leastCost = 0.001
+
+func (t *PlannedTest) cost() float64 {
+	return max(t.Estimate, leastCost)
+}
 
 // Pack deals tests into n bins, longest first, each into the bin that is lightest so far.
 // Bins stay empty only when there are fewer tests than bins.
@@ -15,49 +22,111 @@ func Pack(tests []PlannedTest, n int) [][]PlannedTest {
 	slices.SortFunc(tests, func(a, b PlannedTest) int {
 		return cmp.Or(cmp.Compare(b.Estimate, a.Estimate), a.Compare(b.TestID))
 	})
-	bins, loads := make([][]PlannedTest, n), make([]float64, n)
-	for _, test := range tests {
-		lightest := slices.Index(loads, slices.Min(loads))
-		bins[lightest] = append(bins[lightest], test)
-		loads[lightest] += max(test.Estimate, leastCost)
+	costs := make([]float64, len(tests))
+	for i := range tests {
+		costs[i] = tests[i].cost()
+	}
+	places, _ := deal(costs, n)
+	bins := make([][]PlannedTest, n)
+	for i, bin := range places {
+		bins[bin] = append(bins[bin], tests[i])
 	}
 	return bins
 }
 
-// packFor packs tests for as many of the pool's runners as pay for their set-up: a further runner is taken
-// only if it ends the wave sooner, and each runner has on average as much to test as to set up.
+// deal puts each cost in turn into the lightest of n bins. It returns the bin of each, and the heaviest load.
+func deal(costs []float64, n int) (places []int, heaviest float64) {
+	type bin struct {
+		load  float64
+		index int
+	}
+	bins := make([]bin, n) // lightest first
+	for i := range bins {
+		bins[i].index = i
+	}
+	places = make([]int, len(costs))
+	for i, cost := range costs {
+		filled := bin{bins[0].load + cost, bins[0].index}
+		at, _ := slices.BinarySearchFunc(bins[1:], filled, func(a, b bin) int { return cmp.Or(cmp.Compare(a.load, b.load), a.index-b.index) })
+		copy(bins, bins[1:at+1])
+		bins[at], places[i] = filled, filled.index
+	}
+	return places, bins[n-1].load
+}
+
+// worthStarting returns how many runners have, on average, as much to test as to set up.
+func (p Pool) worthStarting(total float64, tests int) int {
+	most := max(1, min(p.MaxRunners, tests))
+	if total < float64(most)*p.Setup {
+		return max(1, int(total/p.Setup))
+	}
+	return most
+}
+
+// packFor packs tests, longest first, for as many of the pool's runners as pay for their set-up: a further runner
+// is taken only if it is worth starting and ends the wave sooner. Within a bin the tests keep their order.
 func packFor(pool Pool, tests []PlannedTest) [][]PlannedTest {
 	if len(tests) == 0 {
 		return nil
 	}
-	most := max(1, min(pool.MaxRunners, len(tests)))
-	total := totalEstimate(tests)
-	if total < float64(most)*pool.Setup {
-		most = max(1, int(total/pool.Setup))
+	order, costs, total := make([]int, len(tests)), make([]float64, len(tests)), 0.0
+	for i := range order {
+		order[i] = i
 	}
-	best := Pack(tests, most)
-	soonest := longest(best)
-	if soonest == 0 {
-		return best
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(tests[b].Estimate, tests[a].Estimate), a-b) })
+	for i, at := range order {
+		costs[i] = tests[at].cost()
+		total += costs[i]
 	}
-	for n := int(total / soonest); n < most; n++ { // fewer bins than this cannot end as soon
-		if bins := Pack(tests, max(n, 1)); longest(bins) <= soonest {
-			return bins
+	n := pool.worthStarting(total, len(tests))
+	places, soonest := deal(costs, n)
+	for fewer := max(1, int(total/soonest)); fewer < n; fewer++ { // fewer bins than this cannot end as soon
+		if tried, end := deal(costs, fewer); end <= soonest {
+			places, n = tried, fewer
 		}
 	}
-	return best
+	binOf := make([]int, len(tests))
+	for i, at := range order {
+		binOf[at] = places[i]
+	}
+	bins := make([][]PlannedTest, n)
+	for at, test := range tests {
+		bins[binOf[at]] = append(bins[binOf[at]], test)
+	}
+	return bins
 }
 
-func longest(bins [][]PlannedTest) (seconds float64) {
-	for _, bin := range bins {
-		seconds = max(seconds, totalEstimate(bin))
+// withinMatrix returns the pools with no more runners in all than one matrix holds. If they have more, each next
+// runner goes to the pool whose runners have most to do.
+func withinMatrix(pools Pools, byPool map[string][]PlannedTest) Pools {
+	pools = slices.Clone(pools)
+	wanted, work, sum := make([]int, len(pools)), make([]float64, len(pools)), 0
+	for i, pool := range pools {
+		work[i] = max(leastCost, totalEstimate(byPool[pool.Name]))
+		wanted[i] = max(1, min(pool.MaxRunners, len(byPool[pool.Name])))
+		sum += wanted[i]
 	}
-	return seconds
+	if sum <= MaxWaveShards {
+		return pools
+	}
+	for i := range pools {
+		pools[i].MaxRunners = 1
+	}
+	for range MaxWaveShards - len(pools) {
+		busiest, most := 0, 0.0
+		for i, pool := range pools {
+			if each := work[i] / float64(pool.MaxRunners); pool.MaxRunners < wanted[i] && each > most {
+				busiest, most = i, each
+			}
+		}
+		pools[busiest].MaxRunners++
+	}
+	return pools
 }
 
 func totalEstimate(tests []PlannedTest) (seconds float64) {
-	for _, test := range tests {
-		seconds += test.Estimate
+	for i := range tests {
+		seconds += tests[i].Estimate
 	}
 	return seconds
 }

@@ -31,6 +31,8 @@ type Plan struct {
 	Problems []Problem `json:"problems,omitempty"`
 	// Pools are those that the shards use.
 	Pools Pools `json:"pools,omitempty"`
+	// Forecast is left out of a plan with no shards.
+	Forecast Forecast `json:"forecast,omitzero"`
 	// Recovery is added by [Plan.WithRecovery], and leaves the plan's ID as it was.
 	Recovery []Shard `json:"recovery,omitempty"`
 }
@@ -52,6 +54,10 @@ type PlannedTest struct {
 	Estimate float64 `json:"estimate"`
 	// Declared is the registration's est_time, where Estimate is another value.
 	Declared float64 `json:"declared,omitempty"`
+	// Learned is set when Estimate comes from the history.
+	Learned bool `json:"learned,omitempty"`
+	// Why is the reason for which the test must be in wave 1, if it must.
+	Why string `json:"why,omitempty"`
 	// Changed is set when the change under test adds or edits the file. It gets no automatic retry.
 	Changed bool `json:"changed,omitempty"`
 	// Quarantine is the reason why a failure of this test does not block.

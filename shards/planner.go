@@ -24,6 +24,8 @@ type Request struct {
 	Quarantine map[string]string
 	// History corrects the estimates and tells what failed lately. It may be nil.
 	History *History
+	// FailedBefore lists the tests that failed on the pull request's previous commit. They only run earlier.
+	FailedBefore []TestID
 }
 
 // BadChangeError lists the problems in files that the change itself touches.
@@ -62,26 +64,14 @@ func NewPlan(r Request) (*Plan, error) {
 		pool, _ := r.Pools.Named(name)
 		plan.Pools = append(plan.Pools, pool)
 	}
-	plan.Shards = append(plan.Shards, r.schedule(plan.Pools, byPool)...)
-	return plan, nil
-}
-
-// schedule makes wave 1 of the first suites, and wave 2 of the rest.
-func (r Request) schedule(pools Pools, byPool map[string][]PlannedTest) []Shard {
-	var all []Shard
-	count := map[string]int{}
-	for wave := 1; wave <= 2; wave++ {
-		for _, pool := range pools {
-			tests := slices.DeleteFunc(slices.Clone(byPool[pool.Name]), func(t PlannedTest) bool {
-				return r.Pipeline.First.Match(t.Suite) != (wave == 1)
-			})
-			for _, bin := range packFor(pool, tests) {
-				count[pool.Name]++
-				all = append(all, newShard(fmt.Sprintf("%s-%d", pool.Name, count[pool.Name]), wave, pool, bin))
-			}
-		}
+	if len(plan.Pools) > MaxWaveShards {
+		return nil, fmt.Errorf("the pipeline %s uses %d pools, and a wave holds %d shards; split the pipeline", r.Pipeline.Name, len(plan.Pools), MaxWaveShards)
 	}
-	return all
+	assessed := r.assess(byPool)
+	shardsFor := func(pools Pools) []Shard { return schedule(withinMatrix(pools, byPool), assessed) }
+	plan.Shards = shardsFor(plan.Pools)
+	plan.Forecast = forecast(plan.Pools, plan.Shards, shardsFor)
+	return plan, nil
 }
 
 func newShard(id string, wave int, pool Pool, tests []PlannedTest) Shard {

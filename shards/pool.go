@@ -80,9 +80,12 @@ type Pipeline struct {
 	Nightly bool
 }
 
-// Selects reports whether the pipeline's globs name the suite.
+// Selects reports whether the pipeline's globs name the suite. A glob of First that covers an entry of Suites only
+// picks from Suites; any other adds what it matches.
 func (p Pipeline) Selects(suite string) bool {
-	return p.Suites.Match(suite) || p.First.Match(suite)
+	return p.Suites.Match(suite) || slices.ContainsFunc(p.First, func(glob string) bool {
+		return Globs{glob}.Match(suite) && !slices.ContainsFunc(p.Suites, Globs{glob}.Match)
+	})
 }
 
 // SkipReason says why the pipeline does not run a test that it selects, or is "" if it does.

@@ -1,9 +1,6 @@
 package shards
 
-import (
-	"fmt"
-	"slices"
-)
+import "fmt"
 
 // WithRecovery returns the plan with a recovery wave, which spreads the tests that sick machines handed back
 // over their pools' runners. After a failure of the code the wave is empty, since the run is red whatever it finds.
@@ -29,13 +26,8 @@ func (p *Plan) WithRecovery(journal *Journal) *Plan {
 			leftovers[shard.Pool] = append(leftovers[shard.Pool], test)
 		}
 	}
-	for _, pool := range pools {
-		place := map[TestID]int{}
-		for i, test := range leftovers[pool.Name] {
-			place[test.TestID] = i
-		}
+	for _, pool := range withinMatrix(pools, leftovers) {
 		for i, bin := range packFor(pool, leftovers[pool.Name]) {
-			slices.SortFunc(bin, func(a, b PlannedTest) int { return place[a.TestID] - place[b.TestID] }) // bad news first, as planned
 			recovered.Recovery = append(recovered.Recovery, newShard(fmt.Sprintf("%s-r%d", pool.Name, i+1), RecoveryWave, pool, bin))
 		}
 	}

@@ -4,7 +4,7 @@ import "slices"
 
 // route returns the tests to run, by pool, and enters everything else under the plan's Skipped and Problems.
 func (r Request) route(plan *Plan) map[string][]PlannedTest {
-	changed := setOf(r.Changed)
+	changed, learned := setOf(r.Changed), r.History.Estimates(r.Tests)
 	unrunnable := map[string]bool{}
 	for _, problem := range r.Problems {
 		if problem.EntryPoint && !problem.Warning {
@@ -44,10 +44,14 @@ func (r Request) route(plan *Plan) map[string][]PlannedTest {
 			continue
 		}
 		for _, id := range targets {
-			byPool[pool.Name] = append(byPool[pool.Name], PlannedTest{
+			planned := PlannedTest{
 				TestID: id, Estimate: test.EstTime, Changed: changed[test.Path()], Quarantine: r.Quarantine[test.Path()],
 				BrokenAs: r.History.BrokenAs(id),
-			})
+			}
+			if seconds, known := learned[id]; known {
+				planned.Estimate, planned.Declared, planned.Learned = seconds, test.EstTime, true
+			}
+			byPool[pool.Name] = append(byPool[pool.Name], planned)
 		}
 	}
 

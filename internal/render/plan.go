@@ -16,24 +16,32 @@ const longList = 20
 // Plan writes a plan as a table of shards, followed by what is skipped and why.
 func Plan(w io.Writer, plan *shards.Plan) {
 	table := NewTable(w, "wave", "shard", "pool", "runs on", "tests", "time with set-up")
-	tests, waves := 0, map[int]float64{}
+	tests := 0
 	for _, shard := range plan.Shards {
 		pool, _ := plan.Pools.Named(shard.Pool)
-		seconds := pool.Setup + shard.Estimate
-		tests, waves[shard.Wave] = tests+len(shard.Tests), max(waves[shard.Wave], seconds)
-		table.AppendRow([]any{shard.Wave, shard.ID, shard.Pool, strings.Join(shard.RunsOn, ", "), len(shard.Tests), Duration(seconds)})
+		tests += len(shard.Tests)
+		table.AppendRow([]any{shard.Wave, shard.ID, shard.Pool, strings.Join(shard.RunsOn, ", "), len(shard.Tests), Duration(pool.Setup + shard.Estimate)})
 	}
 	fmt.Fprintf(w, "Pipeline %s: %s in %s on %s\n", plan.Pipeline, Count(tests, "test"), Count(len(plan.Shards), "shard"), Count(len(plan.Pools), "pool"))
 	if len(plan.Shards) > 0 {
 		fmt.Fprintln(w)
 		table.Render()
-		fmt.Fprintf(w, "\nExpected time to green: %s, waits for runners aside\n", Duration(waves[1]+waves[2]))
+		fmt.Fprintf(w, "\n%s\n", Forecast(plan.Forecast))
 	}
 	skipped(w, plan.Skipped)
 	if len(plan.Problems) > 0 {
 		fmt.Fprintln(w, "\nThe verdict will be red, because of:")
 		Problems(w, plan.Problems)
 	}
+}
+
+// Forecast returns two sentences on the time to green.
+func Forecast(f shards.Forecast) string {
+	gain := "save nothing"
+	if f.OneMoreRunner > 0 {
+		gain = "save " + Duration(f.OneMoreRunner)
+	}
+	return fmt.Sprintf("Expected time to green: %s, waits for runners aside.\nThe pool %s decides it; one more runner there would %s.", Duration(f.Seconds), f.Pool, gain)
 }
 
 func skipped(w io.Writer, all []shards.Skipped) {

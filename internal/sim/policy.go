@@ -1,0 +1,121 @@
+package sim
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/shardline/shardline/shards"
+)
+
+// Pipeline is the jobs of one run, in stages. Each stage waits for the whole of the one before.
+type Pipeline [][]Job
+
+// Job is a shard. A run holds at most the pool's MaxRunners at once.
+type Job struct {
+	Pool  shards.Pool
+	Files []File
+}
+
+// File is a test with its true mean duration.
+type File struct {
+	shards.TestID
+	Mean float64
+}
+
+func (w Workload) job(pool string, tests []shards.PlannedTest) Job {
+	var job Job
+	job.Pool, _ = w.Pools.Named(pool)
+	for _, test := range tests {
+		declared := test.Estimate
+		if test.Learned {
+			declared = test.Declared
+		}
+		job.Files = append(job.Files, File{test.TestID, w.mean(test.TestID, declared)})
+	}
+	return job
+}
+
+// Planned returns the waves that the real planner makes.
+func (w Workload) Planned() (Pipeline, error) {
+	plan, err := shards.NewPlan(w.Request)
+	if err != nil {
+		return nil, err
+	}
+	waves := make(Pipeline, 2)
+	for _, shard := range plan.Shards {
+		waves[shard.Wave-1] = append(waves[shard.Wave-1], w.job(shard.Pool, shard.Tests))
+	}
+	return waves, nil
+}
+
+// jobTimeout is the usual limit of SGLang's jobs.
+const jobTimeout = 30 * 60
+
+// Baseline returns what SGLang's pull-request policy makes: stages, and each suite cut into shards of its own,
+// longest file first. A suite that Suites lacks is in its tests' stage, or the earliest if it is a first suite,
+// and has as many shards as fill three quarters of a job's time limit.
+func (w Workload) Baseline() Pipeline {
+	type key struct{ pool, suite string }
+	var order []key
+	tests, stageOf := map[key][]shards.PlannedTest{}, map[key]string{}
+	for _, test := range w.Tests {
+		pool, err := w.Pools.For(test.TestID)
+		if err != nil || !w.Pipeline.Runs(test, w.Pools) {
+			continue
+		}
+		k := key{pool.Name, test.Suite}
+		if tests[k] == nil {
+			order = append(order, k)
+		}
+		tests[k] = append(tests[k], shards.PlannedTest{TestID: test.TestID, Estimate: test.EstTime})
+		if !w.Pipeline.First.Match(test.Suite) {
+			stageOf[k] = "then " + test.Stage
+		}
+	}
+	stages := map[string][]Job{}
+	for _, k := range order {
+		suite, listed := w.Suites[k.suite]
+		if !listed {
+			suite = Suite{stageOf[k], shardCount(tests[k])}
+		}
+		for _, bin := range shards.Pack(tests[k], min(suite.Shards, len(tests[k]))) {
+			stages[suite.Stage] = append(stages[suite.Stage], w.job(k.pool, bin))
+		}
+	}
+	var pipeline Pipeline
+	for _, name := range slices.Sorted(maps.Keys(stages)) {
+		pipeline = append(pipeline, stages[name])
+	}
+	return pipeline
+}
+
+func shardCount(tests []shards.PlannedTest) int {
+	total := 0.0
+	for _, test := range tests {
+		total += test.Estimate
+	}
+	return max(1, int(math.Ceil(total/(0.75*jobTimeout))))
+}
+
+// WithoutBarriers returns the same jobs in one stage.
+func (p Pipeline) WithoutBarriers() Pipeline {
+	return Pipeline{slices.Concat(p...)}
+}
+
+// Breakable returns the files that a red run may fail: those on accelerators, or all if there are none.
+func (p Pipeline) Breakable() []shards.TestID {
+	var all, accelerated []shards.TestID
+	for _, job := range slices.Concat(p...) {
+		for _, file := range job.Files {
+			if all = append(all, file.TestID); job.Pool.Devices > 0 {
+				accelerated = append(accelerated, file.TestID)
+			}
+		}
+	}
+	if len(accelerated) > 0 {
+		all = accelerated
+	}
+	slices.SortFunc(all, shards.TestID.Compare)
+	return all
+}

@@ -1,0 +1,38 @@
+package shards
+
+import "slices"
+
+// Forecast is what a plan promises, if the estimates hold and no job waits for a runner.
+type Forecast struct {
+	// Seconds is the time to green: the longest shard of each wave, with its set-up.
+	Seconds float64 `json:"seconds"`
+	// Pool decides that time: its own shards take longest.
+	Pool string `json:"pool"`
+	// OneMoreRunner is how much sooner the run would be green with one more runner in that pool.
+	OneMoreRunner float64 `json:"one_more_runner"`
+}
+
+func forecast(pools Pools, planned []Shard, replan func(Pools) []Shard) Forecast {
+	f, longest := Forecast{Seconds: timeToGreen(pools, planned)}, -1.0
+	more := slices.Clone(pools)
+	deciding := &Pool{}
+	for i, pool := range pools {
+		if own := timeToGreen(Pools{pool}, planned); own > longest {
+			deciding, longest = &more[i], own
+		}
+	}
+	deciding.MaxRunners++
+	f.Pool, f.OneMoreRunner = deciding.Name, roundSeconds(max(0, f.Seconds-timeToGreen(pools, replan(more))))
+	return f
+}
+
+// timeToGreen counts only the shards of the given pools.
+func timeToGreen(pools Pools, planned []Shard) float64 {
+	var waves [2]float64
+	for _, shard := range planned {
+		if pool, found := pools.Named(shard.Pool); found {
+			waves[shard.Wave-1] = max(waves[shard.Wave-1], pool.Setup+shard.Estimate)
+		}
+	}
+	return roundSeconds(waves[0] + waves[1])
+}

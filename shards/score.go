@@ -1,0 +1,127 @@
+package shards
+
+import (
+	"maps"
+	"math"
+	"slices"
+)
+
+// The same request must give the same plan on every processor. So this file keeps to the operations that IEEE 754
+// fixes (no math.Exp or math.Pow), and writes float64(a*b) where a compiler could fuse a product with a sum.
+
+const (
+	// leastWait is the time that even a job with no set-up takes to reach its runner.
+	leastWait = 10
+	// plainRunner is what a runner with no accelerator costs, in devices.
+	plainRunner = 0.01
+	// secondWaveAllowance is how much longer a second wave may make a green run whose tests declare one stage.
+	secondWaveAllowance = 1.1
+)
+
+// share is one pool's part of a wave, as far as it can be told without packing it.
+type share struct {
+	runners float64
+	wait    float64 // for a runner. Nobody knows; the time of a set-up is taken as its scale
+	length  float64 // of the longest shard, with set-up
+	busy    float64 // the same of the average shard
+	spent   float64 // device-seconds, with set-up
+	risk    float64
+	found   float64 // the sum of each test's risk times the moment that it ends
+}
+
+// share sums up the tests at the indexes that it takes.
+func (l lane) share(takes func(index int) bool) (s share) {
+	var count int
+	var total, longest, found float64
+	for i := range l.tests {
+		if test := &l.tests[i]; takes(i) {
+			count, total, longest = count+1, total+test.cost(), max(longest, test.cost())
+			s.risk, found = s.risk+test.risk, found+float64(test.risk*total)
+		}
+	}
+	if count == 0 {
+		return s
+	}
+	runners := min(l.worthStarting(total, count), int(math.Ceil(total/longest)))
+	s.runners, s.wait = float64(runners), max(l.Setup, leastWait)
+	s.busy = l.Setup + total/s.runners
+	s.length = s.busy
+	rank := 0
+	for _, i := range l.longestFirst {
+		if takes(i) { // of the rank+1 longest tests, some runner gets at least this many
+			s.length, rank = max(s.length, l.Setup+float64(float64(rank/runners+1)*l.tests[i].cost())), rank+1
+		}
+	}
+	s.spent = max(float64(l.Devices), plainRunner) * s.runners * s.busy
+	s.found = found/s.runners + float64(s.risk*l.Setup)
+	return s
+}
+
+// outlook is what waves are expected to take, in seconds and device-seconds. The figures for a red run are sums
+// over the tests, weighted by risk.
+type outlook struct {
+	greenTime, greenSpent, redTime, redSpent float64
+}
+
+// then adds a wave.
+func (o outlook) then(wave []*share) outlook {
+	var spent, risk, found, wait, last float64
+	for _, s := range wave {
+		spent, risk, found = spent+s.spent, risk+s.risk, found+s.found
+		o.redTime += float64(s.risk * s.wait)
+		wait, last = max(wait, s.wait), max(last, s.wait+s.length)
+	}
+	if spent == 0 {
+		return o
+	}
+	// A wave ends with its last shard, which is later than the longest one suggests when others are close: their
+	// 8-norm stands for that. A failure stops each shard unless it has ended already: a smooth minimum.
+	var crowd, spentAtFailure float64
+	failure, reach := found/max(risk, math.SmallestNonzeroFloat64), float64(8*wait)
+	for _, s := range wave {
+		if s.runners > 0 {
+			near := max(0, 1-(last-s.wait-s.length)/reach)
+			near *= near
+			near *= near
+			crowd += float64(s.runners * near * near)
+			spentAtFailure += s.spent * failure / math.Sqrt(float64(s.busy*s.busy)+float64(failure*failure))
+		}
+	}
+	o.redTime += found + float64(risk*o.greenTime)
+	o.redSpent += float64(risk * (o.greenSpent + spentAtFailure))
+	o.greenTime += last + float64(reach*(math.Sqrt(math.Sqrt(math.Sqrt(crowd)))-1))
+	o.greenSpent += spent
+	return o
+}
+
+// score is lower for a better outlook. It is a product, so that each figure counts by its percentage, whatever the
+// size of the project: time to green three times, time to red twice, and the spending of either once. It rises
+// steeply where a red run spends more than the staged one, or a green run takes clearly longer.
+func (o outlook) score(staged outlook) float64 {
+	over := max(1, o.redSpent/max(staged.redSpent, leastCost), o.greenTime/(staged.greenTime*secondWaveAllowance))
+	over *= over
+	over *= over
+	return o.greenTime * o.greenTime * o.greenTime * (o.redTime + leastCost) * (o.redTime + leastCost) *
+		o.greenSpent * (o.redSpent + leastCost) * over * over
+}
+
+// stagedOutlook is that of the stages which the tests declare, run one after another, each in no particular order.
+func stagedOutlook(lanes []lane) outlook {
+	stages := map[string]bool{}
+	for _, l := range lanes {
+		for i := range l.tests {
+			stages[l.tests[i].stage] = true
+		}
+	}
+	var o outlook
+	for _, stage := range slices.Sorted(maps.Keys(stages)) {
+		var wave []*share
+		for _, l := range lanes {
+			s := l.share(func(i int) bool { return l.tests[i].stage == stage })
+			s.found = s.risk * (l.Setup + (s.busy-l.Setup)*s.runners/float64(2*max(1, l.MaxRunners))) // halfway through
+			wave = append(wave, &s)
+		}
+		o = o.then(wave)
+	}
+	return o
+}
