@@ -16,6 +16,7 @@ const maxRunners = 256
 func (c *Config) check(root place) {
 	c.Settings.check(root)
 	c.Workflows.check(root.key("workflows"))
+	c.Watch.check(root.key("watch"))
 	if _, written := root.lines["tests"]; written || len(c.Pools)+len(c.Pipelines) > 0 {
 		c.Tests.check(root.key("tests"))
 		root.key("pools").require(len(c.Pools), "add a pool with backend, suites and runs-on")

@@ -28,6 +28,7 @@ type Config struct {
 	Suites    map[string]Suite    `yaml:"suites" doc:"Settings for single suites, by name or glob."`
 	Causes    Causes              `yaml:"causes" doc:"The project's own patterns for telling whose fault a failure is."`
 	Gate      Gate                `yaml:"gate" doc:"When a pull request may use the runners."`
+	Watch     Watch               `yaml:"watch" doc:"What watch does by itself after a run."`
 	Workflows Workflows           `yaml:"workflows" doc:"The project's own parts of the workflows."`
 }
 

@@ -1,0 +1,30 @@
+package config
+
+// Watch holds the limits of what "shardline watch" does by itself.
+type Watch struct {
+	Attempts *int  `yaml:"attempts" doc:"How many attempts in a row a run may lose to the fleet before a person must step in; 1 re-dispatches nothing. Default: 2."`
+	AtOnce   *int  `yaml:"at-once" doc:"How many re-dispatched runs may be under way, or have been lost again within the hour. Default: 10."`
+	Ignore   Globs `yaml:"ignore" doc:"Globs of the workflow files, such as docs.yml, that watch neither shows, re-dispatches nor cancels."`
+	After    List  `yaml:"after" doc:"The names of the project's own workflows whose end starts watch at once. The others wait for its schedule."`
+}
+
+// MaxAttempts returns the cap on attempts in a row that are lost to the fleet.
+func (w Watch) MaxAttempts() int {
+	if w.Attempts == nil {
+		return 2
+	}
+	return *w.Attempts
+}
+
+// MaxAtOnce returns how many re-dispatches the brake lets through.
+func (w Watch) MaxAtOnce() int {
+	if w.AtOnce == nil {
+		return 10
+	}
+	return *w.AtOnce
+}
+
+func (w Watch) check(at place) {
+	at.key("attempts").within(w.MaxAttempts(), 1, 10)
+	at.key("at-once").within(w.MaxAtOnce(), 1, 100)
+}
