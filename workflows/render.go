@@ -3,11 +3,12 @@ package workflows
 import (
 	"cmp"
 	"embed"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"path"
+	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"text/template"
 
@@ -105,7 +106,7 @@ func (v view) BuildJobs() []string {
 func functions() template.FuncMap {
 	const attempt = "${{ github.run_attempt }}"
 	return template.FuncMap{
-		"quote": quote, "title": Title, "shardJob": ShardJob, "verdictJob": VerdictJob,
+		"quote": Quote, "title": Title, "shardJob": ShardJob, "verdictJob": VerdictJob,
 		"planJob": constant(PlanJob), "leftoversJob": constant(LeftoversJob), "partialJob": constant(PartialJob),
 		"gateClosedStep": constant(GateClosedStep), "runStep": constant(RunStep), "handedBackStep": constant(HandedBackStep),
 		"planFile": constant(PlanFile), "verdictFile": constant(VerdictFile),
@@ -125,11 +126,14 @@ func constant(text string) func() string { return func() string { return text } 
 
 func input(name string) string { return "${{ inputs." + name + " }}" }
 
-// quote writes a value as JSON, which is YAML too.
-func quote(value any) (string, error) {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return strings.TrimSpace(text.String()), err
+// Quote writes a string or a list of strings for a YAML file, whose escapes are a superset of Go's.
+func Quote(value any) string {
+	if list := reflect.ValueOf(value); list.Kind() == reflect.Slice {
+		items := make([]string, list.Len())
+		for i := range items {
+			items[i] = Quote(list.Index(i))
+		}
+		return "[" + strings.Join(items, ", ") + "]"
+	}
+	return strconv.Quote(fmt.Sprint(value))
 }

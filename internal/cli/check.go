@@ -11,6 +11,7 @@ import (
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/project"
 	"github.com/shardline/shardline/internal/render"
+	"github.com/shardline/shardline/internal/scaffold"
 	"github.com/shardline/shardline/shards"
 )
 
@@ -51,7 +52,9 @@ func (a *app) check(ctx context.Context) (problems []shards.Problem, tests int, 
 	if err != nil && !faulty {
 		return nil, 0, err
 	}
-	if cfg == nil || !cfg.HasTests() {
+	if err == nil && !cfg.HasTests() {
+		return scaffold.Check(a.root, cfg, a.configInRepository()), 0, nil
+	} else if cfg == nil || !cfg.HasTests() {
 		return faults, 0, nil
 	}
 	p, err := project.Open(ctx, a.root, cfg)
@@ -63,5 +66,5 @@ func (a *app) check(ctx context.Context) (problems []shards.Problem, tests int, 
 	case faulty: // with a pool or pipeline misread, only what each file shows by itself is reliable
 		return append(faults, p.Problems...), len(p.Tests), nil
 	}
-	return p.Check(a.configPath()), len(p.Tests), nil
+	return append(p.Check(a.configPath()), scaffold.Check(a.root, cfg, a.configInRepository())...), len(p.Tests), nil
 }

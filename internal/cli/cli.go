@@ -13,6 +13,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/shardline/shardline/internal/actions"
 )
 
 // app is what every command may use of the process that it runs in.
@@ -20,8 +22,9 @@ type app struct {
 	env            []string
 	stdin          io.Reader
 	stdout, stderr io.Writer
-	root           string // -C
-	configFile     string // --config
+	root           string       // -C
+	configFile     string       // --config
+	job            *actions.Job // set by inJob
 }
 
 // Main runs one command line and returns its exit status.
@@ -36,6 +39,7 @@ func (a *app) execute(ctx context.Context, args []string) error {
 	root := &cobra.Command{
 		Use:           "shardline",
 		Short:         "Sharded CI for scarce accelerators",
+		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}

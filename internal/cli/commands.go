@@ -20,7 +20,10 @@ func (a *app) commandGroups() []commandGroup {
 
 		{"Accelerators:", []*cobra.Command{a.devicesCommand(), a.logprobsCommand()}},
 
-		{"In GitHub Actions:", []*cobra.Command{}},
+		{"In GitHub Actions:", []*cobra.Command{
+			a.initCommand(),
+			a.actionCommand(),
+		}},
 
 		{"On call:", []*cobra.Command{}},
 	}

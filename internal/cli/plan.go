@@ -14,6 +14,7 @@ import (
 type planOptions struct {
 	wish        project.Wish
 	changedFile string
+	changed     []string // from git, in the Action
 }
 
 func (o *planOptions) addFlags(cmd *cobra.Command) {
@@ -61,6 +62,7 @@ func (a *app) plan(p *project.Project, options planOptions) (*shards.Plan, error
 	if err != nil {
 		return nil, err
 	}
+	request.Changed = options.changed
 	if options.changedFile != "" {
 		if request.Changed, err = project.ReadChanges(options.changedFile); err != nil {
 			return nil, err

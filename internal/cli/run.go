@@ -40,17 +40,19 @@ Further arguments then narrow the suite to those tests.`,
 		Example: `  shardline run --plan plan.json --shard 1-gpu-large-2 --results results
   shardline run --hw npu --suite base-b-test-4-npu-a3 --auto-partition-id 0 --auto-partition-size 2`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if options.planFile == "" {
-				return a.runSuite(cmd.Context(), options, suite, a.specs(args))
-			}
-			if len(args) > 0 || options.results == "" {
-				return errors.New("with --plan, give --shard and --results and no further arguments")
-			}
-			host, shard, err := a.plannedShard(cmd.Context(), options)
-			if err != nil {
-				return err
-			}
-			return a.runShard(cmd.Context(), host, shard)
+			return a.inJob(func() error {
+				if options.planFile == "" {
+					return a.runSuite(cmd.Context(), options, suite, a.specs(args))
+				}
+				if len(args) > 0 || options.results == "" {
+					return errors.New("with --plan, give --shard and --results and no further arguments")
+				}
+				host, shard, err := a.plannedShard(cmd.Context(), options)
+				if err != nil {
+					return err
+				}
+				return a.runShard(cmd.Context(), host, shard)
+			})
 		},
 	}
 	flags := cmd.Flags()
@@ -72,11 +74,20 @@ func (a *app) plannedShard(ctx context.Context, options runOptions) (*runner.Hos
 	if err != nil {
 		return nil, shards.Shard{}, err
 	}
-	plan, err := results.ReadPlan(options.planFile)
+	plan, shard, err := readShard(options)
 	if err != nil {
-		return nil, shards.Shard{}, err
+		return nil, shard, err
 	}
 	if err := a.checkCommit(ctx, plan); err != nil {
+		return nil, shard, err
+	}
+	host, err := a.host(cfg, plan, options.results, options.keepGoing)
+	return host, shard, err
+}
+
+func readShard(options runOptions) (*shards.Plan, shards.Shard, error) {
+	plan, err := results.ReadPlan(options.planFile)
+	if err != nil {
 		return nil, shards.Shard{}, err
 	}
 	shard, found := plan.Shard(options.shard)
@@ -87,8 +98,7 @@ func (a *app) plannedShard(ctx context.Context, options runOptions) (*runner.Hos
 		}
 		return nil, shard, fmt.Errorf("%s has no shard %q%s", options.planFile, options.shard, suggest.DidYouMean(options.shard, ids))
 	}
-	host, err := a.host(cfg, plan, options.results, options.keepGoing)
-	return host, shard, err
+	return plan, shard, nil
 }
 
 func (a *app) checkCommit(ctx context.Context, plan *shards.Plan) error {
@@ -106,11 +116,16 @@ func (a *app) host(cfg *config.Config, plan *shards.Plan, resultsDir string, kee
 	}
 	hostname, _ := os.Hostname()
 	attempt, _ := strconv.Atoi(a.getenv("GITHUB_RUN_ATTEMPT"))
-	return &runner.Host{
+	host := &runner.Host{
 		Root: root, Config: cfg, Plan: plan, Results: resultsDir, Env: a.env, KeepGoing: keepGoing, Logf: a.logf,
 		Name: cmp.Or(a.getenv("RUNNER_NAME"), hostname), Attempt: max(attempt, 1),
 		Observer: render.Lines{Out: a.stderr, Palette: a.palette(a.stderr), Live: a.stdout},
-	}, nil
+	}
+	if a.job != nil {
+		host.Observer = a.job.Observe(host.Observer)
+		host.Env, err = a.job.Confine(host.Env)
+	}
+	return host, machineFault(err)
 }
 
 // runShard runs a shard and shows how its tests stand.
@@ -126,6 +141,9 @@ func (a *app) runShard(ctx context.Context, host *runner.Host, shard shards.Shar
 		}
 		verdict := shards.JudgeShard(host.Plan, shard, s.Journal)
 		a.verdictView(host.Results).Write(a.stdout, verdict)
+		if a.job != nil {
+			a.job.Report(verdict)
+		}
 		// A failure of the code outranks a hand-back: no other machine would make this shard green.
 		if !handedBack && !verdict.Green() || slices.ContainsFunc(verdict.Tests, func(r shards.Result) bool { return r.CodeFailed() && !r.HandedBack }) {
 			return errRed

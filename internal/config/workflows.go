@@ -116,3 +116,6 @@ func (p place) like(value, pattern, fix string) {
 		p.failf("cannot be %q; %s", value, fix)
 	}
 }
+
+// Required reports whether the pipeline's verdict is meant to be a required check.
+func (p Pipeline) Required() bool { return !p.Optional && slices.Contains(p.Events, "pull_request") }

@@ -1,0 +1,90 @@
+package actions
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/shardline/shardline/internal/render"
+	"github.com/shardline/shardline/shards"
+)
+
+// PlanSummary returns the blocks that show a plan: what the terminal shows, and then each shard's tests.
+func PlanSummary(plan *shards.Plan) []string {
+	var overview strings.Builder
+	render.Plan(&overview, plan)
+	lines := strings.Split(strings.TrimSpace(overview.String()), "\n")
+	blocks := []string{Heading(lines[0]), preformatted(lines[1:min(len(lines), 2*maxRows)])}
+	return append(blocks, ShardsSummary(plan.Shards)...)
+}
+
+// ShardsSummary returns a folded list of tests for each shard.
+func ShardsSummary(all []shards.Shard) (blocks []string) {
+	for _, shard := range all {
+		var rows [][]any
+		for _, test := range shard.Tests {
+			rows = append(rows, []any{test.File, test.Suite, render.Duration(test.Estimate)})
+		}
+		title := fmt.Sprintf("%s: %s, about %s", shard.ID, render.Count(len(rows), "test"), render.Duration(shard.Estimate))
+		blocks = append(blocks, folded(title, table([]any{"Test, in running order", "Suite", "Estimate"}, rows)))
+	}
+	return blocks
+}
+
+// VerdictSummary returns the blocks that show a verdict, with what failed first.
+func VerdictSummary(v *shards.Verdict) []string {
+	blocks := []string{Heading(Headline(v))}
+	if v.Partial {
+		blocks = append(blocks, Paragraph("Only some of the pipeline was asked for, so this is not its verdict."))
+	}
+	for _, objection := range v.Objections {
+		blocks = append(blocks, Paragraph("Red: "+objection))
+	}
+	for _, problem := range v.Problems {
+		blocks = append(blocks, Paragraph(problem.String()))
+	}
+	var remarks, notRun [][]any
+	for _, result := range v.Tests {
+		if result.Status.Failed() && result.Blocks() {
+			blocks = append(blocks, Paragraph(fmt.Sprintf("❌ %s: %s in the shard %s", render.Name(result.TestID), result.Status, result.Shard))+
+				preformatted(slices.Concat(evidence(result.Failure), []string{"", render.Reproduce(v.Pipeline, result.TestID)})))
+		} else if result.Status == shards.StatusNotRun {
+			notRun = append(notRun, []any{render.Name(result.TestID), result.Shard})
+		}
+		for _, remark := range render.Remarks(result) {
+			remarks = append(remarks, []any{remark.Kind, render.Name(result.TestID) + remark.Detail})
+		}
+	}
+	if !v.Green() {
+		blocks = append(blocks, Paragraph(`"Re-run failed jobs" runs only the tests that have no pass. Each file's output is in its shard's log, and in the artifacts.`))
+	}
+	return append(blocks, table([]any{"Note", "Test"}, remarks), poolTable(v), folded(render.Count(len(notRun), "test")+" did not run", table([]any{"Test", "Shard"}, notRun)))
+}
+
+// Headline returns a verdict in one line.
+func Headline(v *shards.Verdict) string {
+	if v.Green() {
+		return "Green: " + render.Tally(v)
+	}
+	return "Red: " + render.Tally(v)
+}
+
+func poolTable(v *shards.Verdict) string {
+	var rows [][]any
+	for _, pool := range v.Pools {
+		own := &shards.Verdict{Tests: v.Where(func(r shards.Result) bool { return r.Pool == pool.Name })}
+		seconds := 0.0
+		for _, result := range own.Tests {
+			for _, try := range result.Tries {
+				seconds += try.Seconds
+			}
+		}
+		rows = append(rows, []any{pool.Name, render.Tally(own), render.Duration(seconds)})
+	}
+	return table([]any{"Pool", "Tests", "Time in tests"}, rows)
+}
+
+// FaultSummary returns the blocks that show why a shard could not go on.
+func FaultSummary(headline string, failure *shards.Failure) []string {
+	return []string{Heading(headline), preformatted(evidence(failure))}
+}

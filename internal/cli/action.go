@@ -1,0 +1,195 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/shardline/shardline/internal/actions"
+	"github.com/shardline/shardline/internal/config"
+	"github.com/shardline/shardline/internal/git"
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/project"
+	"github.com/shardline/shardline/internal/render"
+	"github.com/shardline/shardline/internal/results"
+	"github.com/shardline/shardline/shards"
+	"github.com/shardline/shardline/workflows"
+)
+
+func (a *app) actionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "action",
+		Short:   "Carry out one step of the GitHub Action",
+		Long:    "Carry out the command that action.yml passes on in INPUT_* variables. Workflows use the Action, and not this.",
+		Example: "  INPUT_COMMAND=plan INPUT_PLAN=plan.json shardline action",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if !actions.Inside(a.getenv) || a.job != nil {
+				return errors.New("this command is for action.yml, in a job of GitHub Actions")
+			}
+			return a.inJob(func() error {
+				err := a.action(cmd.Context())
+				if err != nil && !errors.Is(err, errRed) && !errors.Is(err, context.Canceled) {
+					a.job.Annotate(actions.Error, "shardline "+a.job.Input("command"), err.Error())
+				}
+				return err
+			})
+		},
+	}
+}
+
+// inJob calls do with a.job set, if this is a job of GitHub Actions, and then writes the step's summary.
+func (a *app) inJob(do func() error) error {
+	if !actions.Inside(a.getenv) || a.job != nil {
+		return do()
+	}
+	a.job = actions.Open(a.getenv, a.stdout)
+	a.stdout, a.stderr = a.job, a.job
+	defer func() {
+		if err := a.job.Close(); err != nil {
+			a.logf("shardline: the job's summary is lost: %v", err)
+		}
+	}()
+	return do()
+}
+
+func (a *app) action(ctx context.Context) error {
+	a.configFile = a.job.Input("config")
+	steps := map[string]struct {
+		run   func(context.Context) error
+		needs []string
+	}{
+		"gate":      {a.gateStep, nil},
+		"plan":      {a.planStep, []string{"plan"}},
+		"run":       {a.runStep, []string{"plan", "results", "shard"}},
+		"leftovers": {a.leftoversStep, []string{"plan", "results"}},
+		"verdict":   {a.verdictStep, []string{"plan", "results"}},
+	}
+	command := a.job.Input("command")
+	step, found := steps[command]
+	for _, input := range append(step.needs, "command") {
+		if a.job.Input(input) == "" {
+			return fmt.Errorf("the Action needs the input %q", input)
+		}
+	}
+	if found {
+		return step.run(ctx)
+	}
+	args, err := workflows.SplitList(a.job.Input("args"))
+	if err != nil {
+		return fmt.Errorf("args: %w", err)
+	}
+	return a.execute(ctx, slices.Concat([]string{"-C", a.root, "--config", a.configFile, command}, args))
+}
+
+func (a *app) planStep(ctx context.Context) error {
+	p, err := a.project(ctx)
+	if err != nil {
+		return err
+	}
+	options, err := a.planInputs(ctx)
+	if err != nil {
+		return err
+	}
+	plan, err := a.plan(p, options)
+	if err != nil {
+		return err
+	}
+	render.Plan(a.stdout, plan)
+	a.job.AnnotateProblems(plan.Problems)
+	a.job.Summarize(actions.PlanSummary(plan)...)
+	keepGoing := a.job.Input("keep-going") == "true" || p.Config.Pipelines[plan.Pipeline].KeepGoing
+	return errors.Join(
+		writeJSON(a.job.Input("plan"), plan),
+		a.job.Output("commit", plan.Commit), a.job.Output("keep-going", strconv.FormatBool(keepGoing)),
+		a.outputMatrix("wave-1", p.Config, plan, 1), a.outputMatrix("wave-2", p.Config, plan, 2),
+	)
+}
+
+// planInputs reads what was asked for. Only a pull request has a list of changes: all else runs everything.
+func (a *app) planInputs(ctx context.Context) (planOptions, error) {
+	suites, suitesErr := workflows.SplitList(a.job.Input("suites"))
+	specs, specsErr := workflows.SplitList(a.job.Input("tests"))
+	event, eventErr := github.ReadEvent(a.getenv)
+	if err := errors.Join(suitesErr, specsErr, eventErr); err != nil {
+		return planOptions{}, err
+	}
+	options := planOptions{wish: project.Wish{Pipeline: a.job.Input("pipeline"), Suites: suites, Specs: specs}}
+	if event.PullRequest != nil {
+		var err error
+		if options.changed, err = git.MergedPaths(ctx, a.root, event.HeadSHA); err != nil {
+			a.job.Annotate(actions.Notice, "Every test runs", "The changed paths are not known: "+err.Error())
+		}
+	}
+	return options, nil
+}
+
+func (a *app) outputMatrix(name string, cfg *config.Config, plan *shards.Plan, wave int) error {
+	matrix, err := actions.Matrix(cfg, plan, wave)
+	if err != nil {
+		return err
+	}
+	return a.job.Output(name, matrix)
+}
+
+func (a *app) leftoversStep(context.Context) error {
+	cfg, err := a.testConfig()
+	if err != nil {
+		return err
+	}
+	plan, err := results.ReadPlan(a.job.Input("plan"))
+	if err != nil {
+		return err
+	}
+	journal, err := results.Read(a.job.Input("results"), plan)
+	if err != nil {
+		return err
+	}
+	plan = plan.WithRecovery(journal)
+	a.logf("The recovery wave has %s.", render.Count(len(plan.Recovery), "shard"))
+	if len(plan.Recovery) > 0 {
+		a.job.Summarize(actions.Heading("Recovery wave"), actions.Paragraph("Handed back by: "+strings.Join(shards.Judge(plan, journal).SickRunners(), ", ")))
+		a.job.Summarize(actions.ShardsSummary(plan.Recovery)...)
+	}
+	return errors.Join(writeJSON(a.job.Input("plan"), plan), a.outputMatrix("recovery", cfg, plan, shards.RecoveryWave))
+}
+
+func (a *app) verdictStep(ctx context.Context) error {
+	plan, err := results.ReadPlan(a.job.Input("plan"))
+	if err != nil {
+		return err
+	}
+	dir := a.job.Input("results")
+	verdict, err := a.judge(ctx, plan, dir)
+	if err != nil {
+		return err
+	}
+	for _, job := range strings.Fields(a.job.Input("required")) {
+		if name, result, _ := strings.Cut(job, "="); result != github.Success {
+			verdict.Object(fmt.Sprintf("the job %s must succeed, and its result is %q", name, result))
+		}
+	}
+	a.job.Summarize(actions.VerdictSummary(verdict)...)
+	if !verdict.Green() {
+		a.job.Annotate(actions.Error, "Verdict", strings.Join(append([]string{actions.Headline(verdict)}, verdict.Objections...), "\n"))
+	}
+	if err := writeJSON(filepath.Join(dir, workflows.VerdictFile), verdict); err != nil {
+		return err
+	}
+	return a.showVerdict(verdict, verdictOptions{results: dir})
+}
+
+func writeJSON(file string, value any) error {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return results.WriteFile(file, text)
+}

@@ -1,0 +1,135 @@
+// Package scaffold writes a repository's first configuration, and keeps its workflows in step with the configuration.
+package scaffold
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/shardline/shardline/internal/config"
+	"github.com/shardline/shardline/internal/textfile"
+	"github.com/shardline/shardline/shards"
+	"github.com/shardline/shardline/workflows"
+)
+
+// stamp starts each workflow, and ends in a digest of the rest. That tells init's own files from a person's work.
+const stamp = `# Written by "shardline init": change the configuration and run that again. `
+
+const maxWorkflowSize = 4 << 20
+
+func stampOf(body string) string { return fmt.Sprintf("%s%.6x", stamp, sha256.Sum256([]byte(body))) }
+
+// Workflow is a file that init writes, or once wrote.
+type Workflow struct {
+	// Path is relative to the repository's root.
+	Path string
+	// Want and Have are the texts that should be there and that are; "" stands for no file.
+	Want, Have string
+}
+
+// Edited reports whether the file holds a person's work.
+func (w Workflow) Edited() bool {
+	first, body, _ := strings.Cut(w.Have, "\n")
+	return w.Have != "" && first != stampOf(body)
+}
+
+// Stale reports whether the file was made from another configuration or by another release, whatever was edited since.
+func (w Workflow) Stale() bool {
+	have, _, _ := strings.Cut(w.Have, "\n")
+	want, _, _ := strings.Cut(w.Want, "\n")
+	return have != want
+}
+
+// Apply writes or removes the file.
+func (w Workflow) Apply(root string) error {
+	if w.Want == "" {
+		return os.Remove(filepath.Join(root, w.Path))
+	}
+	return Write(filepath.Join(root, w.Path), w.Want)
+}
+
+// Write puts a whole file in place, and makes its folder if need be.
+func Write(file, text string) error {
+	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
+		return err
+	}
+	return renameio.WriteFile(file, []byte(text), 0o666, renameio.WithTempDir(filepath.Dir(file)))
+}
+
+// Survey compares the workflows under root with those of a configuration, which stands at configPath under root.
+func Survey(root string, c *config.Config, configPath string) ([]Workflow, error) {
+	wanted, err := workflows.Render(c, configPath)
+	if err != nil {
+		return nil, err
+	}
+	present, _ := fs.Glob(os.DirFS(root), path.Join(workflows.Dir, workflows.File("*"))) // the pattern is well formed
+	paths := slices.AppendSeq(present, maps.Keys(wanted))
+	slices.Sort(paths)
+	var all []Workflow
+	for _, file := range slices.Compact(paths) {
+		have, err := textfile.Read(filepath.Join(root, file), maxWorkflowSize)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		workflow := Workflow{Path: file, Have: string(have)}
+		if body, found := wanted[file]; found {
+			workflow.Want = stampOf(body) + "\n" + body
+		} else if !strings.HasPrefix(workflow.Have, stamp) {
+			continue
+		}
+		all = append(all, workflow)
+	}
+	return all, nil
+}
+
+// Check warns of workflows that lag behind the configuration. A project that has none from init hears nothing.
+func Check(root string, c *config.Config, configPath string) (problems []shards.Problem) {
+	if present, _ := fs.Glob(os.DirFS(root), path.Join(workflows.Dir, workflows.File("*"))); len(present) == 0 {
+		return nil
+	}
+	all, err := Survey(root, c, configPath)
+	if err != nil {
+		return []shards.Problem{{File: configPath, Message: err.Error(), Warning: true}}
+	}
+	for _, workflow := range all {
+		fix := `run "shardline init"`
+		if workflow.Edited() {
+			fix = `it has edits of its own, which "shardline init --force" would drop`
+		}
+		if workflow.Stale() {
+			problems = append(problems, shards.Problem{File: workflow.Path, Message: "the workflow does not match the configuration; " + fix, Warning: true})
+		}
+	}
+	return append(problems, Missing(root, c, configPath)...)
+}
+
+// Missing warns of the files that the workflows use and the project has yet to supply.
+func Missing(root string, c *config.Config, configPath string) (problems []shards.Problem) {
+	need := func(pattern, message string) {
+		if found, _ := fs.Glob(os.DirFS(root), path.Clean(pattern)); len(found) == 0 {
+			problems = append(problems, shards.Problem{File: configPath, Message: message, Warning: true})
+		}
+	}
+	if action := c.Workflows.Action; c.Workflows.LocalAction() {
+		need(action+"/action.y*ml", "the Action is not at "+action+"; copy shardline's source there, or set workflows.action to OWNER/REPO@COMMIT")
+	}
+	if prepare := c.Workflows.Prepare; prepare != "" {
+		need(prepare+"/action.y*ml", "workflows.prepare names "+prepare+", which has no action.yml")
+	}
+	for _, name := range c.PipelineNames() {
+		for _, job := range slices.Concat(c.Pipelines[name].Build, c.Pipelines[name].Require) {
+			file := path.Join(workflows.Dir, job+".yml")
+			need(file, fmt.Sprintf(`the pipeline %s calls %s, which is not there; write it with "on: workflow_call" and an input named commit`, name, file))
+		}
+	}
+	return problems
+}
