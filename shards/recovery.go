@@ -2,6 +2,10 @@ package shards
 
 import "fmt"
 
+// recoveryThrift is how many times its set-up a runner of the recovery wave should have to test. All of that set-up
+// is paid twice, so runners are taken more sparingly than in the planned waves.
+const recoveryThrift = 6
+
 // WithRecovery returns the plan with a recovery wave, which spreads the tests that sick machines handed back
 // over their pools' runners. After a failure of the code the wave is empty, since the run is red whatever it finds.
 func (p *Plan) WithRecovery(journal *Journal) *Plan {
@@ -27,6 +31,7 @@ func (p *Plan) WithRecovery(journal *Journal) *Plan {
 		}
 	}
 	for _, pool := range withinMatrix(pools, leftovers) {
+		pool.Setup *= recoveryThrift
 		for i, bin := range packFor(pool, leftovers[pool.Name]) {
 			recovered.Recovery = append(recovered.Recovery, newShard(fmt.Sprintf("%s-r%d", pool.Name, i+1), RecoveryWave, pool, bin))
 		}

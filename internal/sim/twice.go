@@ -1,0 +1,142 @@
+package sim
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/shardline/shardline/internal/runner"
+	"github.com/shardline/shardline/shards"
+)
+
+// Waste is the mean of the device-seconds that are paid twice when trouble strikes at the end of each file on
+// accelerators in turn. Files take their estimates, and no job waits.
+type Waste struct {
+	// Floor is one more set-up and one more run of the file.
+	Floor float64
+	// Restart is what SGLang's policy pays for any trouble: the shard's set-up, and its files up to that one.
+	Restart float64
+	// SeenFault is a fault of the machine that shows at once when the file is tried again, as a sick device does.
+	SeenFault float64
+	// HiddenFault is one that lets the second try run to its end too.
+	HiddenFault float64
+	Flake       float64
+	// LostShard is the lost runner's own shard, and LostSiblings the shards that are cancelled beside it.
+	LostShard, LostSiblings float64
+}
+
+// PaidTwice measures the waste. Faults and flakes go through the real planner, runner and recovery wave.
+func (w Workload) PaidTwice(ctx context.Context) (Waste, error) {
+	var waste Waste
+	plan, err := shards.NewPlan(w.Request)
+	if err != nil {
+		return waste, err
+	}
+	baseline := w.Baseline()
+	files := float64(len(baseline.Breakable()))
+	for _, job := range slices.Concat(baseline...) {
+		held := job.Pool.Setup
+		for _, file := range job.Files {
+			held += file.Mean
+			waste.Restart += float64(job.Pool.Devices) * held / files
+			waste.Floor += float64(job.Pool.Devices) * (job.Pool.Setup + file.Mean) / files
+		}
+	}
+	for _, shard := range plan.Shards {
+		pool, _ := plan.Pools.Named(shard.Pool)
+		if pool.Devices == 0 {
+			continue
+		}
+		held := pool.Setup
+		for _, test := range shard.Tests {
+			held += test.Estimate
+			waste.LostShard += float64(pool.Devices) * held / files
+			waste.LostSiblings += cancelledAt(plan, shard, held) / files
+			for total, machine := range map[*float64]*troubled{
+				&waste.SeenFault:   {test: test.TestID, cause: shards.CauseMachine, failures: []float64{1, 0}},
+				&waste.HiddenFault: {test: test.TestID, cause: shards.CauseMachine, failures: []float64{1, 1}},
+				&waste.Flake:       {test: test.TestID, cause: shards.CauseCode, failures: []float64{1}},
+			} {
+				seconds, err := machine.extraSeconds(ctx, plan, shard)
+				if err != nil {
+					return waste, err
+				}
+				*total += float64(pool.Devices) * seconds / files
+			}
+		}
+	}
+	return waste, nil
+}
+
+// cancelledAt returns what the other shards of a wave lose when they are cancelled that long after its start:
+// their set-up, and what they have done of the file under way.
+func cancelledAt(plan *shards.Plan, lost shards.Shard, moment float64) (deviceSeconds float64) {
+	for _, shard := range plan.Wave(lost.Wave) {
+		pool, _ := plan.Pools.Named(shard.Pool)
+		began := pool.Setup
+		for _, test := range shard.Tests {
+			if shard.ID != lost.ID && began+test.Estimate > moment {
+				deviceSeconds += float64(pool.Devices) * min(moment, pool.Setup+moment-began)
+				break
+			}
+			began += test.Estimate
+		}
+	}
+	return deviceSeconds
+}
+
+// troubled is a [runner.Machine] on which one test fails at first.
+type troubled struct {
+	test  shards.TestID
+	cause shards.Cause
+	// failures holds, for each try that fails, how much of the file it runs.
+	failures []float64
+	seconds  float64
+}
+
+// extraSeconds runs a shard and the recovery wave, and returns how much longer than planned runners were held.
+func (m *troubled) extraSeconds(ctx context.Context, plan *shards.Plan, shard shards.Shard) (float64, error) {
+	journal, clock := shards.NewJournal(plan), time.Time{}
+	run := func(shard shards.Shard) error {
+		return (&runner.Shard{
+			Shard: shard, Journal: journal, Machine: m, Observer: unobserved{}, Attempt: 1,
+			Store:   func(shards.Entry) error { return nil },
+			Retries: func(shards.PlannedTest) int { return 1 },
+			Now:     func() time.Time { clock = clock.Add(time.Second); return clock },
+		}).Run(ctx)
+	}
+	err := run(shard)
+	if _, handedBack := errors.AsType[*runner.HandedBackError](err); err != nil && !handedBack {
+		return 0, err
+	}
+	pool, _ := plan.Pools.Named(shard.Pool)
+	for _, recovery := range plan.WithRecovery(journal).Recovery {
+		m.seconds += pool.Setup
+		if err := run(recovery); err != nil {
+			return 0, err
+		}
+	}
+	if !shards.JudgeShard(plan, shard, journal).Green() {
+		return 0, errors.New("the shard did not recover from trouble in " + m.test.File)
+	}
+	return m.seconds - shard.Estimate, nil
+}
+
+func (*troubled) Source(shards.TestID) string { return "" }
+
+func (m *troubled) Try(_ context.Context, test shards.PlannedTest, _ io.Writer) (runner.Tried, error) {
+	try := shards.Try{Outcome: shards.OutcomePassed, Seconds: test.Estimate}
+	if test.TestID == m.test && len(m.failures) > 0 {
+		try = shards.Try{Outcome: shards.OutcomeFailed, Seconds: m.failures[0] * test.Estimate, Failure: &shards.Failure{Cause: m.cause}}
+		m.failures = m.failures[1:]
+	}
+	m.seconds += try.Seconds
+	return runner.Tried{Try: try}, nil
+}
+
+type unobserved struct{}
+
+func (unobserved) Started(runner.Step) io.Writer          { return io.Discard }
+func (unobserved) Finished(runner.Step, shards.Try, bool) {}
