@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shardline/shardline/internal/markup"
 	"github.com/shardline/shardline/internal/render"
 	"github.com/shardline/shardline/shards"
 )
@@ -14,7 +15,7 @@ func PlanSummary(plan *shards.Plan) []string {
 	var overview strings.Builder
 	render.Plan(&overview, plan)
 	lines := strings.Split(strings.TrimSpace(overview.String()), "\n")
-	blocks := []string{Heading(lines[0]), preformatted(lines[1:min(len(lines), 2*maxRows)])}
+	blocks := []string{markup.Heading(lines[0]), markup.Preformatted(lines[1:min(len(lines), 2*markup.MaxRows)])}
 	return append(blocks, ShardsSummary(plan.Shards)...)
 }
 
@@ -26,28 +27,28 @@ func ShardsSummary(all []shards.Shard) (blocks []string) {
 			rows = append(rows, []any{test.File, test.Suite, render.Duration(test.Estimate)})
 		}
 		title := fmt.Sprintf("%s: %s, about %s", shard.ID, render.Count(len(rows), "test"), render.Duration(shard.Estimate))
-		blocks = append(blocks, folded(title, table([]any{"Test, in running order", "Suite", "Estimate"}, rows)))
+		blocks = append(blocks, markup.Folded(title, markup.Table([]any{"Test, in running order", "Suite", "Estimate"}, rows)))
 	}
 	return blocks
 }
 
 // VerdictSummary returns the blocks that show a verdict, with what failed first.
 func VerdictSummary(v *shards.Verdict) []string {
-	blocks := []string{Heading(Headline(v))}
+	blocks := []string{markup.Heading(Headline(v))}
 	if v.Partial {
-		blocks = append(blocks, Paragraph("Only some of the pipeline was asked for, so this is not its verdict."))
+		blocks = append(blocks, markup.Paragraph("Only some of the pipeline was asked for, so this is not its verdict."))
 	}
 	for _, objection := range v.Objections {
-		blocks = append(blocks, Paragraph("Red: "+objection))
+		blocks = append(blocks, markup.Paragraph("Red: "+objection))
 	}
 	for _, problem := range v.Problems {
-		blocks = append(blocks, Paragraph(problem.String()))
+		blocks = append(blocks, markup.Paragraph(problem.String()))
 	}
 	var remarks, notRun [][]any
 	for _, result := range v.Tests {
 		if result.Status.Failed() && result.Blocks() {
-			blocks = append(blocks, Paragraph(fmt.Sprintf("❌ %s: %s in the shard %s", render.Name(result.TestID), result.Status, result.Shard))+
-				preformatted(slices.Concat(evidence(result.Failure), []string{"", render.Reproduce(v.Pipeline, result.TestID)})))
+			blocks = append(blocks, markup.Paragraph(fmt.Sprintf("❌ %s: %s in the shard %s", render.Name(result.TestID), result.Status, result.Shard))+
+				markup.Preformatted(slices.Concat(evidence(result.Failure), []string{"", render.Reproduce(v.Pipeline, result.TestID)})))
 		} else if result.Status == shards.StatusNotRun {
 			notRun = append(notRun, []any{render.Name(result.TestID), result.Shard})
 		}
@@ -56,9 +57,9 @@ func VerdictSummary(v *shards.Verdict) []string {
 		}
 	}
 	if !v.Green() {
-		blocks = append(blocks, Paragraph(`"Re-run failed jobs" runs only the tests that have no pass. Each file's output is in its shard's log, and in the artifacts.`))
+		blocks = append(blocks, markup.Paragraph(`"Re-run failed jobs" runs only the tests that have no pass. Each file's output is in its shard's log, and in the artifacts.`))
 	}
-	return append(blocks, table([]any{"Note", "Test"}, remarks), poolTable(v), folded(render.Count(len(notRun), "test")+" did not run", table([]any{"Test", "Shard"}, notRun)))
+	return append(blocks, markup.Table([]any{"Note", "Test"}, remarks), poolTable(v), markup.Folded(render.Count(len(notRun), "test")+" did not run", markup.Table([]any{"Test", "Shard"}, notRun)))
 }
 
 // Headline returns a verdict in one line.
@@ -81,10 +82,10 @@ func poolTable(v *shards.Verdict) string {
 		}
 		rows = append(rows, []any{pool.Name, render.Tally(own), render.Duration(seconds)})
 	}
-	return table([]any{"Pool", "Tests", "Time in tests"}, rows)
+	return markup.Table([]any{"Pool", "Tests", "Time in tests"}, rows)
 }
 
 // FaultSummary returns the blocks that show why a shard could not go on.
 func FaultSummary(headline string, failure *shards.Failure) []string {
-	return []string{Heading(headline), preformatted(evidence(failure))}
+	return []string{markup.Heading(headline), markup.Preformatted(evidence(failure))}
 }

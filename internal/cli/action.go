@@ -16,6 +16,7 @@ import (
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/git"
 	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/markup"
 	"github.com/shardline/shardline/internal/project"
 	"github.com/shardline/shardline/internal/render"
 	"github.com/shardline/shardline/internal/results"
@@ -155,7 +156,7 @@ func (a *app) leftoversStep(context.Context) error {
 	plan = plan.WithRecovery(journal)
 	a.logf("The recovery wave has %s.", render.Count(len(plan.Recovery), "shard"))
 	if len(plan.Recovery) > 0 {
-		a.job.Summarize(actions.Heading("Recovery wave"), actions.Paragraph("Handed back by: "+strings.Join(shards.Judge(plan, journal).SickRunners(), ", ")))
+		a.job.Summarize(markup.Heading("Recovery wave"), markup.Paragraph("Handed back by: "+strings.Join(shards.Judge(plan, journal).SickRunners(), ", ")))
 		a.job.Summarize(actions.ShardsSummary(plan.Recovery)...)
 	}
 	return errors.Join(writeJSON(a.job.Input("plan"), plan), a.outputMatrix("recovery", cfg, plan, shards.RecoveryWave))

@@ -9,6 +9,7 @@ import (
 	"github.com/shardline/shardline/internal/actions"
 	"github.com/shardline/shardline/internal/gate"
 	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/markup"
 	"github.com/shardline/shardline/workflows"
 )
 
@@ -29,7 +30,7 @@ func (a *app) gateStep(ctx context.Context) error {
 	}
 	message := decision.Reason + " " + decision.Remedy + next
 	a.job.Annotate(level, workflows.GateClosedStep, message)
-	a.job.Summarize(actions.Heading(workflows.GateClosedStep), actions.Paragraph(message))
+	a.job.Summarize(markup.Heading(workflows.GateClosedStep), markup.Paragraph(message))
 	return a.job.Output("gate", state)
 }
 
