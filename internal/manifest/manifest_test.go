@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -49,7 +50,15 @@ runner_mapping:
 partition: {a2_x1: 5}
 `
 
-func readExample(t testing.TB, text string) (*Manifest, error) {
+func tree(files map[string]string) fstest.MapFS {
+	fsys := fstest.MapFS{}
+	for name, text := range files {
+		fsys[name] = &fstest.MapFile{Data: []byte(text)}
+	}
+	return fsys
+}
+
+func readExample(text string) (*Manifest, error) {
 	files := map[string]string{"ci/tests.yaml": text, "ci/runner_label.json": `{
 		"z-a2": {"chip": "a2", "npu_num": 1}, "a-a2": {"chip": "a2", "npu_num": 1}, "cpu": {"chip": "cpu", "npu_num": 8},
 		"a3-2": {"chip": "a3", "npu_num": 2}, "a3-4": {"chip": "a3", "npu_num": 4}, "p": {"chip": "310p", "npu_num": 1}}`}
@@ -57,12 +66,12 @@ func readExample(t testing.TB, text string) (*Manifest, error) {
 		e2e/one/core/test_core.py e2e/one/core/test_core_310p.py e2e/one/core/test_old.py e2e/one/test_graph.py e2e/one/test_new.py`) {
 		files["tests/"+name] = ""
 	}
-	return Read(os.DirFS(testenv.Tree(t, files)), "./ci/tests.yaml")
+	return Read(tree(files), "./ci/tests.yaml")
 }
 
 func TestRead(t *testing.T) {
 	for _, text := range []string{example, "\ufeff" + strings.ReplaceAll(example, "\n", "\r\n")} {
-		m, err := readExample(t, text)
+		m, err := readExample(text)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -107,7 +116,7 @@ func TestRead(t *testing.T) {
 }
 
 func TestSelect(t *testing.T) {
-	m, err := readExample(t, example)
+	m, err := readExample(example)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -158,7 +167,7 @@ func TestBrokenManifests(t *testing.T) {
 		"- name: a\n---\nrunner_mapping: [a]":                        "must map patterns",
 		"- name: a\n---\nestimated_times: {a: .nan}":                 "estimated time of a is NaN",
 	} {
-		if _, err := readExample(t, text); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := readExample(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
 	}
@@ -167,7 +176,7 @@ func TestBrokenManifests(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	f.Add(example)
 	f.Fuzz(func(t *testing.T, text string) {
-		m, err := readExample(t, text)
+		m, err := readExample(text)
 		if err != nil {
 			return
 		}
@@ -191,7 +200,7 @@ func TestEveryRealTargetGoesToItsRunner(t *testing.T) {
 	for name := range strings.FieldsSeq(read("test-files.txt")) {
 		files[name] = ""
 	}
-	m, err := Read(os.DirFS(testenv.Tree(t, files)), "test_config.yaml")
+	m, err := Read(tree(files), "test_config.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,10 +8,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/shardline/shardline/internal/batch"
 	"github.com/shardline/shardline/internal/proc"
+	"github.com/shardline/shardline/internal/results"
 	"github.com/shardline/shardline/internal/textfile"
 	"github.com/shardline/shardline/internal/triage"
 	"github.com/shardline/shardline/shards"
@@ -59,11 +59,11 @@ func (s *Shard) runBatch(ctx context.Context, members []int) error {
 		}
 	}
 	started := s.Now()
-	results, err := s.Batcher.TryTogether(ctx, tests)
+	parts, err := s.Batcher.TryTogether(ctx, tests)
 	if err != nil {
 		return err
 	}
-	if results == nil {
+	if parts == nil {
 		if err := s.runBatch(ctx, members[:len(members)/2]); err != nil {
 			return err
 		}
@@ -73,7 +73,7 @@ func (s *Shard) runBatch(ctx context.Context, members []int) error {
 		s.Gate.LeftBehind(ctx, "the batch that starts with "+tests[0].File)
 	}
 	for n, test := range tests {
-		result := results[test.TestID]
+		result := parts[test.TestID]
 		if result == nil {
 			continue
 		}
@@ -96,7 +96,7 @@ func (p *Processes) TryTogether(ctx context.Context, tests []shards.PlannedTest)
 	defer log.Close()
 	scratch, err := os.MkdirTemp("", "shardline-")
 	if err != nil {
-		return nil, err
+		return nil, results.DiskError{Err: err}
 	}
 	defer os.RemoveAll(scratch)
 	report := filepath.Join(scratch, "report.xml")
@@ -129,13 +129,13 @@ func (p *Processes) TryTogether(ctx context.Context, tests []shards.PlannedTest)
 		p.Logf("the batch ended with status %d and no sound report, so it is halved", ended.ExitCode)
 		return nil, nil
 	}
-	results := map[shards.TestID]*Batched{}
+	parts := map[shards.TestID]*Batched{}
 	for _, test := range tests {
 		if result, found := proved[test.File]; found {
-			results[test.TestID] = p.judgeBatched(result, log.Name)
+			parts[test.TestID] = p.judgeBatched(result, log.Name)
 		}
 	}
-	return results, nil
+	return parts, nil
 }
 
 func (p *Processes) judgeBatched(result batch.Result, log string) *Batched {
@@ -143,7 +143,7 @@ func (p *Processes) judgeBatched(result batch.Result, log string) *Batched {
 	batched.Outcome, batched.Seconds, batched.Log = result.Outcome, math.Round(result.Seconds*1000)/1000, log
 	if result.Outcome.Failed() {
 		reader := p.Rules.NewReader()
-		_, _ = io.Copy(reader, strings.NewReader(result.Output)) // neither can fail
+		_, _ = io.WriteString(reader, result.Output) // it never fails
 		batched.Failure = reader.Judge(triage.Exit{Code: 1}).Failure
 	}
 	return batched
