@@ -22,7 +22,8 @@ var templates embed.FS
 // others says, for each workflow beside the pipelines', whether a configuration gets it. Its template is templates/NAME.yml.
 func others(c *config.Config) map[string]bool {
 	return map[string]bool{
-		Tests: c.HasTests(),
+		Tests:   c.HasTests(),
+		Comment: true,
 	}
 }
 

@@ -23,8 +23,12 @@ func (a *app) commandGroups() []commandGroup {
 		{"In GitHub Actions:", []*cobra.Command{
 			a.initCommand(),
 			a.actionCommand(),
+			a.commentCommand(),
 		}},
 
-		{"On call:", []*cobra.Command{}},
+		{"On call:", []*cobra.Command{
+			a.rerunCommand(),
+			a.cancelCommand(),
+		}},
 	}
 }

@@ -29,6 +29,7 @@ type Config struct {
 	Causes    Causes              `yaml:"causes" doc:"The project's own patterns for telling whose fault a failure is."`
 	Gate      Gate                `yaml:"gate" doc:"When a pull request may use the runners."`
 	Watch     Watch               `yaml:"watch" doc:"What watch does by itself after a run."`
+	Commands  Commands            `yaml:"commands" doc:"The commands in comments on pull requests."`
 	Workflows Workflows           `yaml:"workflows" doc:"The project's own parts of the workflows."`
 }
 

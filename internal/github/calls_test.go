@@ -97,7 +97,7 @@ var calls = map[string]func(*testing.T, *github.Client, world){
 		same(t, value(c.Issue(t.Context(), issue.Number)), issue)
 		same(t, value(c.Issue(t.Context(), w.own.Number)).IsPullRequest, true)
 	},
-	"CreateComment EditComment Comment Comments CommentsSince": func(t *testing.T, c *github.Client, w world) {
+	"CreateComment EditComment Comment Comments RecentComments CommentsSince": func(t *testing.T, c *github.Client, w world) {
 		w.Advance(time.Hour)
 		created := value(c.CreateComment(t.Context(), w.fork.Number, "one"))
 		same(t, created.Author, github.User{Login: github.ActionsBot, Bot: true})
@@ -105,6 +105,7 @@ var calls = map[string]func(*testing.T, *github.Client, world){
 		created.Body = "两"
 		same(t, value(c.Comment(t.Context(), created.ID)), created)
 		same(t, value(c.Comments(t.Context(), w.fork.Number)), []github.Comment{w.comment, created})
+		same(t, value(c.RecentComments(t.Context(), w.fork.Number, w.Now())), []github.Comment{created})
 		same(t, value(github.Collect(c.CommentsSince(t.Context(), w.Now()))), []github.Comment{created})
 	},
 	"AddReaction Reactions DeleteReaction": func(t *testing.T, c *github.Client, w world) {
@@ -148,10 +149,11 @@ var calls = map[string]func(*testing.T, *github.Client, world){
 			same(t, value(github.Collect(c.Runs(t.Context(), filter))), []github.Run{w.run})
 		}
 	},
-	"RerunFailedJobs Jobs AllJobs AttemptJobs Annotations": func(t *testing.T, c *github.Client, w world) {
+	"RerunFailedJobs Jobs FirstJobs AllJobs AttemptJobs Annotations": func(t *testing.T, c *github.Client, w world) {
 		before := w.Jobs(w.run.ID)
 		succeeds(t, c.RerunFailedJobs(t.Context(), w.run.ID))
 		same(t, value(c.Jobs(t.Context(), w.run.ID)), w.Jobs(w.run.ID))
+		same(t, value(c.FirstJobs(t.Context(), w.run.ID)), w.Jobs(w.run.ID))
 		same(t, value(c.AttemptJobs(t.Context(), w.run.ID, 1)), before)
 		same(t, value(c.AllJobs(t.Context(), w.run.ID)), slices.Concat(before, w.Jobs(w.run.ID)))
 		same(t, value(c.Annotations(t.Context(), before[1].CheckRunID)), []github.Annotation{{Level: "failure", Message: githubtest.RunnerLost, Path: ".github"}})

@@ -25,8 +25,17 @@ type Comment struct {
 
 // Comments returns the comments of an issue or pull request, oldest first.
 func (c *Client) Comments(ctx context.Context, number int) ([]Comment, error) {
+	return c.comments(ctx, number, nil)
+}
+
+// RecentComments is like [Client.Comments], for those that were written or edited since a time.
+func (c *Client) RecentComments(ctx context.Context, number int, since time.Time) ([]Comment, error) {
+	return c.comments(ctx, number, new(since.UTC()))
+}
+
+func (c *Client) comments(ctx context.Context, number int, since *time.Time) ([]Comment, error) {
 	return Collect(paged(commentOf, func(page gh.ListOptions) ([]*gh.IssueComment, *gh.Response, error) {
-		comments, response, err := c.api().Issues.ListComments(ctx, c.owner, c.name, number, &gh.IssueListCommentsOptions{ListOptions: page})
+		comments, response, err := c.api().Issues.ListComments(ctx, c.owner, c.name, number, &gh.IssueListCommentsOptions{Since: since, ListOptions: page})
 		return comments, response, failed(err, readPulls, "list the comments of #%d", number)
 	}))
 }

@@ -51,6 +51,17 @@ func (c *Client) Jobs(ctx context.Context, runID int64) ([]Job, error) {
 	return c.filteredJobs(ctx, runID, "latest")
 }
 
+// FirstJobs is like [Client.Jobs], in one request: it stops after 100 jobs.
+func (c *Client) FirstJobs(ctx context.Context, runID int64) ([]Job, error) {
+	return collectJobs(runID, func(page gh.ListOptions) (*gh.Jobs, *gh.Response, error) {
+		jobs, response, err := c.api().Actions.ListWorkflowJobs(ctx, c.owner, c.name, runID, &gh.ListWorkflowJobsOptions{ListOptions: page})
+		if err == nil {
+			response.NextPage = 0
+		}
+		return jobs, response, err
+	})
+}
+
 // AllJobs returns the jobs of all attempts of a run.
 func (c *Client) AllJobs(ctx context.Context, runID int64) ([]Job, error) {
 	return c.filteredJobs(ctx, runID, "all")

@@ -1,0 +1,202 @@
+// Package chatops carries out the commands in comments on pull requests.
+//
+// [Desk.Handle] takes one event. [Desk.Sweep], which watch calls, does what is left over: reruns that had to wait for a
+// run's end, the results of /rerun-test, and commands whose handler died or never ran.
+//
+// All state is on GitHub. Shardline's reactions show that a comment is taken and that it is answered (claim.go), and the
+// first line of a reply holds what is still owed (reply.go).
+package chatops
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/shardline/shardline/internal/config"
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/permissions"
+)
+
+// maxCommands bounds the work and the reply that one comment can cause.
+const maxCommands = 10
+
+// Desk takes the commands of one repository. Only Sleep and ConfigErr may be nil.
+type Desk struct {
+	Client *github.Client
+	// Root is a checkout of the default branch, which holds the permissions and the tests.
+	Root string
+	// Config is the default branch's; an empty one if there is none.
+	Config *config.Config
+	// ConfigErr says what is wrong with the configuration. Commands that need no tests work all the same.
+	ConfigErr error
+	// Logf gets a line for everything that is done.
+	Logf func(format string, args ...any)
+	// Sleep stands in for the waits between two looks at GitHub.
+	Sleep func(time.Duration)
+}
+
+// An order is the commands of one version of a comment.
+type order struct {
+	comment github.Comment
+	// key names the version: the comment's id, and for an edit a digest after it.
+	key      string
+	login    string
+	at       time.Time
+	commands []command
+	// edit is set for an edit's event, and swept where there is no event.
+	edit, swept bool
+}
+
+func orderOf(comment github.Comment, names map[string]string) order {
+	return order{
+		comment: comment, key: strconv.FormatInt(comment.ID, 10), login: comment.Author.Login, at: comment.CreatedAt,
+		commands: parse(comment.Body, names),
+	}
+}
+
+// orderIn returns what an event asks for, which mostly is nothing.
+func orderIn(event github.Event, names map[string]string) order {
+	if !event.Issue.IsPullRequest || event.Comment.Author.Bot || event.Sender.Bot {
+		return order{}
+	}
+	o := orderOf(*event.Comment, names)
+	o.comment.Issue = event.Issue.Number
+	switch {
+	case event.Action == "created":
+		return o
+	case event.Action != "edited" || event.PreviousBody == nil:
+		return order{}
+	}
+	before := parse(*event.PreviousBody, names)
+	o.commands = slices.DeleteFunc(o.commands, func(c command) bool { return slices.ContainsFunc(before, c.equal) })
+	o.edit, o.login, o.at = true, event.Sender.Login, event.Comment.UpdatedAt
+	digest := sha256.Sum256(fmt.Appendf(nil, "%d %s %q %q", o.at.Unix(), o.login, *event.PreviousBody, o.comment.Body))
+	o.key += fmt.Sprintf("-%x", digest[:6])
+	return o
+}
+
+// Handle carries out and answers the commands of an issue_comment event. A refusal is an answer, and no error.
+// The same event may be handled again, also at the same time: that does only what is still undone.
+func (d Desk) Handle(ctx context.Context, event github.Event) error {
+	if event.Comment == nil || event.Issue == nil {
+		return fmt.Errorf("commands come with the event issue_comment, and this is %s", event.Name)
+	}
+	o := orderIn(event, d.Config.Commands.Names())
+	if len(o.commands) == 0 {
+		d.Logf("No command to carry out.")
+		return nil
+	}
+	return d.serve(ctx, o)
+}
+
+// A task is an order while it is carried out.
+type task struct {
+	Desk
+	order
+	answer
+	// self is shardline's login.
+	self string
+	// resumed is set if another handler may have done a part.
+	resumed bool
+	// replies are shardline's recent ones in the thread; nil until they are read.
+	replies []reply
+
+	pull      github.PullRequest
+	grants    permissions.List
+	grantsErr error
+	writer    *bool
+}
+
+func (d Desk) serve(ctx context.Context, o order) error {
+	t := &task{Desk: d, order: o, self: d.account()}
+	if mine, err := t.claim(ctx); err != nil {
+		return err
+	} else if !mine {
+		d.Logf("Comment %d is answered already, or deleted.", o.comment.ID)
+		return nil
+	}
+	err := t.carryOut(ctx)
+	if passing(err) {
+		t.interrupted = true
+		t.say("This could not be finished: " + code(err.Error()) + " " + d.orElse("It will be taken up again.", "Please comment again."))
+	} else if err != nil {
+		t.say("This failed, and needs a maintainer: " + code(err.Error()))
+	}
+	return errors.Join(err, t.finish(ctx))
+}
+
+func (t *task) carryOut(ctx context.Context) (err error) {
+	if len(t.commands) > maxCommands {
+		t.say(fmt.Sprintf("Nothing was done: a comment can hold at most %d commands.", maxCommands))
+		return nil
+	}
+	if t.pull, err = t.Client.PullRequest(ctx, t.comment.Issue); err != nil {
+		return err
+	}
+	if t.grants, t.grantsErr = permissions.Load(t.Root); t.grantsErr != nil {
+		t.Logf("%v", t.grantsErr)
+	}
+	// Commands of a kind are carried out together, and kinds in the order that makes sense, however they were typed.
+	for _, kind := range []struct {
+		do    func(context.Context) error
+		names []string
+	}{
+		{t.hint, []string{""}},
+		{t.help, []string{config.HelpCommand}},
+		{t.cancel, []string{config.CancelCommand}},
+		{t.tagAndRerun, []string{config.TagCommand, config.RerunFailedCommand, config.TagAndRerunCommand}},
+		{t.runTests, []string{config.RerunTestCommand, config.RerunGroupCommand}},
+	} {
+		if len(t.named(kind.names...)) > 0 {
+			if err := kind.do(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (o order) named(names ...string) []command {
+	return slices.DeleteFunc(slices.Clone(o.commands), func(c command) bool { return !slices.Contains(names, c.name) })
+}
+
+func (t *task) hint(context.Context) error {
+	for _, miss := range t.named("") {
+		t.say(fmt.Sprintf("There is no command %s, so it did nothing. Did you mean %s? See `/%s`.",
+			code("/"+miss.word), code("/"+miss.meant), config.HelpCommand))
+	}
+	return nil
+}
+
+func (d Desk) account() string { return cmp.Or(d.Config.Commands.Account, github.ActionsBot) }
+
+// passing reports whether a later try may succeed.
+func passing(err error) bool {
+	_, limited := errors.AsType[*github.RateLimitError](err)
+	return limited || errors.Is(err, github.ErrUnavailable) || errors.Is(err, context.Canceled) || errors.Is(err, errUnsettled)
+}
+
+// looks yields at once, and then after growing pauses that come to about 8 seconds.
+func (d Desk) looks(ctx context.Context) iter.Seq[int] {
+	const firstPause, pauses = 125 * time.Millisecond, 6
+	sleep := d.Sleep
+	if sleep == nil {
+		sleep = time.Sleep
+	}
+	return func(yield func(int) bool) {
+		for look := 0; yield(look) && look < pauses && ctx.Err() == nil; look++ {
+			sleep(firstPause << look)
+		}
+	}
+}
+
+func isEditOf(key string, comment github.Comment) bool {
+	return strings.HasPrefix(key, strconv.FormatInt(comment.ID, 10)+"-")
+}

@@ -1,0 +1,222 @@
+package chatops
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/workflows"
+)
+
+// Beyond these numbers of replies within floodWindow, an answer takes the place of an earlier one.
+const (
+	floodWindow      = time.Hour
+	repliesPerPerson = 5
+	repliesPerThread = 15
+)
+
+// A reply's first line holds its state. No text of a user's can stand there.
+const stateStart, stateEnd = "<!-- shardline:reply:1 ", " -->"
+
+// maxAnswers bounds the state of a reply that keeps being replaced.
+const maxAnswers = 200
+
+type state struct {
+	To string `json:"to"`
+	// Answers holds the keys of the orders that are answered, and Interrupted that of one which is not.
+	Answers     []string `json:"answers,omitempty"`
+	Interrupted string   `json:"interrupted,omitempty"`
+	Refused     bool     `json:"refused,omitempty"`
+	owed
+}
+
+// owed is what [Desk.Sweep] still has to do for a reply.
+type owed struct {
+	Head    string       `json:"head,omitempty"`
+	Reruns  []owedRerun  `json:"reruns,omitempty"`
+	Results []owedResult `json:"results,omitempty"`
+	// Renewed is when a sweep last edited the reply to keep it among the recent comments.
+	Renewed int64 `json:"renewed,omitempty"`
+}
+
+// owedRerun names an attempt that was unfinished. Once the run has a later one, nothing more is owed.
+type owedRerun struct {
+	Run       int64 `json:"run"`
+	Attempt   int   `json:"attempt"`
+	GatedOnly bool  `json:"gated_only,omitempty"`
+}
+
+// owedResult names a run of /rerun-test. Run is 0 if GitHub has not told it.
+type owedResult struct {
+	Run   int64  `json:"run,omitempty"`
+	Title string `json:"title"`
+}
+
+func (o owed) any() bool { return len(o.Reruns)+len(o.Results) > 0 }
+
+// A reply is a comment of shardline's that answers commands.
+type reply struct {
+	state
+	text    string
+	comment github.Comment
+}
+
+func repliesIn(comments []github.Comment, self string) []reply {
+	replies := []reply{}
+	for _, comment := range comments {
+		first, text, _ := strings.Cut(comment.Body, "\n")
+		encoded, marked := strings.CutPrefix(strings.TrimSpace(first), stateStart)
+		r := reply{text: text, comment: comment}
+		if marked && strings.EqualFold(comment.Author.Login, self) && json.Unmarshal([]byte(strings.TrimSuffix(encoded, stateEnd)), &r.state) == nil {
+			replies = append(replies, r)
+		}
+	}
+	return replies
+}
+
+func (r reply) body() string {
+	encoded, _ := json.Marshal(r.state) // which escapes > and line ends
+	body := stateStart + string(encoded) + stateEnd + "\n" + r.text
+	return strings.ToValidUTF8(body[:min(len(body), github.MaxCommentBytes)], "")
+}
+
+// An answer grows while an order is carried out. Without paragraphs it is only a reaction. Unless done, it is a refusal.
+type answer struct {
+	paragraphs        []string
+	done, interrupted bool
+	owes              owed
+}
+
+func (a *answer) say(paragraph string) {
+	if !slices.Contains(a.paragraphs, paragraph) {
+		a.paragraphs = append(a.paragraphs, paragraph)
+	}
+}
+
+func (a *answer) succeed(paragraph string) {
+	a.done = true
+	a.say(paragraph)
+}
+
+// finish replies, if there is something to say or to remember, and then reacts.
+func (t *task) finish(ctx context.Context) error {
+	if len(t.paragraphs) == 0 && !t.resumed && !t.edit {
+		if t.react(ctx, !t.done) == nil {
+			t.Logf("#%d: done for %s.", t.comment.Issue, t.login)
+			return nil
+		}
+		t.say("Done.") // in place of the reaction
+	}
+	if err := t.readReplies(ctx); err != nil {
+		return err
+	}
+	if len(t.paragraphs) == 0 && (t.sharesReactions() || slices.ContainsFunc(t.replies, t.interruptedIn)) {
+		t.say("Done.")
+	}
+	var err error
+	if len(t.paragraphs) > 0 {
+		err = t.reply(ctx)
+	}
+	if err != nil || t.interrupted {
+		return err
+	}
+	return t.react(ctx, !t.done)
+}
+
+func (t *task) readReplies(ctx context.Context) error {
+	if t.replies != nil {
+		return nil
+	}
+	comments, err := t.Client.RecentComments(ctx, t.comment.Issue, t.at.Add(-Lookback))
+	if err == nil {
+		t.replies = repliesIn(comments, t.self)
+	}
+	return err
+}
+
+func (t *task) reply(ctx context.Context) error {
+	text := strings.Join(t.paragraphs, "\n\n")
+	t.Logf("#%d: to %s: %s", t.comment.Issue, t.login, strings.ReplaceAll(text, "##[", "## ["))
+	r := reply{state: state{To: t.login, Refused: !t.done}, text: fmt.Sprintf("[Reply](%s) to %s:\n\n%s", t.comment.URL, code(t.login), text)}
+	if t.interrupted {
+		r.Interrupted = t.key
+	} else {
+		r.Answers, r.owed = []string{t.key}, t.owes
+	}
+	earlier, found := replaceable(t.replies, r, text, t.key, t.at)
+	if !found {
+		_, err := t.Client.CreateComment(ctx, t.comment.Issue, r.body())
+		return err
+	}
+	r.Answers = slices.Concat(earlier.Answers[max(0, len(earlier.Answers)-maxAnswers):], r.Answers)
+	return t.Client.EditComment(ctx, earlier.comment.ID, r.body())
+}
+
+// replaceable returns the earlier reply whose place a new one is to take. Nothing that is owed is lost by that.
+func replaceable(replies []reply, next reply, text, key string, now time.Time) (reply, bool) {
+	var inThread, toPerson int
+	var latest, latestToPerson *reply
+	for _, r := range replies {
+		recent, samePerson := now.Sub(r.comment.CreatedAt) < floodWindow, strings.EqualFold(r.To, next.To)
+		if recent {
+			inThread++
+		}
+		if recent && samePerson {
+			toPerson++
+		}
+		if len(r.Results) > 0 || slices.ContainsFunc(r.Reruns, func(o owedRerun) bool { return !slices.Contains(next.Reruns, o) }) {
+			continue
+		}
+		switch {
+		case r.Interrupted == key, recent && samePerson && strings.HasSuffix(r.text, "\n\n"+text):
+			return r, true
+		case recent && samePerson:
+			latest, latestToPerson = &r, &r
+		case recent:
+			latest = &r
+		}
+	}
+	switch {
+	case latestToPerson != nil && (toPerson >= repliesPerPerson || inThread >= repliesPerThread):
+		return *latestToPerson, true
+	case latest != nil && inThread >= repliesPerThread:
+		return *latest, true
+	}
+	return reply{}, false
+}
+
+// amend adds paragraphs to a reply, and stores its state.
+func (d Desk) amend(ctx context.Context, r reply, paragraphs ...string) error {
+	r.text = strings.Join(append([]string{r.text}, paragraphs...), "\n\n")
+	return ignoreDeleted(d.Client.EditComment(ctx, r.comment.ID, r.body()))
+}
+
+// orElse returns a promise that only watch can keep, and adds the fallback if its workflow is not installed.
+func (d Desk) orElse(promise, fallback string) string {
+	if _, err := os.Stat(filepath.Join(d.Root, workflows.Dir, workflows.File(workflows.Watch))); errors.Is(err, os.ErrNotExist) {
+		return promise + " That takes `shardline watch`, whose workflow is not installed here. " + fallback
+	}
+	return promise
+}
+
+// code shows untrusted text as a code span on one line, in which no mention, link, markup or command is live.
+func code(untrusted string) string {
+	const longest = 600
+	letters := []rune(strings.Join(strings.Fields(strings.Map(visible, untrusted)), " "))
+	if len(letters) > longest {
+		letters = append(letters[:longest], '…')
+	}
+	return "`" + strings.NewReplacer("`", "'", "@", "@\u200b", "<!--", "<!\u200b--").Replace(string(letters)) + "`"
+}
+
+func link(run github.Run) string {
+	return fmt.Sprintf("[%s](%s)", code(cmp.Or(run.Name, "run")), run.URL)
+}

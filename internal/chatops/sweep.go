@@ -1,0 +1,182 @@
+package chatops
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/rerun"
+	"github.com/shardline/shardline/workflows"
+)
+
+// Lookback is how far back the comments of a [Sweep] must reach. A reply that waits longer is edited, to stay within it.
+const Lookback = 24 * time.Hour
+
+// maxResumed bounds the commands that one sweep takes over. The next one goes on.
+const maxResumed = 20
+
+// Sweep is what watch knows of the repository.
+type Sweep struct {
+	// Comments are the whole repository's that were written or edited within [Lookback]. Older ones do no harm.
+	Comments []github.Comment
+	// Open reports whether a number is that of an open pull request.
+	Open func(number int) bool
+	// Result returns, as inert Markdown, how a finished run of /rerun-test went. The request comes from the run's title,
+	// and holds no tests. After an error, the next sweep asks again.
+	Result func(ctx context.Context, run github.Run, request workflows.TestsRequest) (string, error)
+}
+
+// Sweep does, each exactly once, what the comments leave to be done:
+//
+//   - A rerun that met an unfinished run is carried out once that attempt has ended. It is dropped after a push, a close or
+//     /cancel-ci, and has been served if the run has a later attempt, whoever started it.
+//   - The result of a run of /rerun-test is added to the reply that announced it.
+//   - A command whose handler died, or did not start within five minutes, is carried out and answered.
+//
+// With none of these it makes no request; a waiting rerun costs two, and a waiting result one. It goes on after an error.
+// Only one sweep may run at a time. It restarts runs, so call it before reading them.
+func (d Desk) Sweep(ctx context.Context, sweep Sweep) error {
+	var errs []error
+	for _, r := range repliesIn(sweep.Comments, d.account()) {
+		if r.any() {
+			errs = append(errs, d.settle(ctx, r, sweep))
+		}
+	}
+	orders := unanswered(sweep, d.Config.Commands.Names(), d.Client.Now())
+	for _, o := range orders[:min(len(orders), maxResumed)] {
+		errs = append(errs, d.serve(ctx, o))
+	}
+	return errors.Join(errs...)
+}
+
+// unanswered goes by the counts of reactions, which come with the listing. It returns the oldest first.
+func unanswered(sweep Sweep, names map[string]string, now time.Time) []order {
+	var orders []order
+	for _, c := range sweep.Comments {
+		age, claimed := now.Sub(c.CreatedAt), c.Reactions[taken] > 0
+		switch {
+		case c.Author.Bot || age > Lookback || !sweep.Open(c.Issue):
+		case claimed && c.Reactions[succeeded]+c.Reactions[refused] > 0:
+		case !claimed && (age < lease || c.UpdatedAt.After(c.CreatedAt)): // only its event tells who made an edit
+		default:
+			if o := orderOf(c, names); len(o.commands) > 0 {
+				o.swept = true
+				orders = append(orders, o)
+			}
+		}
+	}
+	slices.SortFunc(orders, func(a, b order) int { return cmp.Compare(a.comment.ID, b.comment.ID) })
+	return orders
+}
+
+func (d Desk) settle(ctx context.Context, r reply, sweep Sweep) error {
+	reruns, rerunErr := d.settleReruns(ctx, &r)
+	results, resultErr := d.settleResults(ctx, &r, sweep)
+	news := slices.Concat(reruns, results)
+	var err error
+	if now := d.Client.Now(); len(news) > 0 || now.Sub(r.comment.UpdatedAt) > Lookback/2 {
+		d.Logf("#%d: %d things settled in comment %d.", r.comment.Issue, len(news), r.comment.ID)
+		r.Renewed = now.Unix()
+		err = d.amend(ctx, r, news...)
+	}
+	return errors.Join(rerunErr, resultErr, err)
+}
+
+// settleReruns takes from the reply what is no longer owed, and returns what to say of it.
+func (d Desk) settleReruns(ctx context.Context, r *reply) ([]string, error) {
+	if len(r.Reruns) == 0 {
+		return nil, nil
+	}
+	pull, err := d.Client.PullRequest(ctx, r.comment.Issue)
+	if err != nil {
+		return nil, err
+	}
+	reason := rerun.Refusal(pull)
+	if pull.HeadSHA != r.Head {
+		reason = "A new commit was pushed."
+	}
+	if reason != "" {
+		r.Reruns = nil
+		return []string{"The request was dropped. " + reason}, nil
+	}
+	runs, err := rerun.HeadRuns(ctx, d.Client, pull)
+	if err != nil {
+		return nil, err
+	}
+	var lines []string
+	var errs []error
+	r.Reruns = slices.DeleteFunc(r.Reruns, func(o owedRerun) bool {
+		line, err := d.settleRerun(ctx, o, pull, rerun.Newest(runs))
+		if errs = append(errs, err); line != "" {
+			lines = append(lines, line)
+		}
+		return line != ""
+	})
+	if len(lines) > 0 {
+		lines = []string{"Since then:\n" + strings.Join(lines, "\n")}
+	}
+	return lines, errors.Join(errs...)
+}
+
+// settleRerun returns "" while the rerun is still owed.
+func (d Desk) settleRerun(ctx context.Context, o owedRerun, pull github.PullRequest, newest []github.Run) (string, error) {
+	i := slices.IndexFunc(newest, func(run github.Run) bool { return run.ID == o.Run })
+	if i < 0 {
+		return fmt.Sprintf("- Run %d was superseded, and the request dropped.", o.Run), nil
+	}
+	if newest[i].Attempt > o.Attempt {
+		return describe(rerun.Step{Run: newest[i], Action: rerun.Served}), nil
+	}
+	steps, err := rerun.Plan(ctx, d.Client, d.Config, pull, newest[i:i+1], rerun.Request{GatedOnly: o.GatedOnly})
+	if err != nil {
+		return "", err
+	}
+	if steps, err = rerun.Do(ctx, d.Client, steps); err != nil || steps[0].Action == rerun.Wait {
+		return "", err
+	}
+	return describe(steps[0]), nil
+}
+
+func (d Desk) settleResults(ctx context.Context, r *reply, sweep Sweep) ([]string, error) {
+	var results []string
+	var errs []error
+	r.Results = slices.DeleteFunc(r.Results, func(o owedResult) bool {
+		result, err := d.result(ctx, o, sweep)
+		if errors.Is(err, github.ErrNotFound) && d.Client.Now().Sub(r.comment.CreatedAt) > lease {
+			result, err = "The run of these tests cannot be found. Please comment again.", nil
+		}
+		if err != nil || result == "" {
+			errs = append(errs, ignoreDeleted(err))
+			return false
+		}
+		results = append(results, result)
+		return true
+	})
+	return results, errors.Join(errs...)
+}
+
+// result returns "" while the run is under way.
+func (d Desk) result(ctx context.Context, o owedResult, sweep Sweep) (string, error) {
+	run, err := d.findRun(ctx, o)
+	if err != nil || run.Status != github.Completed {
+		return "", err
+	}
+	request, _ := workflows.TestsRequestOf(o.Title)
+	return sweep.Result(ctx, run, request)
+}
+
+func (d Desk) findRun(ctx context.Context, o owedResult) (github.Run, error) {
+	if o.Run != 0 {
+		return d.Client.Run(ctx, o.Run)
+	}
+	runs, err := rerun.TestsRuns(ctx, d.Client)
+	if i := slices.IndexFunc(runs, func(run github.Run) bool { return run.Title == o.Title }); i >= 0 {
+		return runs[i], nil
+	}
+	return github.Run{}, cmp.Or(err, github.ErrNotFound)
+}

@@ -1,0 +1,28 @@
+# Carries out the commands in comments on pull requests. It runs only the default branch's code.
+name: [[quote (title .Name)]]
+
+on:
+  issue_comment:
+    types: [created, edited]
+
+permissions: {}
+
+# No concurrency group: one holds a single pending run, and would drop commands. A reaction is the lock instead.
+jobs:
+  comment:
+    name: comment
+    if: >-
+      github.event.issue.pull_request
+      && github.event.comment.user.type != 'Bot' && github.event.sender.type != 'Bot'
+      && contains(github.event.comment.body, '/')
+    runs-on: [[quote .Workflows.RunsOn]]
+    timeout-minutes: 5
+    permissions:
+      contents: read
+      actions: write # re-run, cancel, dispatch
+      pull-requests: write # labels, reactions, replies
+    steps:
+      - [[template "checkout"]]
+      - name: Carry out the commands
+        [[template "action" .]]
+          command: comment
