@@ -162,13 +162,13 @@ func (a *app) leftoversStep(context.Context) error {
 	return errors.Join(writeJSON(a.job.Input("plan"), plan), a.outputMatrix("recovery", cfg, plan, shards.RecoveryWave))
 }
 
-func (a *app) verdictStep(ctx context.Context) error {
+func (a *app) verdictStep(context.Context) error {
 	plan, err := results.ReadPlan(a.job.Input("plan"))
 	if err != nil {
 		return err
 	}
 	dir := a.job.Input("results")
-	verdict, err := a.judge(ctx, plan, dir)
+	verdict, err := a.judgeResults(plan, dir)
 	if err != nil {
 		return err
 	}

@@ -53,6 +53,18 @@ func (a *app) verdictCommand() *cobra.Command {
 }
 
 func (a *app) judge(ctx context.Context, plan *shards.Plan, resultsDir string) (*shards.Verdict, error) {
+	verdict, err := a.judgeResults(plan, resultsDir)
+	if err != nil {
+		return nil, err
+	}
+	if err := a.checkCommit(ctx, plan); err != nil {
+		verdict.Object(err.Error())
+	}
+	return verdict, nil
+}
+
+// judgeResults is judge for a job whose workspace is not the plan's checkout.
+func (a *app) judgeResults(plan *shards.Plan, resultsDir string) (*shards.Verdict, error) {
 	journal, err := results.Read(resultsDir, plan)
 	if err != nil {
 		return nil, err
@@ -60,11 +72,7 @@ func (a *app) judge(ctx context.Context, plan *shards.Plan, resultsDir string) (
 	if journal.Foreign > 0 {
 		a.logf("ignored %s of another plan or commit", render.Count(journal.Foreign, "result"))
 	}
-	verdict := shards.Judge(plan, journal)
-	if err := a.checkCommit(ctx, plan); err != nil {
-		verdict.Object(err.Error())
-	}
-	return verdict, nil
+	return shards.Judge(plan, journal), nil
 }
 
 // showVerdict writes the verdict in the forms that were asked for, and returns errRed for a red one.

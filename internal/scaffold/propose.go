@@ -56,12 +56,13 @@ func Propose(fsys fs.FS, actionPath string) (Proposal, error) {
 	}
 	foreign := []string{"**/node_modules/**", "**/site-packages/**", path.Clean(actionPath) + "/**"}
 	tree, err := registry.Scan(fsys, registry.Source{Include: []string{"**/*.py"}, Exclude: foreign})
-	if err != nil || len(tree.Tests) == 0 {
+	if err != nil {
 		return Proposal{}, err
 	}
-	p := Proposal{Pools: proposePools(tree.Tests)}
+	tests := slices.DeleteFunc(slices.Clone(tree.Tests), func(t shards.Test) bool { return strings.TrimSpace(t.Suite) == "" })
+	p := Proposal{Pools: proposePools(tests)}
 	p.Include, p.Exclude = proposeGlobs(tree)
-	p.Suites, p.First = proposePipelines(tree.Tests)
+	p.Suites, p.First = proposePipelines(tests)
 	return p, nil
 }
 
