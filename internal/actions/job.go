@@ -19,6 +19,8 @@ type Job struct {
 	log    io.Writer
 	// ours and theirs are the summary's blocks: shardline's own, and those that tests wrote.
 	ours, theirs []string
+	theirSize    int
+	dropped      int // blocks that had no room
 	testSummary  string
 }
 

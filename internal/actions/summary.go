@@ -23,7 +23,7 @@ func (j *Job) Close() error {
 		defer os.RemoveAll(filepath.Dir(j.testSummary))
 	}
 	path := j.action.Getenv("GITHUB_STEP_SUMMARY")
-	if path == "" || len(j.ours)+len(j.theirs) == 0 {
+	if path == "" || len(j.ours)+len(j.theirs)+j.dropped == 0 {
 		return nil
 	}
 	room := maxSummarySize
@@ -31,16 +31,15 @@ func (j *Job) Close() error {
 		room -= int(info.Size())
 	}
 	var text strings.Builder
-	dropped := 0
 	for _, block := range slices.Concat(j.ours, j.theirs) {
 		if text.Len()+len(block)+2 > room {
-			dropped++
+			j.dropped++
 		} else if block != "" {
 			text.WriteString(block + "\n\n")
 		}
 	}
-	if dropped > 0 && room > 0 {
-		fmt.Fprintf(&text, "GitHub's size limit left no room for %s of this summary.\n", render.Count(dropped, "part"))
+	if j.dropped > 0 && room > 0 {
+		fmt.Fprintf(&text, "GitHub's size limit left no room for %s of this summary.\n", render.Count(j.dropped, "part"))
 	}
 	return j.appendTo("GITHUB_STEP_SUMMARY", text.String())
 }

@@ -45,13 +45,11 @@ func (j *Job) takeTestSummary() {
 		return
 	}
 	defer file.Close()
-	room := maxSummarySize
-	for _, block := range j.theirs {
-		room -= len(block)
-	}
-	// One byte too many is enough for Close to say that something is missing.
-	if text, err := io.ReadAll(io.LimitReader(file, int64(room)+1)); err == nil && len(text) > 0 {
-		j.theirs = append(j.theirs, string(text))
+	room := maxSummarySize - j.theirSize
+	if text, err := io.ReadAll(io.LimitReader(file, int64(room)+1)); err == nil && len(text) <= room {
+		j.theirs, j.theirSize = append(j.theirs, string(text)), j.theirSize+len(text)
+	} else {
+		j.dropped++
 	}
 	_ = file.Truncate(0) // at worst the text is shown twice
 }

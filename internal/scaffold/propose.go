@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"bytes"
 	"cmp"
 	_ "embed"
 	"errors"
@@ -61,7 +62,7 @@ func Propose(fsys fs.FS, actionPath string) (Proposal, error) {
 	}
 	tests := slices.DeleteFunc(slices.Clone(tree.Tests), func(t shards.Test) bool { return strings.TrimSpace(t.Suite) == "" })
 	p := Proposal{Pools: proposePools(tests)}
-	p.Include, p.Exclude = proposeGlobs(tree)
+	p.Include, p.Exclude = proposeGlobs(fsys, tree)
 	p.Suites, p.First = proposePipelines(tests)
 	return p, nil
 }
@@ -81,7 +82,7 @@ func fromManifest(fsys fs.FS) (Proposal, error) {
 
 // proposePools makes a pool for each kind of runner that the suites' names speak of.
 func proposePools(tests []shards.Test) (pools shards.Pools) {
-	hardware := regexp.MustCompile(`(\d+)-[gn]pu.*`)
+	hardware := regexp.MustCompile(`(\d+)-[gn]pu(-(a|b|gb|h|mi)\d+x?\b)?`)
 	type kind struct{ backend, runner string }
 	suites, seconds := map[kind][]string{}, map[kind]float64{}
 	for _, test := range tests {
@@ -159,16 +160,13 @@ func literal(name string) string {
 
 // proposeGlobs takes whole each outermost folder in which most files are registered, so that a new test is found
 // by itself, and names the other registered files one by one. What it takes and has no registration is excluded.
-func proposeGlobs(tree *registry.Tree) (include, exclude []string) {
+func proposeGlobs(fsys fs.FS, tree *registry.Tree) (include, exclude []string) {
 	registered, name := map[string]bool{}, "test_*.py"
 	for _, test := range tree.Tests {
 		registered[test.File] = true
 		if !strings.HasPrefix(path.Base(test.File), "test_") {
 			name = "*.py"
 		}
-	}
-	for _, problem := range tree.Problems {
-		registered[problem.File] = registered[problem.File] || problem.Line > 0 && !problem.EntryPoint // a registration gone wrong
 	}
 	support := shards.Globs{"**/conftest.py", "**/__init__.py"}
 	candidates := slices.DeleteFunc(slices.Clone(tree.Files), func(file string) bool {
@@ -192,7 +190,7 @@ func proposeGlobs(tree *registry.Tree) (include, exclude []string) {
 		}
 		if registered[file] {
 			globs[glob] = true
-		} else if glob != literal(file) {
+		} else if glob != literal(file) && !meansToRegister(fsys, file) {
 			exclude = append(exclude, literal(file))
 		}
 	}
@@ -200,4 +198,10 @@ func proposeGlobs(tree *registry.Tree) (include, exclude []string) {
 		exclude = slices.Concat(support, exclude)
 	}
 	return slices.Sorted(maps.Keys(globs)), exclude
+}
+
+// meansToRegister is true of a file whose registration has gone wrong. To exclude it would hide that from check.
+func meansToRegister(fsys fs.FS, file string) bool {
+	text, _ := fs.ReadFile(fsys, file)
+	return bytes.Contains(text, []byte("_ci("))
 }

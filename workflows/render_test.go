@@ -1,0 +1,156 @@
+package workflows
+
+import (
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/shardline/shardline/internal/config"
+	"github.com/shardline/shardline/internal/testenv"
+)
+
+const least = `
+tests: {include: ["t/*.py"]}
+pools:
+  npu: {backend: npu, suites: "*", runs-on: npu, container: {image: "cann:8", options: --privileged}}
+pipelines:
+  pr: {suites: "*"}
+`
+
+const most = least + `
+  "1.5": {suites: "*", events: [pull_request], optional: true, label: extra, build: [wheels, docs], require: lint}
+  nightly: {suites: "*", events: [schedule], cron: "0 3 * * 1", build: wheels}
+workflows:
+  action: acme/shardline@0123456789abcdef0123456789abcdef01234567
+  mirror: https://mirror.example/shardline
+  binary: /opt/my tools/shardline
+  branches: [main, "release/**"]
+  prepare: ./.github/actions/prepare
+  secrets: HF_TOKEN
+`
+
+func render(t *testing.T, text, configPath string) map[string]string {
+	t.Helper()
+	cfg, err := config.Parse(configPath, []byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	files, err := Render(cfg, configPath)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+func TestLintersPass(t *testing.T) {
+	action, err := os.ReadFile(filepath.Join(testenv.Root(), "action.yml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	const reusable = "on:\n  workflow_call:\n    inputs:\n      commit: {type: string}\npermissions: {}\njobs:\n  job: {runs-on: ubuntu-latest, steps: [{run: make}]}\n"
+	for name, files := range map[string]map[string]string{"least": render(t, least, config.DefaultPath), "most": render(t, most, "ci/my config.yml")} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			maps.Copy(files, map[string]string{
+				".github/actions/shardline/action.yml": string(action),
+				".github/actions/prepare/action.yml":   "name: prepare\ndescription: d\nruns: {using: composite, steps: [{run: make, shell: bash}]}\n",
+				Dir + "/wheels.yml":                    reusable, Dir + "/docs.yml": reusable, Dir + "/lint.yml": reusable,
+			})
+			root := testenv.Tree(t, files)
+			testenv.Git(t, root, "init", "-q")
+			for _, linter := range [][]string{{"actionlint"}, {"zizmor", "--offline", "--quiet", "."}} {
+				cmd := exec.Command(testenv.Program(t, linter[0]), linter[1:]...)
+				cmd.Dir = root
+				if out, err := cmd.CombinedOutput(); err != nil {
+					t.Errorf("%s: %v\n%s", linter[0], err, out)
+				}
+			}
+		})
+	}
+}
+
+type step struct {
+	Name, If, Uses, Run string
+	With                map[string]string
+	Continues           bool `yaml:"continue-on-error"`
+}
+
+type workflow struct {
+	On   map[string]any
+	Jobs map[string]struct {
+		If          string
+		Needs       config.List
+		Permissions map[string]string
+		Steps       []step
+	}
+}
+
+func parse(t *testing.T, text string) (w workflow) {
+	t.Helper()
+	if err := yaml.Unmarshal([]byte(text), &w); err != nil {
+		t.Fatalf("%v in:\n%s", err, text)
+	}
+	return w
+}
+
+func TestNoJobMixesAWriteTokenWithUntrustedCode(t *testing.T) {
+	for file, text := range render(t, most, config.DefaultPath) {
+		_, pipeline := PipelineOf(file)
+		for id, job := range parse(t, text).Jobs {
+			writes := slices.Contains(slices.Collect(maps.Values(job.Permissions)), "write")
+			if writes && (pipeline || filepath.Base(file) == File(Tests)) {
+				t.Errorf("%s: the job %s has a write token", file, id)
+			}
+			for _, step := range job.Steps {
+				if writes && (strings.Contains(step.Uses, "cache") || strings.Contains(step.Uses, "download-artifact") || step.With["ref"] != "") {
+					t.Errorf("%s: the job %s has a write token, and uses %s", file, id, step.Uses)
+				}
+				if strings.Contains(step.Run, "${{") {
+					t.Errorf("%s: the job %s pastes an expression into a script", file, id)
+				}
+			}
+		}
+		if filepath.Base(file) == File(Tests) && strings.Contains(text, "secrets.") {
+			t.Errorf("%s has secrets", file)
+		}
+	}
+}
+
+// What act cannot show: it neither cancels jobs nor knows required checks.
+func TestNoWayRoundTheVerdict(t *testing.T) {
+	w := parse(t, render(t, most, config.DefaultPath)[Dir+"/"+File("pr")])
+	if w.On["pull_request"] != nil {
+		t.Errorf("pull_request is narrowed or widened: %v", w.On["pull_request"])
+	}
+	if verdict := w.Jobs["verdict"]; verdict.If != "always()" || len(verdict.Needs) != len(w.Jobs)-1 {
+		t.Errorf("the verdict runs if %s, after %v", verdict.If, verdict.Needs)
+	}
+	for _, id := range []string{"wave-1", "wave-2", "recovery"} {
+		if !slices.ContainsFunc(w.Jobs[id].Steps, func(s step) bool {
+			return strings.HasPrefix(s.With["name"], "shardline-journal-") && s.If == "always()" && !s.Continues
+		}) {
+			t.Errorf("%s does not always keep its journal, or fail for want of it", id)
+		}
+	}
+}
+
+func TestForksNeedCacheWritesDenied(t *testing.T) {
+	for text, want := range map[string]bool{most: false, most + "  fork-tests: true\n": true, "": false} {
+		if got := TakesForks(testenv.Tree(t, render(t, text, config.DefaultPath))); got != want {
+			t.Errorf("TakesForks is %v for:\n%s", got, text)
+		}
+	}
+}
+
+func TestPipelineCannotReplaceAnotherWorkflow(t *testing.T) {
+	cfg, _ := config.Parse("c", []byte(least+`  Watch: {suites: "*"}`))
+	if _, err := Render(cfg, "c"); err == nil || !strings.Contains(err.Error(), "another name") {
+		t.Errorf("got %v", err)
+	}
+}
