@@ -22,6 +22,11 @@ func (h *History) record(id TestID) (record Record) {
 	return record
 }
 
+// Has reports whether that attempt of the run, or a later one, has been folded in.
+func (h *History) Has(run int64, attempt int) bool {
+	return h != nil && slices.ContainsFunc(h.Runs, func(r PastRun) bool { return r.ID == run && r.Attempt >= attempt })
+}
+
 // Results returns a test's results, oldest first. Runs that did not reach it, or only on a sick machine, are left out.
 func (h *History) Results(id TestID) []PastResult {
 	var results []PastResult

@@ -109,6 +109,9 @@ const (
 	VerdictArtifact  ArtifactKind = "verdict"  // VerdictFile, red or green; there is none if no plan was made
 )
 
+// HistoryArtifact is the name under which each trusted run uploads the history.
+const HistoryArtifact = "shardline-history"
+
 // The files within artifacts.
 const (
 	PlanFile    = "plan.json"

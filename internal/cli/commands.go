@@ -16,6 +16,7 @@ func (a *app) commandGroups() []commandGroup {
 			a.planCommand(),
 			a.runCommand(),
 			a.verdictCommand(),
+			a.timingsCommand(),
 		}},
 
 		{"Accelerators:", []*cobra.Command{a.devicesCommand(), a.logprobsCommand()}},

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -52,6 +53,7 @@ func (a *app) local(ctx context.Context, options localOptions) error {
 	if err != nil {
 		return err
 	}
+	options.plan.historyFile = cmp.Or(options.plan.historyFile, a.localHistory())
 	plan, err := a.plan(p, options.plan)
 	if err != nil {
 		return err
@@ -80,6 +82,7 @@ func (a *app) local(ctx context.Context, options localOptions) error {
 	if err != nil {
 		return err
 	}
+	a.rememberLocally(verdict)
 	err = a.showVerdict(verdict, options.verdict)
 	if errors.Is(err, errRed) && len(verdict.SickRunners()) > 0 && !slices.ContainsFunc(verdict.Tests, shards.Result.CodeFailed) {
 		return machineFault(errors.New("this machine could not run every test"))

@@ -15,23 +15,27 @@ type planOptions struct {
 	wish        project.Wish
 	changedFile string
 	changed     []string // from git, in the Action
+	historyFile string
 }
 
 func (o *planOptions) addFlags(cmd *cobra.Command) {
 	addWishFlags(cmd, &o.wish)
-	cmd.Flags().StringVar(&o.changedFile, "changed", "", "a `file` that lists the changed paths, one a line")
+	cmd.Flags().StringVar(&o.changedFile, "changed", "", "a `file` that lists the changed paths, one a line; tests that they cannot affect are left out")
+	cmd.Flags().StringVar(&o.historyFile, "history", "", "a `file` of earlier runs, for measured times and recent failures")
 }
 
 func (a *app) planCommand() *cobra.Command {
 	var options planOptions
 	var asJSON bool
+	var explain string
 	cmd := &cobra.Command{
 		Use:   "plan [TEST...]",
 		Short: "Cut a pipeline's tests into shards",
 		Long:  "Cut a pipeline's tests into shards.\n\n" + specHelp,
 		Example: `  shardline plan
   git diff --name-only --no-renames origin/main... > changed.txt
-  shardline plan --pipeline pr --changed changed.txt --json > plan.json`,
+  shardline plan --pipeline pr --changed changed.txt --json > plan.json
+  shardline plan --explain test_lora.py`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options.wish.Specs = a.specs(args)
 			p, err := a.project(cmd.Context())
@@ -40,6 +44,11 @@ func (a *app) planCommand() *cobra.Command {
 			}
 			plan, err := a.plan(p, options)
 			if err != nil {
+				return err
+			}
+			if explain != "" {
+				files, err := shards.Resolve(a.specs([]string{explain}), p.Tests)
+				render.Explain(a.stdout, plan, p.Tests, files)
 				return err
 			}
 			if asJSON {
@@ -52,6 +61,8 @@ func (a *app) planCommand() *cobra.Command {
 	}
 	options.addFlags(cmd)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the plan as run and verdict take it")
+	cmd.Flags().StringVar(&explain, "explain", "", "say where the plan puts this test `file`, and why")
+	cmd.MarkFlagsMutuallyExclusive("json", "explain")
 	return cmd
 }
 
@@ -68,7 +79,14 @@ func (a *app) plan(p *project.Project, options planOptions) (*shards.Plan, error
 			return nil, err
 		}
 	}
-	p.ApplyModules(&request)
+	if blanket, err := p.Select(&request); err != nil {
+		return nil, err
+	} else if blanket != "" {
+		a.logf("nothing is left out, since a change to %s may affect any test", render.Plain(blanket))
+	}
+	if options.historyFile != "" {
+		request.History = a.historyOrNone(options.historyFile)
+	}
 	plan, err := shards.NewPlan(request)
 	if bad, ok := errors.AsType[shards.BadChangeError](err); ok {
 		a.logf("shardline: the change touches a test file that has a problem:")

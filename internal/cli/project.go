@@ -42,7 +42,11 @@ func (a *app) project(ctx context.Context) (*project.Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	return project.Open(ctx, a.root, cfg)
+	p, err := project.Open(ctx, a.root, cfg)
+	if err == nil {
+		p.ConfigFile = a.specs([]string{a.configPath()})[0]
+	}
+	return p, err
 }
 
 // addWishFlags adds the flags that choose a pipeline or a part of it.

@@ -16,6 +16,7 @@ const maxRunners = 256
 func (c *Config) check(root place) {
 	c.Settings.check(root)
 	c.Commands.check(root.key("commands"))
+	c.Changes.check(root.key("changes"))
 	c.Workflows.check(root.key("workflows"))
 	c.Watch.check(root.key("watch"))
 	if _, written := root.lines["tests"]; written || len(c.Pools)+len(c.Pipelines) > 0 {

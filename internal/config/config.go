@@ -26,6 +26,7 @@ type Config struct {
 	Pools     map[string]Pool     `yaml:"pools" doc:"The sets of like runners, by name."`
 	Pipelines map[string]Pipeline `yaml:"pipelines" doc:"The sets of suites that run together and get one verdict, by name."`
 	Suites    map[string]Suite    `yaml:"suites" doc:"Settings for single suites, by name or glob."`
+	Changes   Changes             `yaml:"changes" doc:"The paths whose change need not run every test."`
 	Causes    Causes              `yaml:"causes" doc:"The project's own patterns for telling whose fault a failure is."`
 	Gate      Gate                `yaml:"gate" doc:"When a pull request may use the runners."`
 	Watch     Watch               `yaml:"watch" doc:"What watch does by itself after a run."`

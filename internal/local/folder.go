@@ -10,10 +10,13 @@ import (
 	"github.com/shardline/shardline/shards"
 )
 
+// StateFolder is the name of the [StateDir].
+const StateFolder = ".shardline"
+
 // StateDir returns the folder, under the repository's root, in which local runs keep their files.
 // It makes the folder, and hides it from git.
 func StateDir(root string) (string, error) {
-	dir := filepath.Join(root, ".shardline")
+	dir := filepath.Join(root, StateFolder)
 	return dir, results.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"))
 }
 

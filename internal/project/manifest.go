@@ -6,7 +6,6 @@ import (
 
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/manifest"
-	"github.com/shardline/shardline/shards"
 )
 
 func readManifest(fsys fs.FS, cfg *config.Config) (*Project, error) {
@@ -20,11 +19,4 @@ func readManifest(fsys fs.FS, cfg *config.Config) (*Project, error) {
 	}
 	p.Files = slices.Compact(p.Files)
 	return p, nil
-}
-
-// ApplyModules narrows the request to what its change selects by the manifest's module rules, if there is a manifest.
-func (p *Project) ApplyModules(request *shards.Request) {
-	if p.manifest != nil && request.Only.IsZero() {
-		request.Tests, request.LeftOut = p.manifest.Select(request.Changed)
-	}
 }

@@ -16,6 +16,8 @@ import (
 // Project is a tree of tests at one commit.
 type Project struct {
 	Config *config.Config
+	// ConfigFile is the configuration's path under the root, where that is known.
+	ConfigFile string
 	// FS holds the tree's files.
 	FS fs.FS
 	// Commit is "" outside a git repository.

@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/shardline/shardline/internal/history"
+	"github.com/shardline/shardline/internal/project"
+	"github.com/shardline/shardline/internal/render"
+	"github.com/shardline/shardline/shards"
+)
+
+func (a *app) timingsCommand() *cobra.Command {
+	var file string
+	var fromCI, write, asJSON bool
+	cmd := &cobra.Command{
+		Use:   "timings",
+		Short: "Compare declared times with measured ones, and correct them",
+		Long: "Compare each est_time with the test's measured time, the furthest off first. The times are those of\n" +
+			"\"shardline local\" in this checkout, unless --ci or --history is given.",
+		Example: "  shardline timings\n  shardline timings --ci --write",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			p, err := a.project(cmd.Context())
+			if err != nil {
+				return err
+			}
+			var h *shards.History
+			if fromCI {
+				h, err = a.ciHistory(cmd.Context(), p.Config)
+			} else if h, err = history.Read(cmp.Or(file, a.localHistory())); file == "" && errors.Is(err, fs.ErrNotExist) {
+				err = errors.New(`run "shardline local" first, or give --ci or --history`)
+			}
+			if err != nil {
+				return fmt.Errorf("no history: %w", err)
+			}
+			timings := p.Timings(h)
+			if asJSON {
+				err = a.printJSON(timings)
+			} else {
+				a.showTimings(timings, len(p.Tests), write)
+			}
+			if err == nil && write {
+				var files int
+				files, err = p.Correct(a.root, timings)
+				a.logf("corrected est_time in %s", render.Count(files, "file"))
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&file, "history", "", "take the times from this `file`")
+	cmd.Flags().BoolVar(&fromCI, "ci", false, "take the times from the default branch's runs on GitHub")
+	cmd.Flags().BoolVar(&write, "write", false, "correct each est_time that is more than 20% off, in the source")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.MarkFlagsMutuallyExclusive("history", "ci")
+	return cmd
+}
+
+func (a *app) showTimings(timings []project.Timing, registered int, writing bool) {
+	tests := render.NewTable(a.stdout, "file", "suite", "declared", "measured", "passes", "correction")
+	sums, off := map[string]project.Timing{}, 0
+	for _, t := range timings {
+		correction := ""
+		if t.Corrected > 0 {
+			correction, off = fmt.Sprintf("est_time=%.0f", t.Corrected), off+1
+		}
+		tests.AppendRow([]any{render.Plain(t.File), render.Plain(t.Suite), render.Duration(t.Declared), render.Duration(t.Measured), t.Passes, correction})
+		sums[t.Suite] = project.Timing{Declared: sums[t.Suite].Declared + t.Declared, Measured: sums[t.Suite].Measured + t.Measured}
+	}
+	suites := render.NewTable(a.stdout, "suite", "declared", "measured")
+	for _, suite := range slices.Sorted(maps.Keys(sums)) {
+		suites.AppendRow([]any{render.Plain(suite), render.Duration(sums[suite].Declared), render.Duration(sums[suite].Measured)})
+	}
+	if len(timings) > 0 {
+		tests.Render()
+		fmt.Fprintln(a.stdout)
+		suites.Render()
+		fmt.Fprintln(a.stdout)
+	}
+	fmt.Fprintf(a.stdout, "%d of %s measured, %d more than 20%% off\n", len(timings), render.Count(registered, "test"), off)
+	if off > 0 && !writing {
+		a.logf("add --write to correct them in the source")
+	}
+}

@@ -1,0 +1,37 @@
+package config
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/shardline/shardline/shards"
+)
+
+// Changes names the paths, other than test files, whose change need not run everything.
+type Changes struct {
+	Ignore Globs   `yaml:"ignore" doc:"Globs of the paths that affect no test."`
+	Only   []Scope `yaml:"only" doc:"Paths that affect only some tests."`
+}
+
+// Scope says which tests some paths affect.
+type Scope struct {
+	Paths    Globs `yaml:"paths" doc:"Globs of the paths."`
+	Backends List  `yaml:"backends" doc:"The backends that they affect. Default: all."`
+	Suites   Globs `yaml:"suites" doc:"Globs of the suites that they affect, on those backends. Default: all."`
+}
+
+// Takes reports whether the scope's paths affect the test.
+func (s Scope) Takes(id shards.TestID) bool {
+	return (len(s.Backends) == 0 || slices.Contains(s.Backends, id.Backend)) && (len(s.Suites) == 0 || shards.Globs(s.Suites).Match(id.Suite))
+}
+
+func (c Changes) check(at place) {
+	for i, scope := range c.Only {
+		at := at.key("only").key(strconv.Itoa(i + 1))
+		at.key("paths").require(len(scope.Paths), "give the globs of the paths")
+		at.key("suites").require(len(scope.Backends)+len(scope.Suites), "give the backends or suites that these paths affect")
+		for _, backend := range scope.Backends {
+			at.key("backends").oneOf(backend, shards.Backends())
+		}
+	}
+}

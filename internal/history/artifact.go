@@ -1,0 +1,177 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/shardline/shardline/internal/config"
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/shards"
+	"github.com/shardline/shardline/workflows"
+)
+
+const (
+	// onePage is how many runs or artifacts one request lists.
+	onePage = 100
+	// planRequests is the most that [Store.Latest] makes.
+	planRequests = 4
+	// together is how many runs of one kind may end at once and still all be merged.
+	together = 5
+)
+
+// ErrNone is the cause when no trusted run has left a history, or all have expired.
+var ErrNone = errors.New("no run of the default branch has left one, or it has expired")
+
+// Store is the history in a repository's artifacts. Any run can upload an artifact of that name, so one counts
+// only if GitHub lists its run as a push or scheduled run of this repository's default branch.
+type Store struct {
+	Client        *github.Client
+	DefaultBranch string
+	Config        *config.Config
+}
+
+// Trusts reports whether runs of that event, on the default branch, may write the history.
+func Trusts(event string) bool {
+	return event == "push" || event == "schedule"
+}
+
+// sources returns the kinds of runs that write the history, the most frequent first.
+func (s Store) sources() []github.RunFilter {
+	var sources []github.RunFilter
+	for _, event := range []string{"push", "schedule"} {
+		names := s.Config.PipelineNames()
+		if at := slices.Index(names, "pr"); at > 0 {
+			names[0], names[at] = names[at], names[0]
+		}
+		for _, name := range names {
+			if slices.Contains(s.Config.Pipelines[name].Events, event) {
+				sources = append(sources, github.RunFilter{Workflow: workflows.File(name), Event: event, Branch: s.DefaultBranch})
+			}
+		}
+	}
+	return sources
+}
+
+// Latest returns the newest history of the most frequent kind of trusted run, in at most 4 requests.
+func (s Store) Latest(ctx context.Context) (*shards.History, error) {
+	sources := s.sources()
+	if len(sources) == 0 {
+		return nil, errors.New("no pipeline runs on push or schedule, so none writes one")
+	}
+	finder := &finder{Store: s}
+	artifacts, err := finder.artifactsOf(ctx, sources[0], 1)
+	if err != nil {
+		return nil, err
+	}
+	err = ErrNone
+	for _, artifact := range artifacts[:min(len(artifacts), planRequests-finder.requests)] {
+		var h *shards.History
+		if h, err = s.download(ctx, artifact); err == nil {
+			return h, nil
+		}
+	}
+	return nil, err
+}
+
+// Gather merges the newest histories of all kinds of trusted runs. It returns what it could read even with an
+// error; what it missed is merged by the next run.
+func (s Store) Gather(ctx context.Context) (*shards.History, error) {
+	finder := &finder{Store: s}
+	var artifacts []github.Artifact
+	var problems []error
+	for _, source := range s.sources() {
+		found, err := finder.artifactsOf(ctx, source, together)
+		artifacts, problems = append(artifacts, found[:min(len(found), together)]...), append(problems, err)
+	}
+	slices.SortFunc(artifacts, newestFirst)
+	var merged *shards.History
+	for _, artifact := range artifacts {
+		if merged.Has(artifact.RunID, finder.attempts[artifact.RunID]) {
+			continue
+		}
+		h, err := s.download(ctx, artifact)
+		if problems = append(problems, err); err == nil {
+			merged = merged.Merge(h)
+		}
+	}
+	return merged, errors.Join(problems...)
+}
+
+func (s Store) download(ctx context.Context, artifact github.Artifact) (*shards.History, error) {
+	files, err := s.Client.Download(ctx, artifact.ID, shards.MaxHistorySize)
+	if err != nil {
+		return nil, err
+	}
+	h, err := shards.ParseHistory(files[FileName])
+	if err != nil {
+		return nil, fmt.Errorf("the artifact of run %d: %w", artifact.RunID, err)
+	}
+	return h, nil
+}
+
+// finder looks for trusted artifacts, and counts its requests.
+type finder struct {
+	Store
+	named    []github.Artifact // the repository's newest of that name, once listed
+	attempts map[int64]int     // the latest of each trusted run
+	requests int
+}
+
+// artifactsOf returns the live histories of one kind of run, newest first. If others of the same name have crowded
+// them out of the repository's list, it asks up to so many of the newest runs for theirs.
+func (f *finder) artifactsOf(ctx context.Context, source github.RunFilter, ask int) ([]github.Artifact, error) {
+	f.requests++
+	runs, err := firstPage(f.Client.Runs(ctx, source))
+	runs = slices.DeleteFunc(runs, func(r github.Run) bool { return r.Fork || r.Event != source.Event || r.HeadBranch != f.DefaultBranch })
+	if err != nil || len(runs) == 0 {
+		return nil, err
+	}
+	if f.attempts == nil {
+		if f.named, err = f.list(ctx, 0); err != nil {
+			return nil, err
+		}
+		f.attempts = map[int64]int{}
+	}
+	for _, run := range runs {
+		f.attempts[run.ID] = run.Attempt
+	}
+	found := slices.DeleteFunc(slices.Clone(f.named), func(a github.Artifact) bool {
+		return !slices.ContainsFunc(runs, func(r github.Run) bool { return r.ID == a.RunID })
+	})
+	if len(found) == 0 && len(f.named) == onePage {
+		runs = slices.DeleteFunc(runs, func(r github.Run) bool { return r.Conclusion != github.Success && r.Conclusion != github.Failure })
+		slices.SortFunc(runs, func(a, b github.Run) int { return cmp.Compare(b.ID, a.ID) })
+		for i := 0; i < min(ask, len(runs)) && len(found) == 0 && err == nil; i++ {
+			found, err = f.list(ctx, runs[i].ID)
+		}
+	}
+	found = slices.DeleteFunc(found, func(a github.Artifact) bool { return a.Expired })
+	slices.SortFunc(found, newestFirst)
+	return found, err
+}
+
+func (f *finder) list(ctx context.Context, run int64) ([]github.Artifact, error) {
+	f.requests++
+	return firstPage(f.Client.Artifacts(ctx, github.ArtifactFilter{RunID: run, Name: workflows.HistoryArtifact}))
+}
+
+func newestFirst(a, b github.Artifact) int {
+	return cmp.Compare(b.ID, a.ID)
+}
+
+func firstPage[T any](list iter.Seq2[T, error]) ([]T, error) {
+	var items []T
+	for item, err := range list {
+		if err != nil {
+			return nil, err
+		}
+		if items = append(items, item); len(items) == onePage {
+			break
+		}
+	}
+	return items, nil
+}
