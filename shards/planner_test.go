@@ -109,15 +109,18 @@ func TestPlansKeepTheRules(t *testing.T) {
 
 func TestNoSecondWaveWhereItCannotPay(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
-	onePool, tiny := fleetRequest(random, 300, 4), fleetRequest(random, 20, 2, 2, 2)
-	onePool.Pools[0].Setup = 180
+	tiny := fleetRequest(random, 20, 2, 2, 2)
 	for i := range tiny.Pools {
 		tiny.Pools[i].Setup, tiny.Pools[i].Devices = 180, 1
 	}
 	for i := range tiny.Tests {
 		tiny.Tests[i].EstTime = 5
 	}
-	for name, r := range map[string]shards.Request{"one pool": onePool, "tiny": tiny} {
+	requests := map[string]shards.Request{"tiny": tiny}
+	for i := range 200 {
+		requests[fmt.Sprint("one pool, number ", i)] = fleetRequest(random, 1+random.IntN(60), 1+random.IntN(6))
+	}
+	for name, r := range requests {
 		if late := mustPlan(t, r).Wave(2); len(late) > 0 {
 			t.Errorf("%s: %d shards in wave 2", name, len(late))
 		}

@@ -21,10 +21,11 @@ const (
 // share is one pool's part of a wave, as far as it can be told without packing it.
 type share struct {
 	runners float64
+	devices float64 // that they hold together
 	wait    float64 // for a runner. Nobody knows; the time of a set-up is taken as its scale
 	length  float64 // of the longest shard, with set-up
 	busy    float64 // the same of the average shard
-	spent   float64 // device-seconds, with set-up
+	others  float64 // the seconds of all its tests but the longest
 	risk    float64
 	found   float64 // the sum of each test's risk times the moment that it ends
 }
@@ -32,11 +33,10 @@ type share struct {
 // share sums up the tests at the indexes that it takes.
 func (l lane) share(takes func(index int) bool) (s share) {
 	var count int
-	var total, longest, found float64
+	var total, longest float64
 	for i := range l.tests {
-		if test := &l.tests[i]; takes(i) {
-			count, total, longest = count+1, total+test.cost(), max(longest, test.cost())
-			s.risk, found = s.risk+test.risk, found+float64(test.risk*total)
+		if takes(i) {
+			count, total, longest = count+1, total+l.tests[i].cost(), max(longest, l.tests[i].cost())
 		}
 	}
 	if count == 0 {
@@ -44,16 +44,19 @@ func (l lane) share(takes func(index int) bool) (s share) {
 	}
 	runners := min(l.worthStarting(total, count), int(math.Ceil(total/longest)))
 	s.runners, s.wait = float64(runners), max(l.Setup, leastWait)
+	s.devices = max(float64(l.Devices), plainRunner) * s.runners
 	s.busy = l.Setup + total/s.runners
-	s.length = s.busy
-	rank := 0
-	for _, i := range l.longestFirst {
+	s.length, s.others = s.busy, total-longest
+	rank, done := 0, 0.0
+	for at, i := range l.longestFirst {
 		if takes(i) { // of the rank+1 longest tests, some runner gets at least this many
 			s.length, rank = max(s.length, l.Setup+float64(float64(rank/runners+1)*l.tests[i].cost())), rank+1
 		}
+		if test := &l.tests[at]; takes(at) {
+			done += test.cost()
+			s.risk, s.found = s.risk+test.risk, s.found+float64(test.risk*(l.Setup+max(done/s.runners, test.cost())))
+		}
 	}
-	s.spent = max(float64(l.Devices), plainRunner) * s.runners * s.busy
-	s.found = found/s.runners + float64(s.risk*l.Setup)
 	return s
 }
 
@@ -67,7 +70,7 @@ type outlook struct {
 func (o outlook) then(wave []*share) outlook {
 	var spent, risk, found, wait, last float64
 	for _, s := range wave {
-		spent, risk, found = spent+s.spent, risk+s.risk, found+s.found
+		spent, risk, found = spent+float64(s.devices*s.busy), risk+s.risk, found+s.found
 		o.redTime += float64(s.risk * s.wait)
 		wait, last = max(wait, s.wait), max(last, s.wait+s.length)
 	}
@@ -75,20 +78,25 @@ func (o outlook) then(wave []*share) outlook {
 		return o
 	}
 	// A wave ends with its last shard, which is later than the longest one suggests when others are close: their
-	// 8-norm stands for that. A failure stops each shard unless it has ended already: a smooth minimum.
-	var crowd, spentAtFailure float64
-	failure, reach := found/max(risk, math.SmallestNonzeroFloat64), float64(8*wait)
+	// 8-norm stands for that. A failure in another pool stops a shard unless it has ended already: a smooth minimum.
+	var crowd float64
+	reach := float64(8 * wait)
 	for _, s := range wave {
 		if s.runners > 0 {
 			near := max(0, 1-(last-s.wait-s.length)/reach)
 			near *= near
 			near *= near
 			crowd += float64(s.runners * near * near)
-			spentAtFailure += s.spent * failure / math.Sqrt(float64(s.busy*s.busy)+float64(failure*failure))
+			held := s.found
+			if elsewhere := risk - s.risk; elsewhere > 0 {
+				failure := (found - s.found) / elsewhere
+				held += elsewhere * s.busy * failure / math.Sqrt(float64(s.busy*s.busy)+float64(failure*failure))
+			}
+			o.redSpent += float64(s.devices * held)
 		}
 	}
 	o.redTime += found + float64(risk*o.greenTime)
-	o.redSpent += float64(risk * (o.greenSpent + spentAtFailure))
+	o.redSpent += float64(risk * o.greenSpent)
 	o.greenTime += last + float64(reach*(math.Sqrt(math.Sqrt(math.Sqrt(crowd)))-1))
 	o.greenSpent += spent
 	return o
@@ -96,9 +104,9 @@ func (o outlook) then(wave []*share) outlook {
 
 // score is lower for a better outlook. It is a product, so that each figure counts by its percentage, whatever the
 // size of the project: time to green three times, time to red twice, and the spending of either once. It rises
-// steeply where a red run spends more than the staged one, or a green run takes clearly longer.
+// steeply where a red run is slower or dearer than in stages, or a green run takes clearly longer.
 func (o outlook) score(staged outlook) float64 {
-	over := max(1, o.redSpent/max(staged.redSpent, leastCost), o.greenTime/(staged.greenTime*secondWaveAllowance))
+	over := max(1, o.redSpent/max(staged.redSpent, leastCost), o.redTime/max(staged.redTime, leastCost), o.greenTime/(staged.greenTime*secondWaveAllowance))
 	over *= over
 	over *= over
 	return o.greenTime * o.greenTime * o.greenTime * (o.redTime + leastCost) * (o.redTime + leastCost) *
@@ -118,7 +126,7 @@ func stagedOutlook(lanes []lane) outlook {
 		var wave []*share
 		for _, l := range lanes {
 			s := l.share(func(i int) bool { return l.tests[i].stage == stage })
-			s.found = s.risk * (l.Setup + (s.busy-l.Setup)*s.runners/float64(2*max(1, l.MaxRunners))) // halfway through
+			s.found = s.risk * (l.Setup + s.others/float64(2*max(1, l.MaxRunners))) // halfway through
 			wave = append(wave, &s)
 		}
 		o = o.then(wave)

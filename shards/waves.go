@@ -73,6 +73,9 @@ func windows(lanes []lane) []float64 {
 // of wave 1 it changes one pool at a time: a costly pool may stay out, or a pool with time to spare may end early,
 // so that wave 2 waits only for the pool that decides the run.
 func chooseCuts(lanes []lane) []*cut {
+	if len(lanes) == 1 { // the running order alone does all that a second wave could
+		return []*cut{lanes[0].cutAt(math.Inf(1))}
+	}
 	options := make([][]*cut, len(lanes))
 	for _, window := range windows(lanes) {
 		for i, l := range lanes {

@@ -116,6 +116,7 @@ const HistoryArtifact = "shardline-history"
 const (
 	PlanFile    = "plan.json"
 	VerdictFile = "verdict.json"
+	HistoryFile = "history.json"
 )
 
 // Artifact identifies an artifact within its run. A job that an attempt does not repeat uploads nothing new.

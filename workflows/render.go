@@ -79,6 +79,9 @@ func (v view) CustomConfig() bool { return v.ConfigPath != config.DefaultPath }
 
 func (v view) On(event string) bool { return slices.Contains(v.Pipeline.Events, event) }
 
+// WritesHistory is true in a workflow whose runs of the default branch are trusted.
+func (v view) WritesHistory() bool { return v.On("push") || v.On("schedule") }
+
 func (v view) Cron() string { return cmp.Or(v.Pipeline.Cron, "17 2 * * *") }
 
 // Builds maps each build job of this workflow to the pipelines that have it.
@@ -111,6 +114,7 @@ func functions() template.FuncMap {
 		"planJob": constant(PlanJob), "leftoversJob": constant(LeftoversJob), "partialJob": constant(PartialJob),
 		"gateClosedStep": constant(GateClosedStep), "runStep": constant(RunStep), "handedBackStep": constant(HandedBackStep),
 		"planFile": constant(PlanFile), "verdictFile": constant(VerdictFile),
+		"historyArtifact": constant(HistoryArtifact), "historyFile": constant(HistoryFile),
 		"testsTitle": constant(fmt.Sprintf(testsTitle, input(InputPullRequest), input(InputCommit), input(InputPipeline), input(InputRequest))),
 		"artifact":   func(kind ArtifactKind, shard string) string { return kind.name(shard, attempt) },
 		"artifacts":  func(kind ArtifactKind, prefix string) string { return kind.name(prefix, "*") },

@@ -72,6 +72,7 @@ func (a *app) action(ctx context.Context) error {
 		"run":       {a.runStep, []string{"plan", "results", "shard"}},
 		"leftovers": {a.leftoversStep, []string{"plan", "results"}},
 		"verdict":   {a.verdictStep, []string{"plan", "results"}},
+		"history":   {a.historyStep, []string{"results"}},
 	}
 	command := a.job.Input("command")
 	step, found := steps[command]
@@ -99,13 +100,15 @@ func (a *app) planStep(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	recalled := a.recall(ctx, p.Config, &options)
+	a.logf("%s", recalled)
 	plan, err := a.plan(p, options)
 	if err != nil {
 		return err
 	}
 	render.Plan(a.stdout, plan)
 	a.job.AnnotateProblems(plan.Problems)
-	a.job.Summarize(actions.PlanSummary(plan)...)
+	a.job.Summarize(slices.Insert(actions.PlanSummary(plan), 1, markup.Paragraph(recalled))...)
 	keepGoing := a.job.Input("keep-going") == "true" || p.Config.Pipelines[plan.Pipeline].KeepGoing
 	return errors.Join(
 		writeJSON(a.job.Input("plan"), plan),

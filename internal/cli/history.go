@@ -47,12 +47,8 @@ func (a *app) ciHistory(ctx context.Context, cfg *config.Config) (*shards.Histor
 		return nil, err
 	}
 	h, err := history.Store{Client: client, DefaultBranch: repository.DefaultBranch, Config: cfg}.Gather(ctx)
-	switch {
-	case h == nil && err == nil:
+	if h == nil && err == nil {
 		err = history.ErrNone
-	case h != nil && err != nil:
-		a.logf("the history may lack some runs: %v", err)
-		err = nil
 	}
 	return h, err
 }

@@ -30,7 +30,7 @@ func TestLocalStartsAfreshUnlessToldToResume(t *testing.T) {
 	c.shardline(1, local...)
 	c.shardline(1, local...)
 	c.shardline(0, append(local, "--resume")...).says("1 passed, 1 flaky")
-	c.wantRan("a b a b b")
+	c.wantRan("a b b b a")
 	c.write(map[string]string{"t/new.py": cpuScript(1, "pass")})
 	c.shardline(0, append(local, "--resume")...).says("3 passed", "starting afresh")
 	if c.read("out/notes.txt") != "mine" {
@@ -78,6 +78,7 @@ func TestLocalFilters(t *testing.T) {
 		{"--pool npu --suite cpu-a", 2, "", "runs no test"},
 	} {
 		_ = os.Remove(c.path("ran"))
+		_ = os.Remove(c.path(".shardline/history.json")) // measured times would change the order
 		c.shardline(test.status, strings.Fields("local "+test.args)...).says(test.says)
 		c.wantRan(test.ran)
 	}

@@ -12,10 +12,12 @@ import (
 
 // planOptions are the flags that plan and local share.
 type planOptions struct {
-	wish        project.Wish
-	changedFile string
-	changed     []string // from git, in the Action
-	historyFile string
+	wish                     project.Wish
+	changedFile, historyFile string
+	// The Action asks git and GitHub instead.
+	changed      []string
+	history      *shards.History
+	failedBefore []shards.TestID
 }
 
 func (o *planOptions) addFlags(cmd *cobra.Command) {
@@ -73,7 +75,7 @@ func (a *app) plan(p *project.Project, options planOptions) (*shards.Plan, error
 	if err != nil {
 		return nil, err
 	}
-	request.Changed = options.changed
+	request.Changed, request.History, request.FailedBefore = options.changed, options.history, options.failedBefore
 	if options.changedFile != "" {
 		if request.Changed, err = project.ReadChanges(options.changedFile); err != nil {
 			return nil, err

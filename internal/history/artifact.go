@@ -26,6 +26,8 @@ const (
 // ErrNone is the cause when no trusted run has left a history, or all have expired.
 var ErrNone = errors.New("no run of the default branch has left one, or it has expired")
 
+var errUnusable = errors.New("unusable")
+
 // Store is the history in a repository's artifacts. Any run can upload an artifact of that name, so one counts
 // only if GitHub lists its run as a push or scheduled run of this repository's default branch.
 type Store struct {
@@ -77,15 +79,17 @@ func (s Store) Latest(ctx context.Context) (*shards.History, error) {
 	return nil, err
 }
 
-// Gather merges the newest histories of all kinds of trusted runs. It returns what it could read even with an
-// error; what it missed is merged by the next run.
+// Gather merges the newest histories of all kinds of trusted runs, and passes over damaged ones. It returns nil
+// if there is none, and an error only if GitHub could not be asked.
 func (s Store) Gather(ctx context.Context) (*shards.History, error) {
 	finder := &finder{Store: s}
 	var artifacts []github.Artifact
-	var problems []error
 	for _, source := range s.sources() {
 		found, err := finder.artifactsOf(ctx, source, together)
-		artifacts, problems = append(artifacts, found[:min(len(found), together)]...), append(problems, err)
+		if err != nil {
+			return nil, err
+		}
+		artifacts = append(artifacts, found[:min(len(found), together)]...)
 	}
 	slices.SortFunc(artifacts, newestFirst)
 	var merged *shards.History
@@ -93,22 +97,24 @@ func (s Store) Gather(ctx context.Context) (*shards.History, error) {
 		if merged.Has(artifact.RunID, finder.attempts[artifact.RunID]) {
 			continue
 		}
-		h, err := s.download(ctx, artifact)
-		if problems = append(problems, err); err == nil {
+		if h, err := s.download(ctx, artifact); err == nil {
 			merged = merged.Merge(h)
+		} else if !errors.Is(err, errUnusable) {
+			return nil, err
 		}
 	}
-	return merged, errors.Join(problems...)
+	return merged, nil
 }
 
-func (s Store) download(ctx context.Context, artifact github.Artifact) (*shards.History, error) {
+func (s Store) download(ctx context.Context, artifact github.Artifact) (h *shards.History, err error) {
 	files, err := s.Client.Download(ctx, artifact.ID, shards.MaxHistorySize)
-	if err != nil {
+	if err == nil {
+		h, err = shards.ParseHistory(files[FileName])
+	} else if !errors.Is(err, github.ErrNotFound) && !errors.Is(err, github.ErrBadArchive) && !errors.Is(err, github.ErrTooLarge) {
 		return nil, err
 	}
-	h, err := shards.ParseHistory(files[FileName])
 	if err != nil {
-		return nil, fmt.Errorf("the artifact of run %d: %w", artifact.RunID, err)
+		return nil, fmt.Errorf("the artifact of run %d is %w: %w", artifact.RunID, errUnusable, err)
 	}
 	return h, nil
 }
@@ -126,6 +132,9 @@ type finder struct {
 func (f *finder) artifactsOf(ctx context.Context, source github.RunFilter, ask int) ([]github.Artifact, error) {
 	f.requests++
 	runs, err := firstPage(f.Client.Runs(ctx, source))
+	if errors.Is(err, github.ErrNotFound) { // the pipeline has no workflow yet
+		return nil, nil
+	}
 	runs = slices.DeleteFunc(runs, func(r github.Run) bool { return r.Fork || r.Event != source.Event || r.HeadBranch != f.DefaultBranch })
 	if err != nil || len(runs) == 0 {
 		return nil, err

@@ -111,8 +111,8 @@ func TestExpiredAndDamaged(t *testing.T) {
 	if _, err := r.latest(); err == nil || !strings.Contains(err.Error(), "not a history") {
 		t.Errorf("damaged twice: got %v", err)
 	}
-	h, _ = r.store.Gather(t.Context())
-	wantRuns(t, h, nil, sound)
+	h, err = r.store.Gather(t.Context())
+	wantRuns(t, h, err, sound)
 }
 
 func TestRunsThatEndTogetherAreAllKept(t *testing.T) {

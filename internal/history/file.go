@@ -11,10 +11,11 @@ import (
 
 	"github.com/shardline/shardline/internal/textfile"
 	"github.com/shardline/shardline/shards"
+	"github.com/shardline/shardline/workflows"
 )
 
 // FileName is the name of a history's file, in an artifact or among a checkout's local files.
-const FileName = "history.json"
+const FileName = workflows.HistoryFile
 
 // Read reads a history's file.
 func Read(file string) (*shards.History, error) {
