@@ -158,7 +158,7 @@ func literal(name string) string {
 	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`).Replace(name)
 }
 
-// proposeGlobs takes whole each outermost folder in which most files are registered, so that a new test is found
+// proposeGlobs takes whole each outermost folder in which four files in five are registered, so that a new test is found
 // by itself, and names the other registered files one by one. What it takes and has no registration is excluded.
 func proposeGlobs(fsys fs.FS, tree *registry.Tree) (include, exclude []string) {
 	registered, name := map[string]bool{}, "test_*.py"
@@ -172,19 +172,29 @@ func proposeGlobs(fsys fs.FS, tree *registry.Tree) (include, exclude []string) {
 	candidates := slices.DeleteFunc(slices.Clone(tree.Files), func(file string) bool {
 		return !shards.Globs{"**/" + name}.Match(file) || support.Match(file)
 	})
-	lead := map[string]int{} // a folder is taken if four in five of its files are registered
+	files, tests := map[string]int{}, map[string]int{}
 	for _, file := range candidates {
 		for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
-			if lead[dir] -= 4; registered[file] {
-				lead[dir] += 5
+			files[dir]++
+			if registered[file] {
+				tests[dir]++
 			}
+		}
+	}
+	taken := map[string]bool{}
+	for dir := range tests {
+		taken[dir] = 5*tests[dir] >= 4*files[dir]
+	}
+	for dir := range tests {
+		if parent := path.Dir(dir); tests[parent] == tests[dir] {
+			taken[parent] = false // it adds only files that have no registration
 		}
 	}
 	globs := map[string]bool{}
 	for _, file := range candidates {
 		glob := literal(file)
 		for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
-			if lead[dir] >= 0 {
+			if taken[dir] {
 				glob = literal(dir) + "/**/" + name
 			}
 		}
