@@ -239,3 +239,30 @@ func TestSecondHandBackFailsTheJob(t *testing.T) {
 		t.Errorf("the verdict names no runner: %+v", verdict)
 	}
 }
+
+func TestWave2WaitsForAGreenWave1(t *testing.T) {
+	t.Parallel()
+	p := acttest.NewProject(t, func(p *acttest.Project) {
+		p.Configure(`first: ["smoke-test-*"]`, "first: smoke-test-cpu")
+		p.Configure(`suites: ["smoke-test-*", "base-test-*"]`, "suites: [smoke-test-cpu, long-test-1-npu]")
+		p.Write(acttest.Files{"test/npu/test_long.py": strings.Replace(npuScript("pass"), "est_time=1, suite='base", "est_time=3000, suite='long", 1)})
+		setWorkflows(p, `  install: test "$GITHUB_RUN_ATTEMPT" = 2`)
+	})
+	red := p.Start("pr", github.Event{Name: "merge_group", HeadSHA: p.Hub.Tip("main"), Ref: "refs/heads/gh-readonly-queue/main/pr-1"})
+	red.Want(t, jobs{"wave 1: cpu-1": failure, "wave 2: npu-1": skipped, "leftovers": skipped, "pr verdict": failure})
+	rerunFailed(t, p, red).Want(t, jobs{"wave 1: cpu-1": success, "wave 2: npu-1": success, "pr verdict": success})
+}
+
+func TestNothingToRunIsGreenWithAReason(t *testing.T) {
+	t.Parallel()
+	p := acttest.NewProject(t, func(p *acttest.Project) {
+		p.Configure(`    suites: ["nightly-test-*"]`, "    suites: idle\n    build: wheels")
+		p.Write(acttest.Files{
+			"test/npu/test_idle.py":        strings.Replace(npuScript("pass"), "'base-test-1-npu'", "'idle', disabled='for now'", 1),
+			".github/workflows/wheels.yml": reusable("      - run: exit 1\n"),
+		})
+	})
+	run := p.Start("nightly", github.Event{Name: "schedule"})
+	run.Want(t, jobs{"wheels / job": skipped, "leftovers": skipped, "nightly verdict": success})
+	says(t, run, "nightly verdict", "nothing to run")
+}
