@@ -72,7 +72,7 @@ func (t *task) answered(ctx context.Context) (bool, error) {
 	}
 	reactions = slices.DeleteFunc(reactions, func(r github.Reaction) bool { return !strings.EqualFold(r.User.Login, t.self) })
 	closed := slices.ContainsFunc(reactions, closes)
-	i := slices.IndexFunc(t.replies, func(r reply) bool { return slices.Contains(r.Answers, t.key) })
+	i := slices.IndexFunc(t.replies, t.answeredIn)
 	switch {
 	case i >= 0 && !closed:
 		return true, t.react(ctx, t.replies[i].Refused)
@@ -102,6 +102,7 @@ func (t *task) sharesReactions() bool {
 	})
 }
 
+func (t *task) answeredIn(r reply) bool    { return slices.Contains(r.Answers, t.key) }
 func (t *task) interruptedIn(r reply) bool { return r.Interrupted == t.key }
 
 func (t *task) react(ctx context.Context, refusal bool) error {

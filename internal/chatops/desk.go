@@ -137,6 +137,10 @@ func (t *task) carryOut(ctx context.Context) (err error) {
 		t.say(fmt.Sprintf("Nothing was done: a comment can hold at most %d commands.", maxCommands))
 		return nil
 	}
+	if t.swept && t.comment.UpdatedAt.After(t.comment.CreatedAt) { // only the event tells who changed which line
+		t.say("This comment was edited, and its handler did not finish. Please repeat in a new comment what is still needed.")
+		return nil
+	}
 	if t.pull, err = t.Client.PullRequest(ctx, t.comment.Issue); err != nil {
 		return err
 	}

@@ -55,7 +55,7 @@ func (t *task) cannotRunTests() string {
 		return "Single tests cannot be run until a maintainer mends the configuration: " + code(t.ConfigErr.Error())
 	case !t.Config.HasTests():
 		return fmt.Sprintf("Single tests cannot be run here, since no tests and pools are configured. Use `/%s`.", config.RerunFailedCommand)
-	case t.pull.Fork && !workflows.TakesForks(t.Root):
+	case t.pull.Fork && t.installed(workflows.Tests) && !workflows.TakesForks(t.Root): // without the file, the dispatch fails
 		return "Single tests of a fork cannot be run here, since they could write the default branch's cache. " +
 			"A maintainer can set `workflows.fork-tests: true` and run `shardline init`."
 	}

@@ -118,6 +118,9 @@ func (t *task) finish(ctx context.Context) error {
 	if err := t.readReplies(ctx); err != nil {
 		return err
 	}
+	if slices.ContainsFunc(t.replies, t.answeredIn) { // by a handler that was only slow
+		return nil
+	}
 	if len(t.paragraphs) == 0 && (t.sharesReactions() || slices.ContainsFunc(t.replies, t.interruptedIn)) {
 		t.say("Done.")
 	}
@@ -201,10 +204,15 @@ func (d Desk) amend(ctx context.Context, r reply, paragraphs ...string) error {
 
 // orElse returns a promise that only watch can keep, and adds the fallback if its workflow is not installed.
 func (d Desk) orElse(promise, fallback string) string {
-	if _, err := os.Stat(filepath.Join(d.Root, workflows.Dir, workflows.File(workflows.Watch))); errors.Is(err, os.ErrNotExist) {
+	if !d.installed(workflows.Watch) {
 		return promise + " That takes `shardline watch`, whose workflow is not installed here. " + fallback
 	}
 	return promise
+}
+
+func (d Desk) installed(workflow string) bool {
+	_, err := os.Stat(filepath.Join(d.Root, workflows.Dir, workflows.File(workflow)))
+	return !errors.Is(err, os.ErrNotExist)
 }
 
 // code shows untrusted text as a code span on one line, in which no mention, link, markup or command is live.

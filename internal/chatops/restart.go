@@ -11,38 +11,37 @@ import (
 	"github.com/shardline/shardline/internal/rerun"
 )
 
-func (t *task) tagAndRerun(ctx context.Context) (err error) {
+func (t *task) tagAndRerun(ctx context.Context) error {
 	tags := t.named(config.TagCommand, config.TagAndRerunCommand)
-	mayTag, mayRerun := len(tags) > 0, len(t.named(config.RerunFailedCommand, config.TagAndRerunCommand)) > 0
-	if mayTag {
-		if mayTag, err = t.allowed(ctx, toTag); err != nil {
-			return err
-		}
+	reruns := t.named(config.RerunFailedCommand, config.TagAndRerunCommand)
+	var mayTag, mayRerun, restarted bool
+	var err error
+	if len(tags) > 0 {
+		mayTag, err = t.allowed(ctx, toTag)
 	}
-	if mayRerun {
-		if mayRerun, err = t.allowed(ctx, toRerun); err != nil {
-			return err
-		}
+	if len(reruns) > 0 && err == nil {
+		mayRerun, err = t.allowed(ctx, toRerun)
 	}
-	partial := len(tags) > 0 && mayTag != mayRerun && len(t.named(config.TagCommand)) < len(t.named(config.TagCommand, config.TagAndRerunCommand, config.RerunFailedCommand))
-	if mayTag && t.pull.Open {
+	if !mayTag && !mayRerun || err != nil {
+		return err
+	}
+	if mayTag = mayTag && t.pull.Open; mayTag {
 		if err := t.tag(ctx, tags); err != nil {
 			return err
 		}
-		if partial || t.pull.Conflicting {
-			t.say("The label was added.")
-		}
 	}
-	if !mayTag && !mayRerun {
-		return nil
+	if reason := rerun.Refusal(t.pull); reason != "" {
+		t.say(reason)
+	} else {
+		restarted, err = t.restart(ctx, rerun.Request{GatedOnly: !mayRerun, At: t.at, Resumed: t.resumed})
 	}
-	if refusal := rerun.Refusal(t.pull); refusal != "" {
-		t.say(refusal)
-		return nil
-	}
-	restarted, err := t.restart(ctx, rerun.Request{GatedOnly: !mayRerun, At: t.at, Resumed: t.resumed})
-	if partial && restarted && mayRerun {
-		t.say("What had failed was re-run.")
+	// Where there is a reply anyway, it also names the part that was done.
+	switch {
+	case len(t.paragraphs) == 0:
+	case mayTag:
+		t.say("The pull request now has the label.")
+	case restarted && len(tags) > 0:
+		t.say("Only the re-run was carried out.")
 	}
 	return err
 }
@@ -119,14 +118,16 @@ func (t *task) cancel(ctx context.Context) error {
 	if allowed, err := t.allowed(ctx, toRerun); !allowed {
 		return err
 	}
-	// First, or a sweep could restart what has just been cancelled.
-	dropped, err := t.dropQueued(ctx)
-	if err != nil {
-		return err
-	}
 	var before time.Time
 	if t.resumed {
 		before = t.at
+	}
+	if err := t.readReplies(ctx); err != nil {
+		return err
+	}
+	dropped, err := t.dropQueued(ctx, t.replies, before)
+	if err != nil {
+		return err
 	}
 	steps, err := rerun.PlanCancel(ctx, t.Client, t.Config, t.pull, before)
 	if err != nil {
@@ -143,16 +144,23 @@ func (t *task) cancel(ctx context.Context) error {
 	return nil
 }
 
-func (t *task) dropQueued(ctx context.Context) (dropped bool, err error) {
-	if err := t.readReplies(ctx); err != nil {
-		return false, err
+// DropQueued drops a pull request's reruns that wait for a run's end. Call it before cancelling that run.
+func (d Desk) DropQueued(ctx context.Context, number int) error {
+	comments, err := d.Client.RecentComments(ctx, number, d.Client.Now().Add(-Lookback))
+	if err == nil {
+		_, err = d.dropQueued(ctx, repliesIn(comments, d.account()), time.Time{})
 	}
-	for i, r := range t.replies {
-		if len(r.Reruns) == 0 || t.resumed && r.comment.CreatedAt.After(t.at) {
+	return err
+}
+
+// dropQueued changes the replies in place. Unless before is zero, it spares those that were written later.
+func (d Desk) dropQueued(ctx context.Context, replies []reply, before time.Time) (dropped bool, err error) {
+	for i, r := range replies {
+		if len(r.Reruns) == 0 || !before.IsZero() && r.comment.CreatedAt.After(before) {
 			continue
 		}
-		t.replies[i].Reruns, dropped = nil, true
-		if err := t.amend(ctx, t.replies[i], "The request was dropped: "+code(t.login)+" cancelled CI."); err != nil {
+		replies[i].Reruns, dropped = nil, true
+		if err := d.amend(ctx, replies[i], "The request was dropped: CI was cancelled."); err != nil {
 			return false, err
 		}
 	}

@@ -48,7 +48,7 @@ func (d Desk) Sweep(ctx context.Context, sweep Sweep) error {
 		}
 	}
 	orders := unanswered(sweep, d.Config.Commands.Names(), d.Client.Now())
-	for _, o := range orders[:min(len(orders), maxResumed)] {
+	for _, o := range orders[max(0, len(orders)-maxResumed):] {
 		errs = append(errs, d.serve(ctx, o))
 	}
 	return errors.Join(errs...)
@@ -58,11 +58,10 @@ func (d Desk) Sweep(ctx context.Context, sweep Sweep) error {
 func unanswered(sweep Sweep, names map[string]string, now time.Time) []order {
 	var orders []order
 	for _, c := range sweep.Comments {
-		age, claimed := now.Sub(c.CreatedAt), c.Reactions[taken] > 0
-		switch {
-		case c.Author.Bot || age > Lookback || !sweep.Open(c.Issue):
+		switch claimed := c.Reactions[taken] > 0; {
+		case c.Author.Bot || !claimed && now.Sub(c.CreatedAt) > Lookback || now.Sub(c.UpdatedAt) > Lookback || !sweep.Open(c.Issue):
 		case claimed && c.Reactions[succeeded]+c.Reactions[refused] > 0:
-		case !claimed && (age < lease || c.UpdatedAt.After(c.CreatedAt)): // only its event tells who made an edit
+		case !claimed && now.Sub(c.UpdatedAt) < lease:
 		default:
 			if o := orderOf(c, names); len(o.commands) > 0 {
 				o.swept = true

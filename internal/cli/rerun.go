@@ -18,7 +18,7 @@ import (
 )
 
 // A planner decides about the runs of a pull request.
-type planner func(context.Context, chatops.Desk, github.PullRequest) ([]rerun.Step, error)
+type planner func(ctx context.Context, desk chatops.Desk, pull github.PullRequest, dryRun bool) ([]rerun.Step, error)
 
 func (a *app) rerunCommand() *cobra.Command {
 	return a.runsCommand(&cobra.Command{
@@ -27,7 +27,7 @@ func (a *app) rerunCommand() *cobra.Command {
 		Long: `Re-runs what failed, was cancelled or timed out in the newest run of each workflow on the head commit.
 The status is 1 if a run could not be restarted. Unlike the comment, this does not wait for an unfinished run.`,
 		Example: "  shardline rerun 1234\n  shardline rerun --dry-run 1234 1240",
-	}, func(ctx context.Context, desk chatops.Desk, pull github.PullRequest) ([]rerun.Step, error) {
+	}, func(ctx context.Context, desk chatops.Desk, pull github.PullRequest, _ bool) ([]rerun.Step, error) {
 		if refusal := rerun.Refusal(pull); refusal != "" {
 			return []rerun.Step{{Action: rerun.Blocked, Reason: refusal}}, nil
 		}
@@ -44,7 +44,12 @@ func (a *app) cancelCommand() *cobra.Command {
 		Use:     "cancel PULL...",
 		Short:   "Cancel the unfinished runs of pull requests, as /cancel-ci does",
 		Example: "  shardline cancel 1234\n  shardline cancel --dry-run 1234 1240",
-	}, func(ctx context.Context, desk chatops.Desk, pull github.PullRequest) ([]rerun.Step, error) {
+	}, func(ctx context.Context, desk chatops.Desk, pull github.PullRequest, dryRun bool) ([]rerun.Step, error) {
+		if !dryRun {
+			if err := desk.DropQueued(ctx, pull.Number); err != nil {
+				return nil, err
+			}
+		}
 		return rerun.PlanCancel(ctx, desk.Client, desk.Config, pull, time.Time{})
 	})
 }
@@ -102,7 +107,7 @@ func takeSteps(ctx context.Context, desk chatops.Desk, number int, plan planner,
 	if err != nil {
 		return nil, err
 	}
-	steps, err := plan(ctx, desk, pull)
+	steps, err := plan(ctx, desk, pull, dryRun)
 	if err != nil || dryRun {
 		return steps, err
 	}

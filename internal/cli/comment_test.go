@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/github/githubtest"
+)
+
+func TestCommentNeedsNoSoundConfiguration(t *testing.T) {
+	for _, configuration := range []string{"none", "", "\ufeffcommands:\r\n  label: run-ci\r\n", "pools: [", "colour: red", onePool} {
+		hub, c := githubtest.New(t), newCheckout(t, configuration, nil)
+		if configuration == "none" {
+			os.Remove(c.path(".github/shardline.yml"))
+		}
+		hub.SetAccess("maintainer", "write")
+		pull := hub.AddPull(github.PullRequest{Fork: true}, nil)
+		run := hub.AddPullRun(pull.Number, "ci.yml", githubtest.Job("test", github.Failure))
+		c.env = slices.Concat(c.env, hub.EventEnv(hub.CommentEvent(hub.AddComment(pull.Number, "maintainer", "/tag-and-rerun-ci").ID)))
+		c.shardline(0, "comment")
+		if hub.Run(run.ID).Attempt != 2 || !hub.Pull(pull.Number).HasLabel("run-ci") {
+			t.Errorf("with the configuration %q, the writes are %v", configuration, hub.Writes())
+		}
+	}
+}
+
+func TestCommentStatuses(t *testing.T) {
+	hub, c := githubtest.New(t), newCheckout(t, "commands: {aliases: {rerun: rerun-faild-ci, cancel-ci: stop, a b: ci-help}}", nil)
+	pull := hub.AddPull(github.PullRequest{}, nil)
+	c.env = hub.EventEnv(github.Event{Name: "schedule"})
+	c.shardline(2, "comment").says("issue_comment")
+	c.env = hub.EventEnv(hub.CommentEvent(hub.AddComment(pull.Number, "contributor", "/rerun-failed-ci").ID))
+	hub.Fail(githubtest.Fault{Match: "/actions/runs", Times: -1})
+	out := c.shardline(3, "comment")
+	for _, problem := range []string{`did you mean "rerun-failed-ci"`, "is a command already", "cannot be typed"} {
+		out.says(problem)
+	}
+}
+
+func TestRerunAndCancel(t *testing.T) {
+	hub, c := githubtest.New(t), newCheckout(t, "", nil)
+	c.env = hub.Env()
+	hub.AddPull(github.PullRequest{Number: 7}, githubtest.Files{"a": ""})
+	hub.AddPull(github.PullRequest{Number: 8, Conflicting: true}, githubtest.Files{"b": ""})
+	run := hub.AddPullRun(7, "ci.yml", githubtest.Job("test", github.Failure))
+
+	c.shardline(0, "rerun", "--dry-run", "7").says("#7", run.URL, "re-run failed jobs", "nothing was changed")
+	c.shardline(2, "rerun", "7", "seven").says(`"seven" is not`)
+	if writes := hub.Writes(); len(writes) > 0 {
+		t.Fatalf("wrote %v", writes)
+	}
+	c.shardline(1, "rerun", "8", "#7", "7").says("has conflicts", "re-run failed jobs")
+	c.shardline(1, "rerun", "7").says("still in progress")
+
+	c.env = hub.EventEnv(hub.CommentEvent(hub.AddComment(7, "contributor", "/rerun-failed-ci").ID))
+	c.shardline(0, "comment").says("queued")
+	c.shardline(0, "cancel", "--dry-run", "7").says("cancel")
+	var rows []stepRow
+	c.shardline(2, "cancel", "--json", "99", "7").says("#99").decode(&rows)
+	if got := hub.Run(run.ID); len(rows) != 1 || got.Attempt != 2 || got.Conclusion != github.Cancelled || hub.Count("/cancel") != 1 || hub.Count("PATCH") != 1 {
+		t.Errorf("rows %v, run %+v, writes %v", rows, got, hub.Writes())
+	}
+	c.shardline(0, "cancel", "7").says("nothing to do")
+}
