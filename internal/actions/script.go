@@ -108,15 +108,15 @@ func exported(files string, before []string) []string {
 
 // parseEnvFile reads lines of NAME=value, and values of several lines between NAME<<WORD and WORD.
 func parseEnvFile(text string) (env []string) {
-	for text != "" {
-		var line string
-		line, text, _ = strings.Cut(text, "\n")
-		if name, word, found := strings.Cut(line, "<<"); found && !strings.Contains(name, "=") {
-			var value string
-			value, text, _ = strings.Cut("\n"+text+"\n", "\n"+word+"\n")
-			env = append(env, name+"="+strings.TrimPrefix(value, "\n"))
-		} else if strings.Contains(line, "=") {
-			env = append(env, line)
+	for lines := strings.Split(text, "\n"); len(lines) > 0; lines = lines[1:] {
+		if name, word, found := strings.Cut(lines[0], "<<"); found && !strings.Contains(name, "=") {
+			end := 1 + slices.Index(lines[1:], word)
+			if end == 0 {
+				break // the value was never closed
+			}
+			env, lines = append(env, name+"="+strings.Join(lines[1:end], "\n")), lines[end:]
+		} else if strings.Contains(lines[0], "=") {
+			env = append(env, lines[0])
 		}
 	}
 	return env
