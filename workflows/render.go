@@ -24,6 +24,8 @@ func others(c *config.Config) map[string]bool {
 	return map[string]bool{
 		Tests:   c.HasTests(),
 		Comment: true,
+		Watch:   true,
+		Wake:    true,
 	}
 }
 

@@ -179,3 +179,29 @@ func (d Desk) findRun(ctx context.Context, o owedResult) (github.Run, error) {
 	}
 	return github.Run{}, cmp.Or(err, github.ErrNotFound)
 }
+
+// Stage names how far a command has got, or what a reply still owes. It is "" for any other comment. While the stages
+// of a pull request's comments and its runs stay as they are, a sweep has nothing new to do there.
+func (d Desk) Stage(comment github.Comment) string {
+	if replies := repliesIn([]github.Comment{comment}, d.account()); len(replies) > 0 && replies[0].any() {
+		return fmt.Sprint(replies[0].Reruns, replies[0].Results)
+	}
+	names := d.Config.Commands.Names()
+	if comment.Author.Bot || len(orderOf(comment, names).commands) == 0 {
+		return ""
+	}
+	overdue := unanswered(Sweep{Comments: []github.Comment{comment}, Open: func(int) bool { return true }}, names, d.Client.Now())
+	return fmt.Sprint(comment.UpdatedAt.Unix(), comment.Reactions[succeeded], len(overdue))
+}
+
+// Remembers reports whether a reply among the comments owes a rerun of the run's latest attempt.
+func (d Desk) Remembers(comments []github.Comment, run github.Run) bool {
+	return slices.ContainsFunc(repliesIn(comments, d.account()), func(r reply) bool {
+		return slices.ContainsFunc(r.Reruns, func(o owedRerun) bool { return o.Run == run.ID && o.Attempt == run.Attempt && !o.GatedOnly })
+	})
+}
+
+// Wrote reports whether shardline wrote the comment, without which no state in it counts.
+func (d Desk) Wrote(comment github.Comment) bool {
+	return strings.EqualFold(comment.Author.Login, d.account())
+}

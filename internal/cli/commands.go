@@ -25,9 +25,11 @@ func (a *app) commandGroups() []commandGroup {
 			a.initCommand(),
 			a.actionCommand(),
 			a.commentCommand(),
+			a.watchCommand(),
 		}},
 
 		{"On call:", []*cobra.Command{
+			a.statusCommand(),
 			a.rerunCommand(),
 			a.cancelCommand(),
 		}},

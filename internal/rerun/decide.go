@@ -95,11 +95,12 @@ func ByCreation(a, b github.Run) int {
 	return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID))
 }
 
-// Newest returns the newest run of each workflow, newest first. It supersedes the others.
+// Newest returns the newest run of each workflow, newest first. It supersedes the others. The wake workflow
+// tests nothing, and is left out.
 func Newest(runs []github.Run) []github.Run {
 	var newest []github.Run
 	for _, run := range slices.Backward(slices.SortedFunc(slices.Values(runs), ByCreation)) {
-		if !slices.ContainsFunc(newest, func(kept github.Run) bool { return kept.WorkflowID == run.WorkflowID && kept.Path == run.Path }) {
+		if !workflows.IsWake(run.Path) && !slices.ContainsFunc(newest, func(kept github.Run) bool { return kept.WorkflowID == run.WorkflowID && kept.Path == run.Path }) {
 			newest = append(newest, run)
 		}
 	}

@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/shardline/shardline/internal/states"
+	"github.com/shardline/shardline/internal/watch"
+)
+
+type statusOptions struct {
+	json, follow bool
+	interval     time.Duration
+}
+
+func (a *app) statusCommand() *cobra.Command {
+	var options statusOptions
+	cmd := &cobra.Command{
+		Use:   "status PULL-REQUEST",
+		Short: "Say why a pull request is red, and what to do next",
+		Long:  "Shows what the CI States comment shows, as of now. The status is 1 if a run has not passed or cannot start.",
+		Example: `  shardline status 1234
+  shardline status 1234 --watch`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			numbers, err := pullNumbers(args)
+			if err != nil {
+				return err
+			}
+			if options.interval <= 0 {
+				return errors.New("--interval must be longer than 0; give a time such as 30s")
+			}
+			return a.status(cmd.Context(), numbers[0], options)
+		},
+	}
+	cmd.Flags().BoolVar(&options.json, "json", false, "print JSON; with --watch, one value for each change")
+	cmd.Flags().BoolVar(&options.follow, "watch", false, "show each change, until no run is under way")
+	cmd.Flags().DurationVar(&options.interval, "interval", 30*time.Second, "how often --watch looks")
+	return cmd
+}
+
+func (a *app) status(ctx context.Context, number int, options statusOptions) error {
+	desk, err := a.desk(ctx)
+	if err != nil {
+		return err
+	}
+	var shown states.Pull
+	for {
+		state, err := watch.Watcher{Desk: desk}.Status(ctx, number)
+		if blame, ok := errors.AsType[blamer](err); ok && blame.MachineFault() && shown.Number != 0 {
+			a.logf("shardline: %v; trying again", err)
+		} else if err != nil {
+			return err
+		} else if !reflect.DeepEqual(state, shown) {
+			if shown = state; !options.json {
+				state.Write(a.stdout, a.palette(a.stdout))
+			} else if err := a.printJSON(state); err != nil {
+				return err
+			}
+		}
+		if !options.follow || !shown.Has(states.Running) {
+			break
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(options.interval):
+		}
+	}
+	if shown.Red() {
+		return errRed
+	}
+	return nil
+}

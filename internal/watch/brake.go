@@ -1,0 +1,47 @@
+package watch
+
+import (
+	"maps"
+	"time"
+
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/states"
+)
+
+// brakeWindow is the longest that one re-dispatch counts against others.
+const brakeWindow = time.Hour
+
+// restart is a re-dispatch.
+type restart struct {
+	Attempt int       `json:"attempt"`
+	At      time.Time `json:"at"`
+}
+
+// brake keeps an outage of the fleet from becoming a storm of reruns. A re-dispatch takes one of a few places, and
+// gives it back when its attempt ends without being lost again. So healthy runners get work as fast as they finish
+// it, and dead ones get a few runs an hour.
+type brake struct {
+	places   int
+	restarts map[int64]restart
+}
+
+func (b brake) expire(now time.Time) {
+	maps.DeleteFunc(b.restarts, func(_ int64, r restart) bool { return now.Sub(r.At) >= brakeWindow })
+}
+
+func (b brake) hasRoom() bool { return len(b.restarts) < b.places }
+
+// admits lets a run that holds a place keep it, in case its re-dispatch was never made.
+func (b brake) admits(run github.Run) bool {
+	return b.hasRoom() || b.restarts[run.ID].Attempt == run.Attempt+1
+}
+
+func (b brake) take(run github.Run, now time.Time) {
+	b.restarts[run.ID] = restart{run.Attempt + 1, now}
+}
+
+func (b brake) observe(facts states.Facts) {
+	if run := facts.Run; run.Status == github.Completed && run.Attempt >= b.restarts[run.ID].Attempt && !facts.Latest.LostToFleet() {
+		delete(b.restarts, run.ID)
+	}
+}

@@ -1,0 +1,142 @@
+package watch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/rerun"
+	"github.com/shardline/shardline/internal/runstate"
+	"github.com/shardline/shardline/internal/states"
+	"github.com/shardline/shardline/workflows"
+)
+
+// staleAfter is when nobody waits any longer for the failed run of a branch.
+const staleAfter = 48 * time.Hour
+
+// once does work for a run that belongs to no open pull request, unless the last ledger says that it is done.
+func (s *sweep) once(ctx context.Context, run github.Run, work func(context.Context, github.Run) (done bool, err error)) {
+	done := s.last.Seen.hold(attemptKey(run))
+	if !done && !s.halted {
+		var err error
+		if done, err = work(ctx, run); err != nil {
+			done, err = false, fmt.Errorf("run %d: %w", run.ID, err)
+		}
+		s.note(err)
+	}
+	if done {
+		s.next.Seen.add(attemptKey(run))
+	}
+}
+
+// tendStrays finds the pull requests of the runs that no listed one accounts for: the unfinished ones, and the event's.
+func (s *sweep) tendStrays(ctx context.Context, event github.Event) {
+	for _, run := range slices.SortedFunc(maps.Values(s.runs), rerun.ByCreation) {
+		_, asked := runstate.TestsRequestOf(run)
+		unfinished := run.Status != github.Completed && states.Shown(s.Config, run)
+		switch {
+		case !asked && !rerun.Belongs(run, github.PullRequest{}):
+		case !unfinished && (event.Run == nil || event.Run.ID != run.ID || asked):
+		case !slices.ContainsFunc(s.pulls, func(pull github.PullRequest) bool { return owns(pull, run) }):
+			s.once(ctx, run, s.tendStray)
+		}
+	}
+}
+
+func owns(pull github.PullRequest, run github.Run) bool {
+	if request, asked := runstate.TestsRequestOf(run); asked {
+		return request.PullRequest == pull.Number
+	}
+	return rerun.Belongs(run, pull) && (run.HeadSHA == pull.HeadSHA || run.HeadBranch != "" && run.HeadRepository != "" && pull.HeadRepository != "")
+}
+
+// tendStray cancels a run whose pull request is closed. One that is open after all joins the survey.
+func (s *sweep) tendStray(ctx context.Context, run github.Run) (done bool, err error) {
+	pull, err := s.pullOf(ctx, run)
+	switch {
+	case err != nil:
+		return false, err
+	case pull.Open:
+		s.pulls = append(s.pulls, pull)
+		return false, nil
+	case pull.Number == 0 || run.Status == github.Completed:
+		return false, nil
+	case runstate.PipelineOf(run) == "" && !pull.ClosedAt.IsZero() && run.CreatedAt.After(pull.ClosedAt):
+		return true, nil // the closing started it, to clean up or to deploy
+	}
+	s.Logf("Run %d is cancelled: #%d is closed.", run.ID, pull.Number)
+	_, err = rerun.Do(ctx, s.Client, []rerun.Step{{Run: run, Action: rerun.Cancel}})
+	return true, err
+}
+
+// pullOf returns a run's open pull request, or else the last closed one, or else one with the number 0.
+// It goes by the head's owner and branch, since the run of a fork names no pull request.
+func (s *sweep) pullOf(ctx context.Context, run github.Run) (found github.PullRequest, err error) {
+	if request, asked := runstate.TestsRequestOf(run); asked {
+		if found, err = s.Client.PullRequest(ctx, request.PullRequest); errors.Is(err, github.ErrNotFound) {
+			err = nil
+		}
+		return found, err
+	}
+	filter := github.PullFilter{State: "all"}
+	if run.HeadRepository != "" { // else the fork is deleted, which has just closed its pull request
+		filter.Head = run.Head()
+	}
+	read := 0
+	for pull, err := range s.Client.PullRequests(ctx, filter) {
+		if err != nil {
+			return found, err
+		}
+		if owns(pull, run) && (found.Number == 0 || pull.Open) {
+			found = pull
+		}
+		if read++; read == page {
+			break
+		}
+	}
+	return found, nil
+}
+
+// tendBranches re-dispatches the newest run of each pipeline on each branch. Other workflows may deploy, and a merge
+// queue has dropped a group whose run failed.
+func (s *sweep) tendBranches(ctx context.Context) {
+	newer := map[[3]string]bool{}
+	for _, run := range slices.Backward(slices.SortedFunc(maps.Values(s.runs), rerun.ByCreation)) {
+		_, isPipeline := workflows.PipelineOf(run.Path)
+		line := [3]string{run.Path, run.Event, run.HeadBranch}
+		wanted := run.Event == "workflow_dispatch" || (run.Event == "push" || run.Event == "schedule") && !newer[line]
+		if newer[line] = true; wanted && isPipeline && states.Shown(s.Config, run) && rerun.Unsuccessful(run) {
+			s.once(ctx, run, s.tendBranch)
+		}
+	}
+}
+
+func (s *sweep) tendBranch(ctx context.Context, listed github.Run) (done bool, err error) {
+	if s.Client.Now().Sub(listed.UpdatedAt) > staleAfter && !listed.UpdatedAt.IsZero() {
+		return true, nil
+	}
+	run, err := s.Client.Run(ctx, listed.ID)
+	if err != nil {
+		return false, err
+	}
+	facts, err := states.Gather(ctx, s.Client, s.Config, nil, run)
+	if err != nil {
+		return false, err
+	}
+	if s.brake.observe(facts); facts.Due(s.Config.Watch) != states.Redispatch {
+		return true, nil
+	}
+	for later, err := range s.Client.Runs(ctx, github.RunFilter{Workflow: run.Workflow(), Branch: run.HeadBranch, Event: run.Event, Since: run.CreatedAt}) {
+		if err != nil || later.HeadSHA != run.HeadSHA && rerun.ByCreation(later, run) > 0 {
+			return true, err
+		}
+	}
+	if s.holds(&facts, states.Redispatch) {
+		return false, nil
+	}
+	return true, s.restart(ctx, &facts, states.Redispatch)
+}

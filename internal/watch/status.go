@@ -1,0 +1,33 @@
+package watch
+
+import (
+	"context"
+
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/rerun"
+	"github.com/shardline/shardline/internal/states"
+)
+
+// Status returns what a pull request's CI States comment would say now, and how far its runs have got. It only reads.
+func (w Watcher) Status(ctx context.Context, number int) (states.Pull, error) {
+	pull, err := w.Client.PullRequest(ctx, number)
+	if err != nil {
+		return states.Pull{}, err
+	}
+	runs, err := rerun.HeadRuns(ctx, w.Client, pull)
+	if err != nil {
+		return states.Pull{}, err
+	}
+	all, err := states.GatherAll(ctx, w.Client, w.Config, pull, runs)
+	if err != nil {
+		return states.Pull{}, err
+	}
+	comments, err := w.Client.Comments(ctx, number)
+	for i, facts := range all {
+		if err == nil && facts.Run.Status != github.Completed {
+			all[i].Remembered = w.Remembers(comments, facts.Run)
+			all[i].Latest.Jobs, err = w.Client.Jobs(ctx, facts.Run.ID)
+		}
+	}
+	return states.Describe(w.Config, pull, all), err
+}

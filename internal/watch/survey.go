@@ -1,0 +1,135 @@
+package watch
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/shardline/shardline/internal/chatops"
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/workflows"
+)
+
+const (
+	page = 100
+	// rerunWindow is how long after its creation GitHub lets a run gain an attempt.
+	rerunWindow = 30 * 24 * time.Hour
+	// searchEvery is how often a sweep reads the long lists of runs to their ends.
+	searchEvery = 24 * time.Hour
+
+	maxPulls    = 20 * page
+	maxComments = 3 * page
+	maxRuns     = 30 * page // of one list
+)
+
+// survey is what a few lists show of the whole repository.
+type survey struct {
+	pulls    []github.PullRequest // the open ones
+	comments []github.Comment     // the latest
+	// last is the newest ledger, and holder the comment that it rides on. Without one, holder.ID is 0.
+	last   ledger
+	holder github.Comment
+	// runs are those that may need anything. Unless searched is set, old failures may be missing.
+	runs     map[int64]github.Run
+	searched bool
+	// costly is set if the search took lists of its own.
+	costly bool
+}
+
+func (s *survey) cold() bool { return s.holder.ID == 0 }
+
+func (w Watcher) survey(ctx context.Context, thorough bool) (*survey, error) {
+	s := &survey{runs: map[int64]github.Run{}}
+	if err := s.readPulls(ctx, w.Client); err != nil {
+		return s, err
+	}
+	if err := s.readComments(ctx, w.Desk); err != nil {
+		return s, err
+	}
+	search := thorough || w.Client.Now().Sub(s.last.Searched) >= searchEvery
+	return s, s.readRuns(ctx, w.Client, search, w.Config.PipelineNames())
+}
+
+// readPulls stops at those that have not changed for so long that their runs can gain no attempt.
+func (s *survey) readPulls(ctx context.Context, client *github.Client) error {
+	for pull, err := range client.PullRequests(ctx, github.PullFilter{}) {
+		if err != nil {
+			return err
+		}
+		s.pulls = append(s.pulls, pull)
+		if n := len(s.pulls); n == maxPulls || n > 2*page && n%page == 0 && client.Now().Sub(pull.UpdatedAt) > rerunWindow {
+			break
+		}
+	}
+	return nil
+}
+
+// readComments reads back to the newest ledger. The sweep that wrote it has seen the older ones.
+func (s *survey) readComments(ctx context.Context, desk chatops.Desk) error {
+	for comment, err := range desk.Client.CommentsSince(ctx, desk.Client.Now().Add(-rerunWindow)) {
+		if err != nil {
+			return err
+		}
+		s.comments = append(s.comments, comment)
+		if l, found := ledgerIn(comment.Body); found && isStatesComment(desk, comment) && l.Serial > s.last.Serial {
+			s.last, s.holder = l, comment
+		}
+		if n := len(s.comments); n == maxComments || n%page == 0 && !s.cold() {
+			break
+		}
+	}
+	return nil
+}
+
+// readRuns cannot ask for the runs that changed lately, since GitHub lists them only by when they were created.
+// An old run's new attempt shows among the unfinished ones while it lasts, and else in a search.
+func (s *survey) readRuns(ctx context.Context, client *github.Client, search bool, pipelines []string) (err error) {
+	if s.searched, err = s.list(ctx, client, github.RunFilter{}, page); s.searched || err != nil {
+		return err
+	}
+	type list struct {
+		github.RunFilter
+		limit int
+	}
+	lists := []list{{github.RunFilter{Status: github.Queued}, maxRuns}, {github.RunFilter{Status: github.InProgress}, maxRuns}}
+	if search {
+		lists = append(lists, list{github.RunFilter{Status: github.Failure}, maxRuns}, list{github.RunFilter{Status: github.Cancelled}, maxRuns})
+	} else {
+		lists = append(lists, list{github.RunFilter{Status: github.Failure}, page})
+	}
+	for _, pipeline := range pipelines {
+		if search && !s.cold() {
+			lists = append(lists, list{github.RunFilter{Workflow: workflows.File(pipeline), Status: github.Success}, maxRuns})
+		}
+	}
+	for _, l := range lists { // a workflow may be missing, and a list too dense to read to its end
+		if _, err := s.list(ctx, client, l.RunFilter, l.limit); err != nil && !errors.Is(err, github.ErrNotFound) && !errors.Is(err, github.ErrTooLarge) {
+			return err
+		}
+	}
+	s.searched, s.costly = search, search
+	return nil
+}
+
+// list reads about limit runs, and reports whether that was all. It stops early only if the newest come first,
+// which GitHub does not promise. Of the runs beyond the first page it keeps those that changed since the last search.
+func (s *survey) list(ctx context.Context, client *github.Client, filter github.RunFilter, limit int) (all bool, err error) {
+	var first github.Run
+	read := 0
+	for run, err := range client.Runs(ctx, filter) {
+		if err != nil {
+			return false, err
+		}
+		if read++; read == 1 {
+			first = run
+		}
+		if read <= page || run.Status != github.Completed || !run.UpdatedAt.Before(s.last.Searched) {
+			s.runs[run.ID] = run
+		}
+		newestFirst := !run.CreatedAt.After(first.CreatedAt)
+		if read == maxRuns || read%page == 0 && newestFirst && (read >= limit || client.Now().Sub(run.CreatedAt) > rerunWindow) {
+			return false, nil
+		}
+	}
+	return true, nil
+}

@@ -1,0 +1,157 @@
+package watch
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"time"
+
+	"github.com/shardline/shardline/internal/chatops"
+	"github.com/shardline/shardline/internal/gate"
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/rerun"
+	"github.com/shardline/shardline/internal/runstate"
+	"github.com/shardline/shardline/internal/states"
+	"github.com/shardline/shardline/workflows"
+)
+
+// askGateEvery is how often a gate is asked again that opens with no sign on the pull request, as after a cool-down.
+const askGateEvery = 20 * time.Minute
+
+const awaitsTurn = "Nothing: this is not the code's fault. Many runs have been lost to the runners, and this one waits for its turn to be re-dispatched."
+
+// visit reconciles one pull request.
+func (s *sweep) visit(ctx context.Context, t *thread) error {
+	comments, err := s.Client.Comments(ctx, t.pull.Number)
+	if err == nil && t.pull.HeadSHA == "" {
+		var pull github.PullRequest
+		if pull, err = s.Client.PullRequest(ctx, t.pull.Number); err == nil {
+			t.pull = pull
+		}
+	}
+	if errors.Is(err, github.ErrNotFound) && t.pull.HeadSHA == "" {
+		return nil // a dispatch can name any number
+	} else if err != nil {
+		return err
+	}
+	commandsErr := s.Desk.Sweep(ctx, chatops.Sweep{
+		Comments: comments,
+		Open:     func(int) bool { return t.pull.Open },
+		Result: func(ctx context.Context, run github.Run, _ workflows.TestsRequest) (string, error) {
+			return s.testsResult(ctx, t, run)
+		},
+	})
+	return errors.Join(commandsErr, s.reconcile(ctx, t, comments))
+}
+
+func (s *sweep) reconcile(ctx context.Context, t *thread, comments []github.Comment) error {
+	runs, err := rerun.HeadRuns(ctx, s.Client, t.pull)
+	if err != nil {
+		return err
+	}
+	all, err := states.GatherAll(ctx, s.Client, s.Config, t.pull, runs)
+	if err != nil {
+		return err
+	}
+	maps.DeleteFunc(t.runs, func(_ int64, run github.Run) bool { return rerun.Belongs(run, t.pull) })
+	for _, run := range runs {
+		t.runs[run.ID] = run
+	}
+	var errs []error
+	for i := range all {
+		all[i].Remembered = s.Remembers(comments, all[i].Run)
+		errs = append(errs, s.tend(ctx, t, &all[i]))
+	}
+	s.redraft(ctx, t.pull, states.Describe(s.Config, t.pull, all), comments)
+	return errors.Join(errs...)
+}
+
+// tend does what is due for a run of a pull request, and brings its facts up to date.
+func (s *sweep) tend(ctx context.Context, t *thread, facts *states.Facts) error {
+	s.brake.observe(*facts)
+	if cause := facts.Gate.Cause; t.pull.Open && cause != "" && cause != gate.NoLabel && cause != gate.Draft {
+		s.comeBack(t, s.Client.Now().Add(askGateEvery).Unix())
+	}
+	due := facts.Due(s.Config.Watch)
+	if due == states.Nothing || !t.pull.Open {
+		return nil
+	}
+	if due == states.Start && s.ConfigErr != nil {
+		facts.Held = "A maintainer must mend the default branch's configuration, which holds the gate's rules."
+		s.comeBack(t, s.Client.Now().Add(askGateEvery).Unix())
+		return nil
+	}
+	if s.holds(facts, due) {
+		s.comeBack(t, heldBack)
+		return nil
+	}
+	// The list of pull requests is as old as the sweep, and a superseded run that is restarted cancels the new one.
+	pull, err := s.Client.PullRequest(ctx, t.pull.Number)
+	if err != nil {
+		return err
+	}
+	if facts.Held = rerun.Refusal(pull); pull.HeadSHA != t.pull.HeadSHA {
+		facts.Held = "Nothing: a new commit has been pushed."
+	}
+	if facts.Held == "" {
+		err = s.restart(ctx, facts, due)
+		t.runs[facts.Run.ID] = facts.Run
+	}
+	return err
+}
+
+// comeBack keeps the sooner of two wishes.
+func (s *sweep) comeBack(t *thread, due int64) {
+	if sooner, found := s.next.Due[t.pull.Number]; !found || due < sooner {
+		s.next.Due[t.pull.Number] = due
+	}
+}
+
+// holds reports whether the brake holds the run back, and says so in its facts.
+func (s *sweep) holds(facts *states.Facts, due states.Action) bool {
+	if due != states.Redispatch || s.brake.admits(facts.Run) {
+		return false
+	}
+	s.Logf("Run %d waits: too many re-dispatches are under way, or were lost again.", facts.Run.ID)
+	facts.Held = awaitsTurn
+	return true
+}
+
+func (s *sweep) restart(ctx context.Context, facts *states.Facts, due states.Action) error {
+	step, why := rerun.Step{Run: facts.Run, Action: rerun.RerunFailed}, "its gate has opened"
+	if due == states.Redispatch {
+		why = "it was lost to the runners"
+		s.brake.take(facts.Run, s.Client.Now()) // first, since a request may take effect and lose its answer
+	} else if _, quietly := gate.Stopped(facts.Latest.Jobs); quietly {
+		step.Action = rerun.RerunAll
+	}
+	steps, err := rerun.Do(ctx, s.Client, []rerun.Step{step})
+	switch {
+	case err != nil:
+		return err
+	case steps[0].Action == rerun.Blocked:
+		s.Logf("Run %d cannot be restarted. %s", facts.Run.ID, steps[0].Reason)
+		facts.Held = steps[0].Reason
+		delete(s.brake.restarts, facts.Run.ID)
+	default:
+		s.Logf("Run %d is restarted: %s.", facts.Run.ID, why)
+		*facts = facts.Restarted()
+	}
+	return nil
+}
+
+// testsResult returns how a run of /rerun-test went, or "" if the fleet lost it and it gets another attempt.
+func (s *sweep) testsResult(ctx context.Context, t *thread, run github.Run) (string, error) {
+	facts, err := states.Gather(ctx, s.Client, s.Config, &t.pull, run)
+	if err != nil {
+		return "", err
+	}
+	t.runs[run.ID] = run
+	if request, _ := runstate.TestsRequestOf(run); request.Commit == t.pull.HeadSHA {
+		err = s.tend(ctx, t, &facts)
+	}
+	if err != nil || facts.Run.Status != github.Completed || facts.Held == awaitsTurn {
+		return "", err
+	}
+	return facts.Describe(s.Config.Watch).Result(), nil
+}

@@ -1,0 +1,125 @@
+// Package watch does what no person should have to after a run: it re-dispatches what the fleet lost, starts runs whose
+// gate has opened, cancels those of closed pull requests, and keeps the CI States comments.
+//
+// A sweep reads a few lists (survey.go), compares them with the last sweep's ledger to find the pull requests with
+// news (agenda.go), and visits only those (visit.go). A visit decides from what GitHub says then, so it can be repeated.
+package watch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/shardline/shardline/internal/chatops"
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/states"
+)
+
+const (
+	// maxVisits ends a sweep well within its job's time. The next one goes on.
+	maxVisits = 300
+	// maxOutages is how many visits in a row may find GitHub down before the sweep gives up.
+	maxOutages = 5
+	// Every rateEvery visits a sweep makes sure that it leaves one part in rateReserve of the rate limit to the gates
+	// and commands, which share it.
+	rateEvery, rateReserve = 10, 4
+)
+
+// Watcher watches the repository whose commands the desk takes.
+type Watcher struct{ chatops.Desk }
+
+// sweep is one pass over the repository.
+type sweep struct {
+	Watcher
+	*survey
+	next  ledger
+	brake brake
+	// draft is the latest comment to be written. It waits, in case it is the last and can take the ledger along.
+	draft *github.Comment
+
+	errs            []error
+	visits, outages int
+	halted          bool
+}
+
+// Sweep reconciles the event's own run or pull request, and then the whole repository. It goes on after an error, and
+// leaves what it could not do to the next sweep. Only one sweep may run at a time.
+func (w Watcher) Sweep(ctx context.Context, event github.Event) error {
+	found, err := w.survey(ctx, event.Name == "workflow_dispatch")
+	s := &sweep{Watcher: w, survey: found, next: newLedger(), errs: []error{err}}
+	s.brake = brake{w.Config.Watch.MaxAtOnce(), s.next.Restarts}
+	s.carryOver()
+	if run := event.Run; run != nil && s.runs[run.ID].ID == 0 {
+		s.runs[run.ID] = *run
+	}
+	s.tendStrays(ctx, event)
+	s.tendBranches(ctx)
+	for _, t := range s.agenda(event) {
+		s.attend(ctx, t)
+	}
+	if err == nil {
+		s.saveLedger(ctx)
+	} else {
+		s.publish(ctx, "") // a ledger of half a survey would vouch for what nobody saw
+	}
+	w.Logf("Visited %d of %d open pull requests, in %d requests.", s.visits, len(s.pulls), w.Client.Requests())
+	return errors.Join(s.errs...)
+}
+
+// carryOver starts the next ledger with what stays true of the last.
+func (s *sweep) carryOver() {
+	s.next.Serial, s.next.Searched = s.last.Serial+1, s.Client.Now()
+	if !s.searched {
+		s.next.Searched, s.next.Seen = s.last.Searched, slices.Clone(s.last.Seen)
+	}
+	maps.Copy(s.next.Restarts, s.last.Restarts)
+	s.brake.expire(s.Client.Now())
+	for _, run := range s.runs {
+		if run.Conclusion == github.Success {
+			s.brake.observe(states.Facts{Run: run})
+		}
+	}
+}
+
+// attend visits a pull request if it has news and the sweep can afford to, and enters it in the next ledger.
+func (s *sweep) attend(ctx context.Context, t *thread) {
+	due, waits := s.last.Due[t.pull.Number]
+	switch {
+	case !t.news && (!waits || due > s.Client.Now().Unix() || due == heldBack && !s.brake.hasRoom()):
+		if waits {
+			s.next.Due[t.pull.Number] = due
+		}
+	case !s.affords(ctx):
+		s.next.Due[t.pull.Number] = nextSweep
+	default:
+		s.visits++
+		err := s.visit(ctx, t)
+		if err != nil {
+			err, s.next.Due[t.pull.Number] = fmt.Errorf("#%d: %w", t.pull.Number, err), nextSweep
+		}
+		s.note(err)
+	}
+	t.enter(s.Config, &s.next)
+}
+
+// note takes in how a piece of work has ended.
+func (s *sweep) note(err error) {
+	s.errs = append(s.errs, err)
+	if s.outages++; !errors.Is(err, github.ErrUnavailable) {
+		s.outages = 0
+	}
+	_, limited := errors.AsType[*github.RateLimitError](err)
+	s.halted = s.halted || limited || s.outages == maxOutages || errors.Is(err, github.ErrBadToken)
+}
+
+func (s *sweep) affords(ctx context.Context) bool {
+	if !s.halted && s.visits > 0 && s.visits%rateEvery == 0 {
+		rate, _ := s.Client.Rate(ctx) // a server without limits has none to tell
+		if s.halted = s.visits >= maxVisits || rate.Remaining < rate.Limit/rateReserve; s.halted {
+			s.Logf("That is enough for one sweep; the next one goes on.")
+		}
+	}
+	return !s.halted && ctx.Err() == nil
+}

@@ -1,0 +1,17 @@
+# Does nothing but end, which starts [[quote (title "watch")]] with the write token that a fork's event lacks.
+# Never make it a required check.
+name: [[quote (title .Name)]]
+
+on:
+  pull_request:
+    types: [labeled, ready_for_review, closed]
+
+permissions: {}
+
+jobs:
+  wake:
+    name: wake the watcher
+    runs-on: [[quote .Workflows.RunsOn]]
+    timeout-minutes: 5
+    steps:
+      - run: "true"
