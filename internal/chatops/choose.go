@@ -113,7 +113,7 @@ func whyNot(p *project.Project, fleet shards.Pools, pipelines []shards.Pipeline,
 		}
 		reasons = append(reasons, reason)
 	}
-	return strings.Join(slices.Compact(reasons), ", ")
+	return cmp.Or(strings.Join(slices.Compact(reasons), ", "), "only other cases of this file are listed")
 }
 
 // explain improves on the error for a spec that fits no registration.

@@ -72,6 +72,21 @@ func TestSpecsFollowTheHead(t *testing.T) {
 	w.want(1, "/contents/")
 }
 
+func TestSpecsOfAManifest(t *testing.T) {
+	const configuration = `
+tests: {manifest: list.yaml}
+pools: {a2: {backend: npu, suites: [a2_x1], runs-on: [a2]}}
+pipelines: {pr: {suites: ["*"]}}`
+	w := newWorld(t, configuration, github.PullRequest{}, githubtest.Files{
+		"list.yaml":                 "- {name: m, tests: [tests/e2e/new, 'tests/e2e/test_b.py::one']}\n---\nrunner_mapping: {tests/e2e: {default: a2_x1}}\n",
+		"tests/e2e/new/test_new.py": "a", "tests/e2e/test_b.py": "b",
+	})
+	w.run("lint.yml", github.Success)
+	w.wantAnswer(w.comment(author, "/rerun-test test_b.py::two"), refused, "only other cases")
+	w.wantAnswer(w.comment(author, "/rerun-test test_new.py test_b.py"), succeeded, "on `a2`")
+	w.wantDispatched("pr: tests/e2e/new/test_new.py tests/e2e/test_b.py")
+}
+
 func TestForkTests(t *testing.T) {
 	w := testsWorld(t, true, githubtest.Files{"test/test_new.py": gpuTest})
 	install := func(text string) {

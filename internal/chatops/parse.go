@@ -9,9 +9,10 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
 
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/suggest"
@@ -80,12 +81,12 @@ func slashLines(body string) []string {
 	}
 	var lines []string
 	var openQuotes int
-	_ = ast.Walk(goldmark.DefaultParser().Parse(text.NewReader(source)), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+	_ = ast.Walk(markdownParser().Parse(text.NewReader(source)), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
 		if !entering {
 			return ast.WalkContinue, nil
 		}
 		switch node := node.(type) {
-		case *ast.Blockquote, *ast.CodeSpan, *ast.Link, *ast.Image:
+		case *ast.Blockquote, *ast.CodeSpan:
 			return ast.WalkSkipChildren, nil
 		case *ast.HTMLBlock:
 			openQuotes = countQuotes(openQuotes, slices.Concat(node.Lines().Value(source), closure(node, source)))
@@ -100,6 +101,14 @@ func slashLines(body string) []string {
 		return ast.WalkContinue, nil
 	})
 	return lines
+}
+
+// markdownParser knows no emphasis and no links: they quote nothing, and take quadratic time on unpaired brackets.
+func markdownParser() parser.Parser {
+	return parser.NewParser(
+		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
+		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 1), util.Prioritized(parser.NewRawHTMLParser(), 2)),
+	)
 }
 
 // visible drops the characters that nobody sees, and makes spaces and line ends plain.
