@@ -1,0 +1,157 @@
+package oncall
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/shards"
+)
+
+// Broken is a test whose latest result on the default branch is a failure.
+type Broken struct {
+	shards.TestID
+	Reason string `json:"reason"`
+	// LastGood is "" if the history has no pass.
+	LastGood string `json:"last_good"`
+	FirstBad string `json:"first_bad"`
+	// Since is the time of the first of the Failures in a row.
+	Since    time.Time `json:"since"`
+	Failures int       `json:"failures"`
+	// Suspects are the commits after LastGood, up to FirstBad.
+	Suspects []Suspect `json:"suspects"`
+	// Blocked are the open pull requests that fail the same way.
+	Blocked []Pull `json:"blocked"`
+}
+
+// Suspect is a commit that may have broken a test.
+type Suspect struct {
+	Commit string `json:"commit"`
+	// PullRequest is 0 if the commit's subject names none.
+	PullRequest int    `json:"pull_request,omitempty"`
+	Subject     string `json:"subject"`
+	Author      string `json:"author,omitempty"`
+	URL         string `json:"url"`
+}
+
+// Pull is an open pull request.
+type Pull struct {
+	Number int    `json:"number"`
+	Title  string `json:"title"`
+	Author string `json:"author"`
+	URL    string `json:"url"`
+}
+
+// Outdated is a pull request that is red from a breakage which is mended. Only an update of its branch helps.
+type Outdated struct {
+	Pull
+	Test shards.TestID `json:"test"`
+	// MendedBy is the first commit on which the default branch passed the test again.
+	MendedBy string `json:"mended_by"`
+}
+
+// Broken returns the tests that the default branch fails, the longest broken first.
+func (s *Snapshot) Broken() []Broken {
+	all := []Broken{}
+	if s.History == nil {
+		return all
+	}
+	failures := s.pullFailures()
+	for _, record := range s.History.Tests {
+		breakages := s.History.Breakages(record.TestID)
+		if len(breakages) == 0 || breakages[len(breakages)-1].Mended != nil {
+			continue
+		}
+		breakage := breakages[len(breakages)-1]
+		first := breakage.Failures[0].Run
+		broken := Broken{
+			TestID: record.TestID, Reason: breakage.Latest().Reason, FirstBad: first.Commit, Since: first.Time,
+			Failures: len(breakage.Failures), Suspects: []Suspect{}, Blocked: []Pull{},
+		}
+		if breakage.LastGood != nil {
+			broken.LastGood = breakage.LastGood.Commit
+		}
+		for _, commit := range s.Between[broken.Span()] {
+			broken.Suspects = append(broken.Suspects, suspectOf(commit))
+		}
+		for _, failure := range failures {
+			if failure.TestID == record.TestID && breakage.Explains(failure.Result, failure.run) {
+				broken.Blocked = append(broken.Blocked, failure.pull)
+			}
+		}
+		broken.Blocked = slices.Compact(broken.Blocked)
+		all = append(all, broken)
+	}
+	slices.SortStableFunc(all, func(a, b Broken) int { return a.Since.Compare(b.Since) })
+	return all
+}
+
+// Span returns the commits among which the test broke.
+func (b Broken) Span() Span { return Span{b.LastGood, b.FirstBad} }
+
+// Outdated returns the pull requests that wait for an update of their branch, by number.
+func (s *Snapshot) Outdated() []Outdated {
+	all := []Outdated{}
+	for _, failure := range s.pullFailures() {
+		if by, mended := s.History.Mended(failure.Result, failure.run); mended {
+			all = append(all, Outdated{failure.pull, failure.TestID, by.Commit})
+		}
+	}
+	return slices.CompactFunc(all, func(a, b Outdated) bool { return a.Number == b.Number })
+}
+
+// RedHeads returns, for each open pull request's head, the newest run of each workflow if that did not succeed.
+func (s *Snapshot) RedHeads() map[int64]github.PullRequest {
+	heads := map[[2]string]github.PullRequest{}
+	for _, pull := range s.Pulls {
+		heads[[2]string{pull.HeadSHA, pull.HeadBranch}] = pull
+	}
+	red, seen := map[int64]github.PullRequest{}, map[[2]int64]bool{}
+	for _, run := range s.Runs {
+		pull, open := heads[[2]string{run.HeadSHA, run.HeadBranch}]
+		if key := [2]int64{int64(pull.Number), run.WorkflowID}; open && run.Event == "pull_request" && !seen[key] {
+			if seen[key] = true; run.Conclusion != github.Success {
+				red[run.ID] = pull
+			}
+		}
+	}
+	return red
+}
+
+type pullFailure struct {
+	shards.Result
+	pull Pull
+	run  int64
+}
+
+// pullFailures returns the present failures of the open pull requests, by number.
+func (s *Snapshot) pullFailures() []pullFailure {
+	var failures []pullFailure
+	red := s.RedHeads()
+	for _, run := range s.Judged() {
+		if pull, found := red[run.ID]; found {
+			for _, result := range run.Outcome.Troubled {
+				failures = append(failures, pullFailure{result, Pull{pull.Number, pull.Title, pull.Author.Login, pull.URL}, run.ID})
+			}
+		}
+	}
+	slices.SortStableFunc(failures, func(a, b pullFailure) int { return a.pull.Number - b.pull.Number })
+	return failures
+}
+
+// mergedPull matches the subjects that GitHub gives to merges and squashes.
+var mergedPull = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^Merge pull request #(\d+) |\(#(\d+)\)\s*$`) })
+
+func suspectOf(commit github.Commit) Suspect {
+	subject, _, _ := strings.Cut(commit.Message, "\n")
+	suspect := Suspect{Commit: commit.SHA, Subject: strings.TrimSpace(subject), Author: commit.Author.Login, URL: commit.URL}
+	if match := mergedPull().FindStringSubmatch(subject); match != nil {
+		suspect.PullRequest, _ = strconv.Atoi(cmp.Or(match[1], match[2]))
+	}
+	return suspect
+}

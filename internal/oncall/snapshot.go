@@ -1,0 +1,129 @@
+// Package oncall answers the questions of the maintainer on call, one file a question. Each answer is a function of
+// plain values; package fetch reads those from GitHub.
+package oncall
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/shards"
+)
+
+// Snapshot is what was read of a repository. A part that nobody asked for is empty.
+type Snapshot struct {
+	Repository string
+	Since, Now time.Time
+	// Incomplete says why something is missing that was asked for, such as a rate limit.
+	Incomplete string
+	// Runs are those that are unfinished or were active since Since, newest first.
+	Runs []Run
+	// History holds the default branch's results. It is nil if there is none.
+	History *shards.History
+	// Pulls are the open pull requests into the default branch.
+	Pulls []github.PullRequest
+	// Between holds the commits of each span in which a test broke, oldest first.
+	Between map[Span][]github.Commit
+}
+
+// Span is the commits after Good, up to and including Bad.
+type Span struct{ Good, Bad string }
+
+// Run is a workflow run with what it did.
+type Run struct {
+	github.Run
+	// Jobs are those of all attempts, without GitHub's copies of the ones that an attempt did not repeat.
+	Jobs []Job
+	// Outcome is nil unless the run has a verdict that was read.
+	Outcome *Outcome
+}
+
+// Job is a job, without its steps.
+type Job struct {
+	github.Job
+	// Fault says how the job's machine failed it, if it did.
+	Fault string
+}
+
+// Outcome is the part of a verdict that the questions need. That of a pull request's run is untrusted.
+type Outcome struct {
+	Commit string
+	Pools  shards.Pools
+	// Passed lists the tests that passed and never failed.
+	Passed []shards.TestID
+	// Troubled holds the results of the tests that failed at least once.
+	Troubled []shards.Result
+	// MachineFaults has one try for each job that blamed its machine.
+	MachineFaults []shards.Try
+}
+
+// OutcomeOf cuts a verdict down to its outcome.
+func OutcomeOf(verdict *shards.Verdict) *Outcome {
+	outcome := &Outcome{Commit: verdict.Commit, Pools: verdict.Pools}
+	blamed := map[place]bool{}
+	for _, result := range verdict.Tests {
+		for _, try := range result.Tries {
+			if at := (place{attempt: try.Attempt, shard: try.Shard}); try.Failure.IsMachine() && !blamed[at] {
+				blamed[at] = true
+				outcome.MachineFaults = append(outcome.MachineFaults, try)
+			}
+		}
+		if result.Status == shards.StatusPassed {
+			outcome.Passed = append(outcome.Passed, result.TestID)
+		} else if result.Status == shards.StatusFlaky || result.Status.Failed() {
+			outcome.Troubled = append(outcome.Troubled, result)
+		}
+	}
+	return outcome
+}
+
+// Waiting reports whether the job waits for a runner. One that waits for an approval or a concurrency group does not.
+func (j Job) Waiting() bool { return j.Status == github.Queued }
+
+// Taken reports whether a runner has taken the job. Only then does its start time mean anything.
+func (j Job) Taken() bool { return j.Runner != "" && !j.Waiting() }
+
+// End returns when the job ended, or now if it has not.
+func (j Job) End(now time.Time) time.Time {
+	if j.CompletedAt.IsZero() {
+		return now
+	}
+	return j.CompletedAt
+}
+
+// pool is a list of runner labels, and the jobs that asked for it.
+type pool struct {
+	runsOn []string
+	jobs   []Job
+}
+
+// poolKey ignores order and letter case, as GitHub does when it looks for a runner.
+func poolKey(labels []string) string {
+	return strings.Join(slices.Sorted(strings.SplitSeq(strings.ToLower(strings.Join(labels, "\n")), "\n")), "\n")
+}
+
+// pools groups the jobs that fit by their labels, in the order of those.
+func (s *Snapshot) pools(fits func(Job) bool) []pool {
+	pools := map[string]pool{}
+	for _, run := range s.Runs {
+		for _, job := range run.Jobs {
+			if !fits(job) {
+				continue
+			}
+			key := poolKey(job.RunsOn)
+			p, known := pools[key]
+			if !known {
+				p.runsOn = append([]string{}, job.RunsOn...)
+			}
+			p.jobs = append(p.jobs, job)
+			pools[key] = p
+		}
+	}
+	var ordered []pool
+	for _, key := range slices.Sorted(maps.Keys(pools)) {
+		ordered = append(ordered, pools[key])
+	}
+	return ordered
+}
