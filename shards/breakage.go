@@ -44,8 +44,22 @@ func (b Breakage) Explains(result Result, run int64) bool {
 	if !result.CodeFailed() || result.Failure == nil || result.Failure.Signature == "" {
 		return false
 	}
-	during := (b.LastGood == nil || b.LastGood.ID < run) && (b.Mended == nil || run < b.Mended.ID && b.Mended.Commit != b.Latest().Run.Commit)
-	return during && slices.ContainsFunc(b.Failures, func(f PastResult) bool { return f.Signature == result.Failure.Signature })
+	return b.spans(run) && slices.ContainsFunc(b.Failures, func(f PastResult) bool { return f.Signature == result.Failure.Signature })
+}
+
+func (b Breakage) spans(run int64) bool {
+	return (b.LastGood == nil || b.LastGood.ID < run) && (b.Mended == nil || run < b.Mended.ID && b.Mended.Commit != b.Latest().Run.Commit)
+}
+
+// BreakagesAt returns the breakages, of all tests, that were under way when the run with that ID was created.
+func (h *History) BreakagesAt(run int64) (all []Breakage) {
+	if h == nil {
+		return nil
+	}
+	for _, record := range h.Tests {
+		all = append(all, slices.DeleteFunc(h.Breakages(record.TestID), func(b Breakage) bool { return !b.spans(run) })...)
+	}
+	return all
 }
 
 // Mended returns the run of the default branch that mended the breakage behind a result of the run with that ID.

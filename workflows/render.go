@@ -26,6 +26,7 @@ func others(c *config.Config) map[string]bool {
 		Comment: true,
 		Watch:   true,
 		Wake:    true,
+		Report:  c.HasTests(),
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/shardline/shardline/internal/config"
+	"github.com/shardline/shardline/internal/gate"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/project"
 	"github.com/shardline/shardline/internal/rerun"
@@ -26,6 +27,9 @@ func (t *task) runTests(ctx context.Context) error {
 	var err error
 	if reason = cmp.Or(t.cannotRunTests(), reason); reason == "" {
 		reason, err = t.unseenHead(ctx)
+	}
+	if reason == "" && err == nil {
+		reason, err = t.pausedFor(ctx)
 	}
 	if reason != "" {
 		t.say(reason)
@@ -60,6 +64,15 @@ func (t *task) cannotRunTests() string {
 			"A maintainer can set `workflows.fork-tests: true` and run `shardline init`."
 	}
 	return rerun.Refusal(t.pull)
+}
+
+// pausedFor says why the pause issue lets no test start, or returns "".
+func (t *task) pausedFor(ctx context.Context) (string, error) {
+	decision, err := gate.NewPause(t.Client, t.Config.Gate).Check(ctx, t.pull)
+	if decision.Open() {
+		return "", err
+	}
+	return "No test was started. " + decision.Reason + " " + decision.Remedy + " Then comment again.", nil
 }
 
 // specs returns those of all the order's commands, or how to write them.

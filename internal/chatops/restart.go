@@ -74,7 +74,7 @@ func (t *task) restart(ctx context.Context, request rerun.Request) (bool, error)
 		switch {
 		case step.Action == rerun.Leave && !rerun.Unsuccessful(step.Run):
 			continue
-		case step.Action == rerun.Wait:
+		case step.Waits():
 			t.owes.Head, t.owes.Reruns = t.pull.HeadSHA, append(t.owes.Reruns, owedRerun{step.Run.ID, step.Run.Attempt, request.GatedOnly})
 		case step.Acts() || step.Action == rerun.Served:
 			restarted = true
@@ -82,7 +82,7 @@ func (t *task) restart(ctx context.Context, request rerun.Request) (bool, error)
 		lines = append(lines, describe(step))
 	}
 	needsWords := func(s rerun.Step) bool {
-		return s.Action == rerun.Wait || s.Action == rerun.Blocked || s.Action == rerun.Leave && rerun.Unsuccessful(s.Run)
+		return s.Waits() || s.Action == rerun.Blocked || s.Action == rerun.Leave && rerun.Unsuccessful(s.Run)
 	}
 	if slices.ContainsFunc(steps, needsWords) {
 		t.say(strings.Join(lines, "\n"))
@@ -90,7 +90,11 @@ func (t *task) restart(ctx context.Context, request rerun.Request) (bool, error)
 		t.say("There is nothing to re-run: no run of the head commit has failed.")
 	}
 	if len(t.owes.Reruns) > 0 {
-		t.succeed(t.orElse("The request is queued, and is carried out once when the run ends. A new push drops it.", "If nothing happens then, comment again."))
+		awaited := "run"
+		if slices.ContainsFunc(steps, func(s rerun.Step) bool { return s.Action == rerun.Paused }) {
+			awaited = "pause"
+		}
+		t.succeed(t.orElse("The request is queued, and is carried out once when the "+awaited+" ends. A new push drops it.", "If nothing happens then, comment again."))
 	}
 	t.done = t.done || restarted
 	return restarted, nil
@@ -104,6 +108,8 @@ func describe(step rerun.Step) string {
 		words = "has been re-run since the request."
 	case step.Action == rerun.Wait:
 		words = "is still in progress, and GitHub re-runs nothing before a run has finished."
+	case step.Action == rerun.Paused:
+		words = "is not re-run yet. " + step.Reason
 	case step.Action == rerun.Blocked:
 		words = "was not re-run. " + step.Reason
 	case step.Action == rerun.Leave && rerun.Unsuccessful(step.Run):

@@ -135,7 +135,7 @@ func (d Desk) settleRerun(ctx context.Context, o owedRerun, pull github.PullRequ
 	if err != nil {
 		return "", err
 	}
-	if steps, err = rerun.Do(ctx, d.Client, steps); err != nil || steps[0].Action == rerun.Wait {
+	if steps, err = rerun.Do(ctx, d.Client, steps); err != nil || steps[0].Waits() {
 		return "", err
 	}
 	return describe(steps[0]), nil

@@ -102,7 +102,7 @@ func (a *app) planStep(ctx context.Context) error {
 	}
 	recalled := a.recall(ctx, p.Config, &options)
 	a.logf("%s", recalled)
-	plan, err := a.plan(p, options)
+	plan, err := a.plan(ctx, p, options)
 	if err != nil {
 		return err
 	}

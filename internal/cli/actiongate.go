@@ -25,7 +25,7 @@ func (a *app) gateStep(ctx context.Context) error {
 		return errors.Join(a.job.Output("gate", "open"), a.job.Output("keep-going", strconv.FormatBool(pull.HasLabel(gate.KeepGoingLabel))))
 	case decision.Quiet:
 		state, level, next = "idle", actions.Notice, ` Then choose "Re-run all jobs".`
-	case decision.Cause == gate.NotDispatchable:
+	case decision.Cause == gate.NotDispatchable, decision.Cause == gate.OldBase:
 		next = ""
 	}
 	message := decision.Reason + " " + decision.Remedy + next

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -66,5 +67,5 @@ func (a *app) check(ctx context.Context) (problems []shards.Problem, tests int, 
 	case faulty: // with a pool or pipeline misread, only what each file shows by itself is reliable
 		return append(faults, p.Problems...), len(p.Tests), nil
 	}
-	return append(p.Check(a.configPath()), scaffold.Check(a.root, cfg, a.configInRepository())...), len(p.Tests), nil
+	return slices.Concat(p.Check(a.configPath()), p.CheckQuarantine(a.configPath(), time.Now()), scaffold.Check(a.root, cfg, a.configInRepository())), len(p.Tests), nil
 }

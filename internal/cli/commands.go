@@ -30,8 +30,16 @@ func (a *app) commandGroups() []commandGroup {
 
 		{"On call:", []*cobra.Command{
 			a.statusCommand(),
+			a.brokenCommand(),
+			a.flakyCommand(),
+			a.runnersCommand(),
+			a.queueCommand(),
+			a.coverageCommand(),
+			a.reportCommand(),
 			a.rerunCommand(),
 			a.cancelCommand(),
+			a.pauseCommand(),
+			a.resumeCommand(),
 		}},
 	}
 }

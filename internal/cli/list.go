@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/shardline/shardline/internal/project"
 	"github.com/shardline/shardline/internal/render"
 	"github.com/shardline/shardline/shards"
 )
@@ -25,14 +26,19 @@ func (a *app) listCommand() *cobra.Command {
 			} else {
 				render.Tests(a.stdout, p.Tests)
 			}
-			for _, problem := range p.Problems {
-				if !problem.Warning && !problem.EntryPoint {
-					render.Problems(a.stderr, []shards.Problem{problem})
-				}
-			}
+			a.nameUnreadable(p)
 			return err
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
+}
+
+// nameUnreadable says which registrations are missing from the project's tests.
+func (a *app) nameUnreadable(p *project.Project) {
+	for _, problem := range p.Problems {
+		if !problem.Warning && !problem.EntryPoint {
+			render.Problems(a.stderr, []shards.Problem{problem})
+		}
+	}
 }

@@ -54,7 +54,7 @@ func (a *app) local(ctx context.Context, options localOptions) error {
 		return err
 	}
 	options.plan.historyFile = cmp.Or(options.plan.historyFile, a.localHistory())
-	plan, err := a.plan(p, options.plan)
+	plan, err := a.plan(ctx, p, options.plan)
 	if err != nil {
 		return err
 	}

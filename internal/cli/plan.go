@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -44,7 +45,7 @@ func (a *app) planCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			plan, err := a.plan(p, options)
+			plan, err := a.plan(cmd.Context(), p, options)
 			if err != nil {
 				return err
 			}
@@ -70,7 +71,7 @@ func (a *app) planCommand() *cobra.Command {
 
 const specHelp = "A TEST is a path, a file name, a directory, a glob, or file::Class.test."
 
-func (a *app) plan(p *project.Project, options planOptions) (*shards.Plan, error) {
+func (a *app) plan(ctx context.Context, p *project.Project, options planOptions) (*shards.Plan, error) {
 	request, err := p.Request(options.wish)
 	if err != nil {
 		return nil, err
@@ -89,6 +90,7 @@ func (a *app) plan(p *project.Project, options planOptions) (*shards.Plan, error
 	if options.historyFile != "" {
 		request.History = a.historyOrNone(options.historyFile)
 	}
+	request.Quarantine = a.quarantine(ctx, p.Config.Quarantine)
 	plan, err := shards.NewPlan(request)
 	if bad, ok := errors.AsType[shards.BadChangeError](err); ok {
 		a.logf("shardline: the change touches a test file that has a problem:")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,20 +15,56 @@ import (
 
 	"github.com/shardline/shardline/internal/chatops"
 	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/oncall"
 	"github.com/shardline/shardline/internal/rerun"
 )
 
-// A planner decides about the runs of a pull request.
-type planner func(ctx context.Context, desk chatops.Desk, pull github.PullRequest, dryRun bool) ([]rerun.Step, error)
+// A planner decides about the runs of a pull request. It changes nothing.
+type planner func(context.Context, chatops.Desk, github.PullRequest) ([]rerun.Step, error)
+
+// runsWork is what sets rerun and cancel apart.
+type runsWork struct {
+	// choose returns the numbers of the pull requests.
+	choose func(ctx context.Context, desk chatops.Desk, args []string) ([]int, error)
+	plan   planner
+	// dropsQueued also drops the reruns that comments have asked for.
+	dropsQueued bool
+}
+
+func (w runsWork) do(ctx context.Context, desk chatops.Desk, number int, steps []rerun.Step) ([]rerun.Step, error) {
+	if w.dropsQueued && len(steps) > 0 {
+		if err := desk.DropQueued(ctx, number); err != nil {
+			return nil, err
+		}
+	}
+	return rerun.Do(ctx, desk.Client, steps)
+}
 
 func (a *app) rerunCommand() *cobra.Command {
-	return a.runsCommand(&cobra.Command{
-		Use:   "rerun PULL...",
+	cmd := &cobra.Command{
+		Use:   "rerun PULL... | --machine-faults",
 		Short: "Re-run what failed on pull requests, as /rerun-failed-ci does",
 		Long: `Re-runs what failed, was cancelled or timed out in the newest run of each workflow on the head commit.
 The status is 1 if a run could not be restarted. Unlike the comment, this does not wait for an unfinished run.`,
-		Example: "  shardline rerun 1234\n  shardline rerun --dry-run 1234 1240",
-	}, func(ctx context.Context, desk chatops.Desk, pull github.PullRequest, _ bool) ([]rerun.Step, error) {
+		Example: "  shardline rerun 1234\n  shardline rerun --dry-run 1234 1240\n  shardline rerun --machine-faults --since 3h",
+	}
+	since := oncall.Ago("6h")
+	addSinceFlag(cmd, &since)
+	faults := cmd.Flags().Bool("machine-faults", false, "take every open pull request's runs that only machines have failed in the period")
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if *faults != (len(args) == 0) || !*faults && cmd.Flags().Changed("since") {
+			return errors.New("give either the numbers of pull requests, or --machine-faults with or without --since")
+		}
+		return nil
+	}
+	var lost map[int][]github.Run
+	return a.runsCommand(cmd, runsWork{choose: func(ctx context.Context, desk chatops.Desk, args []string) (_ []int, err error) {
+		if !*faults {
+			return pullNumbers(args)
+		}
+		lost, err = a.lostToFleet(ctx, desk, since)
+		return slices.Sorted(maps.Keys(lost)), err
+	}, plan: func(ctx context.Context, desk chatops.Desk, pull github.PullRequest) ([]rerun.Step, error) {
 		if refusal := rerun.Refusal(pull); refusal != "" {
 			return []rerun.Step{{Action: rerun.Blocked, Reason: refusal}}, nil
 		}
@@ -35,8 +72,11 @@ The status is 1 if a run could not be restarted. Unlike the comment, this does n
 		if err != nil {
 			return nil, err
 		}
+		runs = slices.DeleteFunc(rerun.Newest(runs), func(run github.Run) bool {
+			return *faults && !slices.ContainsFunc(lost[pull.Number], func(l github.Run) bool { return l.ID == run.ID && l.Attempt == run.Attempt })
+		})
 		return rerun.Plan(ctx, desk.Client, desk.Config, pull, runs, rerun.Request{})
-	})
+	}})
 }
 
 func (a *app) cancelCommand() *cobra.Command {
@@ -44,14 +84,12 @@ func (a *app) cancelCommand() *cobra.Command {
 		Use:     "cancel PULL...",
 		Short:   "Cancel the unfinished runs of pull requests, as /cancel-ci does",
 		Example: "  shardline cancel 1234\n  shardline cancel --dry-run 1234 1240",
-	}, func(ctx context.Context, desk chatops.Desk, pull github.PullRequest, dryRun bool) ([]rerun.Step, error) {
-		if !dryRun {
-			if err := desk.DropQueued(ctx, pull.Number); err != nil {
-				return nil, err
-			}
-		}
+		Args:    cobra.MinimumNArgs(1),
+	}, runsWork{dropsQueued: true, choose: func(_ context.Context, _ chatops.Desk, args []string) ([]int, error) {
+		return pullNumbers(args)
+	}, plan: func(ctx context.Context, desk chatops.Desk, pull github.PullRequest) ([]rerun.Step, error) {
 		return rerun.PlanCancel(ctx, desk.Client, desk.Config, pull, time.Time{})
-	})
+	}})
 }
 
 // stepRow is a line of the output of rerun and cancel.
@@ -64,25 +102,32 @@ type stepRow struct {
 	Reason      string       `json:"reason,omitempty"`
 }
 
-func (a *app) runsCommand(cmd *cobra.Command, plan planner) *cobra.Command {
+func (a *app) runsCommand(cmd *cobra.Command, work runsWork) *cobra.Command {
 	dryRun := cmd.Flags().Bool("dry-run", false, "only show what would be done")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
-	cmd.Args = cobra.MinimumNArgs(1)
+	yes := cmd.Flags().BoolP("yes", "y", false, fmt.Sprintf("do not ask before acting on more than %d runs", largeBatch))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		numbers, err := pullNumbers(args)
-		if err != nil {
-			return err
-		}
 		desk, err := a.desk(cmd.Context())
 		if err != nil {
 			return err
 		}
+		numbers, err := work.choose(cmd.Context(), desk, args)
+		if err != nil {
+			return err
+		}
+		planned, err := planSteps(cmd.Context(), desk, numbers, work.plan)
+		errs := []error{err}
+		if !*dryRun && !*yes {
+			if err := a.confirm(planned); err != nil {
+				return err
+			}
+		}
 		rows := []stepRow{}
-		var errs []error
 		for _, number := range numbers {
-			steps, err := takeSteps(cmd.Context(), desk, number, plan, *dryRun)
-			if errs = append(errs, err); len(steps) == 0 && err == nil {
-				steps = []rerun.Step{{Action: rerun.Leave}}
+			steps := planned[number]
+			if !*dryRun {
+				steps, err = work.do(cmd.Context(), desk, number, steps)
+				errs = append(errs, err)
 			}
 			for _, step := range steps {
 				rows = append(rows, stepRow{number, step.Run.ID, step.Run.Name, step.Run.URL, step.Action, step.Reason})
@@ -92,8 +137,10 @@ func (a *app) runsCommand(cmd *cobra.Command, plan planner) *cobra.Command {
 			errs = append(errs, a.printJSON(rows))
 		} else if len(rows) > 0 {
 			a.printSteps(rows, *dryRun)
+		} else if len(numbers) == 0 {
+			a.logf("Nothing to do: no open pull request has such a run.")
 		}
-		stuck := func(row stepRow) bool { return row.Action == rerun.Blocked || row.Action == rerun.Wait }
+		stuck := func(row stepRow) bool { return row.Action == rerun.Blocked || rerun.Step{Action: row.Action}.Waits() }
 		if err := errors.Join(errs...); err != nil || !slices.ContainsFunc(rows, stuck) {
 			return err
 		}
@@ -102,16 +149,20 @@ func (a *app) runsCommand(cmd *cobra.Command, plan planner) *cobra.Command {
 	return cmd
 }
 
-func takeSteps(ctx context.Context, desk chatops.Desk, number int, plan planner, dryRun bool) ([]rerun.Step, error) {
-	pull, err := desk.Client.PullRequest(ctx, number)
-	if err != nil {
-		return nil, err
+// planSteps goes on after an error, and leaves that pull request out.
+func planSteps(ctx context.Context, desk chatops.Desk, numbers []int, plan planner) (map[int][]rerun.Step, error) {
+	planned := map[int][]rerun.Step{}
+	var errs []error
+	for _, number := range numbers {
+		pull, err := desk.Client.PullRequest(ctx, number)
+		if err == nil {
+			planned[number], err = plan(ctx, desk, pull)
+		}
+		if errs = append(errs, err); err == nil && len(planned[number]) == 0 {
+			planned[number] = []rerun.Step{{Action: rerun.Leave}}
+		}
 	}
-	steps, err := plan(ctx, desk, pull, dryRun)
-	if err != nil || dryRun {
-		return steps, err
-	}
-	return rerun.Do(ctx, desk.Client, steps)
+	return planned, errors.Join(errs...)
 }
 
 // pullNumbers reads 1234 or #1234, and drops repeats.
@@ -132,7 +183,7 @@ func pullNumbers(args []string) ([]int, error) {
 func (a *app) printSteps(rows []stepRow, dryRun bool) {
 	words := map[rerun.Action]string{
 		rerun.RerunFailed: "re-run failed jobs", rerun.RerunAll: "re-run all jobs", rerun.Cancel: "cancel", rerun.Leave: "nothing to do",
-		rerun.Served: "already restarted", rerun.Wait: "still in progress; try again when it has ended", rerun.Blocked: "refused: ",
+		rerun.Served: "already restarted", rerun.Wait: "still in progress; try again when it has ended", rerun.Blocked: "refused: ", rerun.Paused: "refused: ",
 	}
 	var lines []table.Row
 	for _, row := range rows {

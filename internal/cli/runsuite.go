@@ -89,6 +89,7 @@ func (a *app) runSuite(ctx context.Context, options runOptions, suite suiteOptio
 			a.logf("using est_time, since the partition model cannot be read: %v", err)
 		}
 	}
+	suite.part.Quarantine = a.quarantine(ctx, p.Config.Quarantine)
 	plan, err := p.PlanSuite(suite.part)
 	if err != nil {
 		return err

@@ -18,6 +18,8 @@ func (c *Config) check(root place) {
 	c.Commands.check(root.key("commands"))
 	c.Changes.check(root.key("changes"))
 	c.Workflows.check(root.key("workflows"))
+	c.Gate.check(root.key("gate"))
+	c.Quarantine.check(root.key("quarantine"))
 	c.Watch.check(root.key("watch"))
 	if _, written := root.lines["tests"]; written || len(c.Pools)+len(c.Pipelines) > 0 {
 		c.Tests.check(root.key("tests"))

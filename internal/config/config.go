@@ -19,19 +19,20 @@ const DefaultPath = ".github/shardline.yml"
 
 // Config is a whole configuration, with the defaults filled in.
 type Config struct {
-	Tests     Tests    `yaml:"tests" doc:"Where the tests are registered."`
-	Command   []string `yaml:"command" doc:"The argument list that runs one file; {file} is its absolute path."`
-	Workdir   string   `yaml:"workdir" doc:"The folder that tests run in, relative to the root."`
-	Settings  `yaml:",inline"`
-	Pools     map[string]Pool     `yaml:"pools" doc:"The sets of like runners, by name."`
-	Pipelines map[string]Pipeline `yaml:"pipelines" doc:"The sets of suites that run together and get one verdict, by name."`
-	Suites    map[string]Suite    `yaml:"suites" doc:"Settings for single suites, by name or glob."`
-	Changes   Changes             `yaml:"changes" doc:"The paths whose change need not run every test."`
-	Causes    Causes              `yaml:"causes" doc:"The project's own patterns for telling whose fault a failure is."`
-	Gate      Gate                `yaml:"gate" doc:"When a pull request may use the runners."`
-	Watch     Watch               `yaml:"watch" doc:"What watch does by itself after a run."`
-	Commands  Commands            `yaml:"commands" doc:"The commands in comments on pull requests."`
-	Workflows Workflows           `yaml:"workflows" doc:"The project's own parts of the workflows."`
+	Tests      Tests    `yaml:"tests" doc:"Where the tests are registered."`
+	Command    []string `yaml:"command" doc:"The argument list that runs one file; {file} is its absolute path."`
+	Workdir    string   `yaml:"workdir" doc:"The folder that tests run in, relative to the root."`
+	Settings   `yaml:",inline"`
+	Pools      map[string]Pool     `yaml:"pools" doc:"The sets of like runners, by name."`
+	Pipelines  map[string]Pipeline `yaml:"pipelines" doc:"The sets of suites that run together and get one verdict, by name."`
+	Suites     map[string]Suite    `yaml:"suites" doc:"Settings for single suites, by name or glob."`
+	Changes    Changes             `yaml:"changes" doc:"The paths whose change need not run every test."`
+	Causes     Causes              `yaml:"causes" doc:"The project's own patterns for telling whose fault a failure is."`
+	Gate       Gate                `yaml:"gate" doc:"When a pull request may use the runners."`
+	Quarantine Quarantine          `yaml:"quarantine" doc:"The test files, by path, that run and are reported and whose failures do not block."`
+	Watch      Watch               `yaml:"watch" doc:"What watch does by itself after a run."`
+	Commands   Commands            `yaml:"commands" doc:"The commands in comments on pull requests."`
+	Workflows  Workflows           `yaml:"workflows" doc:"The project's own parts of the workflows."`
 }
 
 // Tests says where registrations are found.

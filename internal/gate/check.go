@@ -32,6 +32,9 @@ func Check(ctx context.Context, client *github.Client, rules Rules, pull github.
 	if decision := Decide(rules, facts); !decision.Open() {
 		return decision, nil
 	}
+	if decision, err := NewPause(client, rules.Gate).Check(ctx, pull); err != nil || !decision.Open() {
+		return decision, err
+	}
 	if attempt.Actor == "" || attempt.Actor == github.ActionsBot {
 		attempt.Actor = pull.Author.Login
 	}

@@ -32,6 +32,9 @@ type meter struct {
 }
 
 func (m *meter) RoundTrip(request *http.Request) (*http.Response, error) {
+	if err := request.Context().Err(); err != nil {
+		return nil, err
+	}
 	m.requests.Add(1)
 	response, err := m.next.RoundTrip(request)
 	if err != nil {

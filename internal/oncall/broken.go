@@ -129,12 +129,12 @@ type pullFailure struct {
 	run  int64
 }
 
-// pullFailures returns the present failures of the open pull requests, by number.
+// pullFailures returns the present failures of the open pull requests into the default branch, by number.
 func (s *Snapshot) pullFailures() []pullFailure {
 	var failures []pullFailure
 	red := s.RedHeads()
 	for _, run := range s.Judged() {
-		if pull, found := red[run.ID]; found {
+		if pull, found := red[run.ID]; found && pull.BaseBranch == s.DefaultBranch {
 			for _, result := range run.Outcome.Troubled {
 				failures = append(failures, pullFailure{result, Pull{pull.Number, pull.Title, pull.Author.Login, pull.URL}, run.ID})
 			}

@@ -22,8 +22,11 @@ type Flake struct {
 	URL    string `json:"url"`
 }
 
-// tested is a commit. GitHub's word for the head is part of it, so that no run can speak for another branch's commit.
-type tested struct{ head, commit string }
+// tested is a commit. Two runs of a pull request's head may test different merges, so each of those stands alone.
+type tested struct {
+	commit string
+	run    int64
+}
 
 // showing is how one test did on one commit.
 type showing struct {
@@ -57,7 +60,12 @@ func (s *Snapshot) Flakes() []Flake {
 	return flakes
 }
 
-func (r Run) tested() tested { return tested{r.HeadSHA, r.Outcome.Commit} }
+func (r Run) tested() tested {
+	if r.Event == "pull_request" {
+		return tested{run: r.ID}
+	}
+	return tested{commit: r.HeadSHA}
+}
 
 // showings covers only the tests that failed somewhere, which are few.
 func (s *Snapshot) showings() map[shards.TestID]map[tested]*showing {

@@ -14,15 +14,15 @@ import (
 
 // Snapshot is what was read of a repository. A part that nobody asked for is empty.
 type Snapshot struct {
-	Repository string
-	Since, Now time.Time
+	Repository, DefaultBranch string
+	Since, Now                time.Time
 	// Incomplete says why something is missing that was asked for, such as a rate limit.
 	Incomplete string
 	// Runs are those that are unfinished or were active since Since, newest first.
 	Runs []Run
 	// History holds the default branch's results. It is nil if there is none.
 	History *shards.History
-	// Pulls are the open pull requests into the default branch.
+	// Pulls are the open pull requests.
 	Pulls []github.PullRequest
 	// Between holds the commits of each span in which a test broke, oldest first.
 	Between map[Span][]github.Commit
@@ -49,8 +49,7 @@ type Job struct {
 
 // Outcome is the part of a verdict that the questions need. That of a pull request's run is untrusted.
 type Outcome struct {
-	Commit string
-	Pools  shards.Pools
+	Pools shards.Pools
 	// Passed lists the tests that passed and never failed.
 	Passed []shards.TestID
 	// Troubled holds the results of the tests that failed at least once.
@@ -61,7 +60,7 @@ type Outcome struct {
 
 // OutcomeOf cuts a verdict down to its outcome.
 func OutcomeOf(verdict *shards.Verdict) *Outcome {
-	outcome := &Outcome{Commit: verdict.Commit, Pools: verdict.Pools}
+	outcome := &Outcome{Pools: verdict.Pools}
 	blamed := map[place]bool{}
 	for _, result := range verdict.Tests {
 		for _, try := range result.Tries {
@@ -109,7 +108,8 @@ func (s *Snapshot) pools(fits func(Job) bool) []pool {
 	pools := map[string]pool{}
 	for _, run := range s.Runs {
 		for _, job := range run.Jobs {
-			if !fits(job) {
+			// GitHub sometimes leaves a job unfinished for good, in a run that has ended.
+			if stale := job.Status != github.Completed && run.Status == github.Completed; stale || !fits(job) {
 				continue
 			}
 			key := poolKey(job.RunsOn)

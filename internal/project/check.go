@@ -17,7 +17,6 @@ func (p *Project) Check(configName string) []shards.Problem {
 	fleet, pipelines := p.Config.Fleet(), p.Config.AllPipelines()
 	busy := map[string]bool{}
 	known := map[string][]string{} // the suites that are run, by backend
-	var orphans []shards.Test
 	for _, test := range p.Tests {
 		run := false
 		for _, pipeline := range pipelines {
@@ -29,8 +28,6 @@ func (p *Project) Check(configName string) []shards.Problem {
 			if _, err := fleet.For(test.TestID); err != nil {
 				problems = append(problems, shards.Problem{File: test.Path(), Line: test.Line, Message: err.Error()})
 			}
-		} else if test.Disabled == nil && !p.Config.RunsElsewhere(test.Suite) {
-			orphans = append(orphans, test)
 		}
 	}
 	for _, pipeline := range pipelines {
@@ -39,7 +36,7 @@ func (p *Project) Check(configName string) []shards.Problem {
 			problems = append(problems, shards.Problem{File: configName, Message: message, Warning: true})
 		}
 	}
-	problems = append(problems, p.orphanWarnings(orphans, known)...)
+	problems = append(problems, p.orphanWarnings(p.Orphans(), known)...)
 	slices.SortFunc(problems, shards.Problem.Compare)
 	return problems
 }

@@ -21,6 +21,8 @@ type SuitePart struct {
 	Index, Of int
 	// Estimates replaces est_time in cutting the suite, by file.
 	Estimates map[string]float64
+	// Quarantine maps a file to the reason why its failures do not block.
+	Quarantine map[string]string
 }
 
 // PlanSuite returns a plan with the part as its one shard, or with no shard if the part is empty.
@@ -42,7 +44,7 @@ func (p *Project) PlanSuite(part SuitePart) (*shards.Plan, error) {
 	plan := &shards.Plan{Version: shards.PlanVersion, Commit: p.Commit, Partial: true, Shards: []shards.Shard{}}
 	var enabled []shards.PlannedTest
 	for _, test := range tests {
-		planned := shards.PlannedTest{TestID: test.TestID, Estimate: test.EstTime}
+		planned := shards.PlannedTest{TestID: test.TestID, Estimate: test.EstTime, Quarantine: part.Quarantine[test.Path()]}
 		if estimate, found := part.Estimates[test.File]; found {
 			planned.Estimate, planned.Declared = estimate, test.EstTime
 		}

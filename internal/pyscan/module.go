@@ -216,7 +216,7 @@ func closer(opener byte) byte {
 
 // skipIndent returns where a line's code starts, and its column.
 func skipIndent(text []byte, at int) (start, column int) {
-	continued := 0 // of an indentation that backslashes split, the first part that is not empty counts
+	continued := 0                                             // of an indentation that backslashes split, the first part that is not empty counts
 	for at+4 <= len(text) && string(text[at:at+4]) == "    " { // the usual case, a level at a time
 		at, column = at+4, column+4
 	}

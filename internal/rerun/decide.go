@@ -47,6 +47,7 @@ const (
 	RerunAll    Action = "rerun-all"
 	Cancel      Action = "cancel"
 	Wait        Action = "wait"    // GitHub restarts no run before it has ended
+	Paused      Action = "paused"  // it waits for the end of the pause
 	Served      Action = "served"  // it has been restarted since the request
 	Blocked     Action = "blocked" // it cannot be restarted
 	Leave       Action = "leave"   // it needs nothing
@@ -56,7 +57,7 @@ const (
 type Step struct {
 	Run    github.Run
 	Action Action
-	// Reason says in plain sentences why the run is Blocked, and what to do next. It may hold text from the configuration.
+	// Reason says in plain sentences why the run is Blocked or Paused, and what to do next. It may hold text from the configuration.
 	Reason string
 }
 
@@ -64,6 +65,9 @@ type Step struct {
 func (s Step) Acts() bool {
 	return s.Action == RerunFailed || s.Action == RerunAll || s.Action == Cancel
 }
+
+// Waits reports whether the run can be restarted only later.
+func (s Step) Waits() bool { return s.Action == Wait || s.Action == Paused }
 
 func blocked(run github.Run, reason string) Step {
 	return Step{Run: run, Action: Blocked, Reason: reason}

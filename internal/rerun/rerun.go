@@ -26,6 +26,7 @@ func HeadRuns(ctx context.Context, client *github.Client, pull github.PullReques
 
 // Plan decides about the [Newest] of the given [HeadRuns], of a pull request for which there is no [Refusal].
 // It reads a run's jobs, in one request, only where its conclusion does not tell whether it stopped at the gate.
+// If any run is to be restarted, it also reads the pause issue and the history, where the configuration has them.
 func Plan(ctx context.Context, client *github.Client, cfg *config.Config, pull github.PullRequest, runs []github.Run, request Request) ([]Step, error) {
 	var steps []Step
 	for _, run := range Newest(runs) {
@@ -42,7 +43,7 @@ func Plan(ctx context.Context, client *github.Client, cfg *config.Config, pull g
 		}
 		steps = append(steps, decide(request, f))
 	}
-	return steps, nil
+	return restrain(ctx, client, cfg, pull, steps)
 }
 
 // PlanCancel returns a step for each unfinished run of the head commit, those of /rerun-test too.

@@ -2,7 +2,6 @@ package sim_test
 
 import (
 	"testing"
-
 )
 
 func TestAFaultOnSGLangsSuitesCostsLittleMoreThanTheFloor(t *testing.T) {

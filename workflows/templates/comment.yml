@@ -19,6 +19,7 @@ jobs:
     timeout-minutes: 5
     permissions:
       contents: read
+      issues: read # the pause
       actions: write # re-run, cancel, dispatch
       pull-requests: write # labels, reactions, replies
     steps:

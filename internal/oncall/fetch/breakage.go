@@ -1,0 +1,59 @@
+package fetch
+
+import (
+	"context"
+	"errors"
+
+	"github.com/shardline/shardline/internal/config"
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/history"
+	"github.com/shardline/shardline/internal/oncall"
+	"github.com/shardline/shardline/internal/textfile"
+)
+
+// readBreakage goes by the default branch's configuration, which says what writes the history. It needs no checkout.
+func (s fetching) readBreakage(ctx context.Context) error {
+	repository, err := s.Client.Repository(ctx)
+	if err != nil {
+		return err
+	}
+	text, err := s.Client.File(ctx, s.ConfigPath, "", config.MaxSize)
+	if err == nil {
+		text, err = textfile.Decode(text)
+	}
+	if err != nil {
+		return unlessAbsent(err)
+	}
+	s.DefaultBranch = repository.DefaultBranch
+	cfg, err := config.Parse(s.ConfigPath+" on "+repository.DefaultBranch, text)
+	if cfg == nil {
+		return err
+	}
+	s.History, err = history.Store{Client: s.Client, DefaultBranch: repository.DefaultBranch, Config: cfg}.Gather(ctx)
+	if _, temporary := outage(err); temporary || s.History == nil { // a damaged history among sound ones is no loss
+		return unlessAbsent(err)
+	}
+	return s.readSuspects(ctx)
+}
+
+func (s fetching) readSuspects(ctx context.Context) error {
+	s.Between = map[oncall.Span][]github.Commit{}
+	for _, broken := range s.Broken() {
+		span := broken.Span()
+		if _, known := s.Between[span]; known || span.Good == "" || span.Good == span.Bad {
+			continue
+		}
+		key := "commits-" + span.Good + "-" + span.Bad
+		commits, found := load[[]github.Commit](s.Cache, key)
+		if !found {
+			comparison, err := s.Client.Compare(ctx, span.Good, span.Bad)
+			if err != nil && !errors.Is(err, github.ErrNotFound) { // a force push may have removed either
+				return err
+			}
+			commits = comparison.Commits
+			s.Cache.store(key, commits)
+		}
+		s.Between[span] = commits
+	}
+	return nil
+}

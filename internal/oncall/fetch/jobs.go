@@ -1,0 +1,100 @@
+package fetch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/oncall"
+	"github.com/shardline/shardline/internal/runstate"
+)
+
+func mayHaveJobs(run oncall.Run) bool {
+	return run.Attempt > 1 || !slices.Contains([]string{github.Skipped, github.ActionRequired, github.StartupFailure}, run.Conclusion)
+}
+
+func jobsKey(run int64, attempt int) string { return fmt.Sprintf("jobs-%d-%d", run, attempt) }
+
+// readJobs costs one request for up to 100 jobs, and one for each job that failed with no failed step.
+func (s fetching) readJobs(ctx context.Context, run *oncall.Run) error {
+	if !s.HasPeriod() {
+		jobs, err := s.Client.Jobs(ctx, run.ID)
+		for _, job := range jobs {
+			run.Jobs = append(run.Jobs, plain(job, ""))
+		}
+		return unlessAbsent(err)
+	}
+	next := 1
+	for ; next <= run.Attempt; next++ {
+		jobs, found := load[[]oncall.Job](s.Cache, jobsKey(run.ID, next))
+		if !found {
+			break
+		}
+		run.Jobs = append(run.Jobs, jobs...)
+	}
+	attempts, err := s.attemptsFrom(ctx, run.Run, next)
+	for ; err == nil && next <= run.Attempt; next++ {
+		var jobs []oncall.Job
+		if jobs, err = s.judge(ctx, attempts[next]); err == nil && (next < run.Attempt || run.Status == github.Completed) {
+			s.Cache.store(jobsKey(run.ID, next), jobs)
+		}
+		run.Jobs = append(run.Jobs, jobs...)
+	}
+	return unlessAbsent(err)
+}
+
+func unlessAbsent(err error) error {
+	if errors.Is(err, github.ErrNotFound) {
+		return nil
+	}
+	return err
+}
+
+// attemptsFrom returns, by attempt, the jobs that really ran in the attempts from the first on.
+func (s fetching) attemptsFrom(ctx context.Context, run github.Run, first int) (attempts map[int][]github.Job, err error) {
+	var jobs []github.Job
+	if first == 1 {
+		jobs, err = s.Client.AllJobs(ctx, run.ID)
+	}
+	for attempt := first; first > 1 && attempt <= run.Attempt && err == nil; attempt++ {
+		var more []github.Job
+		more, err = s.Client.AttemptJobs(ctx, run.ID, attempt)
+		jobs = append(jobs, more...)
+	}
+	attempts = map[int][]github.Job{}
+	for _, job := range slices.DeleteFunc(jobs, github.Job.CarriedOver) {
+		attempt := cmp.Or(job.Attempt, run.Attempt)
+		attempts[attempt] = append(attempts[attempt], job)
+	}
+	return attempts, err
+}
+
+// judge finds the jobs of an attempt that their machines failed. A job with a failed step had its runner to the end.
+func (s fetching) judge(ctx context.Context, jobs []github.Job) ([]oncall.Job, error) {
+	doubtful := runstate.Attempt{Jobs: slices.DeleteFunc(slices.Clone(jobs), func(job github.Job) bool {
+		return job.Conclusion != github.Failure || slices.ContainsFunc(job.Steps, func(step github.Step) bool { return step.Conclusion == github.Failure })
+	})}
+	err := doubtful.Annotate(ctx, s.Client)
+	faults := map[int64]string{}
+	for _, job := range (runstate.Attempt{Jobs: jobs, Annotations: doubtful.Annotations}).FailedJobs() {
+		if job.Class.IsFleet() {
+			faults[job.ID] = job.Reason
+		}
+	}
+	var judged []oncall.Job
+	for _, job := range jobs {
+		if runstate.HandedBack(job) {
+			faults[job.ID] = "its tests were handed back"
+		}
+		judged = append(judged, plain(job, faults[job.ID]))
+	}
+	return judged, err
+}
+
+func plain(job github.Job, fault string) oncall.Job {
+	job.Steps, job.CreatedAt = nil, cmp.Or(job.CreatedAt, job.StartedAt)
+	return oncall.Job{Job: job, Fault: fault}
+}

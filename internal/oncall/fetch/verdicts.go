@@ -1,0 +1,82 @@
+package fetch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/oncall"
+	"github.com/shardline/shardline/internal/runstate"
+	"github.com/shardline/shardline/workflows"
+)
+
+func mayHaveVerdict(run oncall.Run) bool {
+	_, ofPipeline := workflows.PipelineOf(run.Path)
+	return ofPipeline && run.Status == github.Completed && mayHaveJobs(run)
+}
+
+// wantsVerdict leaves out the many runs that a newer push cancelled, unless they have more to tell.
+func wantsVerdict(run oncall.Run, need Need) bool {
+	return need&Verdicts != 0 && (run.Conclusion != github.Cancelled || run.Attempt > 1) ||
+		need&Evidence != 0 && slices.ContainsFunc(run.Jobs, func(job oncall.Job) bool { return job.Fault != "" })
+}
+
+func verdictKey(run *oncall.Run) string { return fmt.Sprintf("verdict-%d-%d", run.ID, run.Attempt) }
+
+// readVerdicts reads the verdict of each run's latest attempt, which covers the earlier ones. Each costs one request,
+// since a list of the repository's artifacts finds a hundred at a time.
+func (s fetching) readVerdicts(ctx context.Context, runs []*oncall.Run) {
+	unknown := slices.DeleteFunc(runs, func(run *oncall.Run) (found bool) {
+		run.Outcome, found = load[*oncall.Outcome](s.Cache, verdictKey(run))
+		return found
+	})
+	artifacts, err := s.findVerdicts(ctx, unknown)
+	if s.check(err); err != nil {
+		return
+	}
+	s.each("reading verdicts", unknown, func(run *oncall.Run) error {
+		if artifact, found := artifacts[run.ID]; found {
+			verdict, err := runstate.Download(ctx, s.Client, run.Run, artifact)
+			if err == nil {
+				run.Outcome = oncall.OutcomeOf(verdict)
+			} else if !errors.Is(err, runstate.ErrBadVerdict) {
+				return err
+			}
+		}
+		s.Cache.store(verdictKey(run), run.Outcome)
+		return nil
+	})
+}
+
+func (s fetching) findVerdicts(ctx context.Context, runs []*oncall.Run) (map[int64]github.Artifact, error) {
+	started := map[int]map[int64]time.Time{}
+	for _, run := range runs {
+		if started[run.Attempt] == nil {
+			started[run.Attempt] = map[int64]time.Time{}
+		}
+		started[run.Attempt][run.ID] = run.StartedAt
+	}
+	found := map[int64]github.Artifact{}
+	for attempt, wanted := range started {
+		name := workflows.Artifact{Kind: workflows.VerdictArtifact, Attempt: attempt}.Name()
+		earliest := slices.MinFunc(slices.Collect(maps.Values(wanted)), time.Time.Compare)
+		var previous time.Time
+		for artifact, err := range s.Client.Artifacts(ctx, github.ArtifactFilter{Name: name}) {
+			if err != nil {
+				return nil, err
+			}
+			if _, ours := wanted[artifact.RunID]; ours && artifact.ID > found[artifact.RunID].ID {
+				found[artifact.RunID] = artifact
+			}
+			if artifact.CreatedAt.Before(earliest) && artifact.CreatedAt.Before(previous) { // the order is not documented
+				break
+			}
+			previous = artifact.CreatedAt
+		}
+	}
+	return found, nil
+}

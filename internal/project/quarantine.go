@@ -1,0 +1,51 @@
+package project
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/shardline/shardline/internal/config"
+	"github.com/shardline/shardline/internal/git"
+	"github.com/shardline/shardline/internal/suggest"
+	"github.com/shardline/shardline/internal/textfile"
+	"github.com/shardline/shardline/shards"
+)
+
+// QuarantineAt returns the quarantine of the configuration at configPath, as a commit of the checkout at root has it.
+func QuarantineAt(ctx context.Context, root, commit, configPath string) (config.Quarantine, error) {
+	name := commit + ":./" + configPath
+	text, err := git.Output(ctx, root, "cat-file", "blob", name)
+	if err == nil {
+		text, err = textfile.Decode(text)
+	}
+	if err != nil {
+		return nil, err
+	}
+	cfg, err := config.Parse(name, text)
+	if err != nil {
+		return nil, err
+	}
+	return cfg.Quarantine, nil
+}
+
+// CheckQuarantine warns of the entries that excuse nothing. Neither a date nor a deleted test may fail a check.
+func (p *Project) CheckQuarantine(configName string, now time.Time) (warnings []shards.Problem) {
+	var files []string
+	registered := map[string]bool{}
+	for _, test := range p.Tests {
+		files, registered[test.Path()] = append(files, test.Path()), true
+	}
+	for file, excuse := range p.Config.Quarantine.ByFile() {
+		warning := shards.Problem{File: configName, Line: excuse.Until.Line, Warning: true}
+		if !registered[file] {
+			warning.Message = fmt.Sprintf("the quarantine names %q, which is not the path of a registered test%s", file, suggest.DidYouMean(file, files))
+		} else if excuse.Expired(now) {
+			warning.Message = fmt.Sprintf("the quarantine of %s ended on %s, so its failures block again; remove the entry or extend it", file, excuse.Until)
+		} else {
+			continue
+		}
+		warnings = append(warnings, warning)
+	}
+	return warnings
+}

@@ -1,0 +1,48 @@
+package report
+
+import (
+	"fmt"
+
+	"github.com/shardline/shardline/internal/markup"
+	"github.com/shardline/shardline/internal/oncall"
+)
+
+// Summary returns the report as the blocks of a job's summary, in the HTML that GitHub's Markdown allows.
+func Summary(s *oncall.Snapshot) (blocks []string) {
+	if warning := Incomplete(s); warning != "" {
+		blocks = append(blocks, markup.Line("<strong>"+markup.Text(warning)+"</strong>"))
+	}
+	blocks = append(blocks, markup.Heading(fmt.Sprintf("CI from %s to %s", moment(s.Since), moment(s.Now))))
+	attention := concerns(s)
+	for _, c := range attention {
+		line := "<strong>" + markup.Text(c.Kind+": "+c.Headline) + "</strong>"
+		if c.Quote != "" {
+			line += "<br>" + markup.Code(c.Quote)
+		}
+		line += "<br>" + markup.Text(c.Advice)
+		for _, link := range c.Links {
+			line += " " + markup.Link(markup.Text(link.Text), link.URL)
+		}
+		blocks = append(blocks, markup.Line(line))
+	}
+	if len(attention) == 0 {
+		blocks = append(blocks, markup.Paragraph(noConcerns(s)))
+	}
+	if len(s.Broken()) == 0 {
+		blocks = append(blocks, markup.Paragraph(noBreakage(s)))
+	}
+	return append(blocks,
+		queueTable(s).folded("Waits for a runner"), flakeTable(s).folded("Flaky tests"),
+		runnerTable(s).folded("Machine faults"), usageTable(s).folded("Device-minutes"))
+}
+
+func (t table) folded(title string) string {
+	if len(t.rows) == 0 {
+		return markup.Paragraph(t.empty)
+	}
+	var rows [][]any
+	for _, row := range t.rows {
+		rows = append(rows, plain(row))
+	}
+	return markup.Folded(title, markup.Table(plain(t.header), rows))
+}
