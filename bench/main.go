@@ -1,0 +1,97 @@
+// Command bench replays shardline's plans and SGLang's policy side by side, in a simulation, and prints the
+// figures as Markdown. It is no part of the shipped binary.
+//
+//	go run ./bench                                  generated workloads
+//	go run ./bench -data DIR -svg timelines.svg     SGLang's suites, from tables of them
+//	go run ./bench -C TREE [-config FILE]           any tree with registrations
+package main
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+
+	"github.com/shardline/shardline/internal/config"
+	"github.com/shardline/shardline/internal/project"
+	"github.com/shardline/shardline/internal/registry"
+	"github.com/shardline/shardline/internal/sim"
+)
+
+type options struct {
+	data, tree, config, pipeline, changes, svg string
+	seed                                       uint64
+	runs                                       int
+}
+
+func main() {
+	var o options
+	flag.StringVar(&o.data, "data", "", "a `folder` with shardline.yml, registrations.tsv and suites.tsv")
+	flag.StringVar(&o.tree, "C", "", "the `root` of a tree with registrations")
+	flag.StringVar(&o.config, "config", "", "that tree's configuration `file` (default: "+config.DefaultPath+" in it)")
+	flag.StringVar(&o.pipeline, "pipeline", "", "the pipeline (default: cuda with -data, else pr or the only one)")
+	flag.StringVar(&o.changes, "changes", "", "with -C: a tab-separated `file` of commit and path, to measure selection on")
+	flag.StringVar(&o.svg, "svg", "", "draw one run of each policy into this `file`")
+	flag.Uint64Var(&o.seed, "seed", 1, "the seed of all chance")
+	flag.IntVar(&o.runs, "runs", 1000, "simulated runs per figure")
+	flag.Parse()
+	if err := o.run(); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(2)
+	}
+}
+
+func (o options) run() error {
+	if o.runs < 1 || flag.NArg() > 0 || o.data != "" && o.tree != "" || o.changes != "" && o.tree == "" {
+		return errors.New("give -data or -C, -changes only with -C, and at least one run; see -help")
+	}
+	r := report{out: os.Stdout, runs: o.runs, random: rand.New(rand.NewPCG(o.seed, 0))}
+	fmt.Fprintf(r.out, "All figures are simulated, in minutes and device-minutes. Seed %d.\n", o.seed)
+	w, tree, err := o.load()
+	switch {
+	case err != nil:
+		return err
+	case tree == nil && o.data == "":
+		return r.shapes(sim.Shapes(r.random))
+	}
+	if err := r.workload(w); err != nil {
+		return err
+	}
+	if o.changes != "" {
+		if err := r.selection(w, tree, o.changes); err != nil {
+			return err
+		}
+	}
+	slow := w.WithSetup(13 * 60)
+	slow.Name += ", with a 13-minute set-up"
+	if err := r.shapes(append(sim.Shapes(r.random), slow)); err != nil || o.svg == "" {
+		return err
+	}
+	picture, err := timelines(w, r.random)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(o.svg, picture, 0o644)
+}
+
+func (o options) load() (w sim.Workload, tree *project.Project, err error) {
+	if o.data != "" {
+		w, err = sim.LoadSGLang(o.data, cmp.Or(o.pipeline, "cuda"))
+	}
+	if o.tree == "" {
+		return w, nil, err
+	}
+	cfg, err := config.Load(cmp.Or(o.config, filepath.Join(o.tree, config.DefaultPath)))
+	if err != nil {
+		return w, nil, err
+	}
+	if tree, err = project.Read(registry.Dir(o.tree), cfg); err != nil {
+		return w, nil, err
+	}
+	w.Request, err = tree.Request(project.Wish{Pipeline: o.pipeline})
+	w.Name = "Pipeline " + w.Pipeline.Name
+	return w, tree, err
+}

@@ -1,0 +1,192 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"math/rand/v2"
+
+	"github.com/jedib0t/go-pretty/v6/table"
+
+	"github.com/shardline/shardline/internal/project"
+	"github.com/shardline/shardline/internal/sim"
+	"github.com/shardline/shardline/shards"
+)
+
+const (
+	// meanWait is the assumed wait of each job for an accelerator runner, in seconds.
+	meanWait = 300
+	// drift is how wrong declared times are, as the σ of a log-normal factor. SGLang's own corrections show this much.
+	drift = 0.45
+)
+
+type report struct {
+	out    io.Writer
+	runs   int
+	random *rand.Rand
+}
+
+func (r report) table(title string, header table.Row, rows []table.Row) {
+	t := table.NewWriter()
+	t.AppendHeader(header)
+	t.AppendRows(rows)
+	fmt.Fprintf(r.out, "\n### %s\n\n%s\n", title, t.RenderMarkdown())
+}
+
+func minutes(seconds float64) string {
+	if seconds < 30*60 {
+		return fmt.Sprintf("%.1f", seconds/60)
+	}
+	return fmt.Sprintf("%.0f", seconds/60)
+}
+
+// against shows our figure, and how many times smaller it is than theirs.
+func against(theirs, ours float64) string {
+	if ours == 0 {
+		return minutes(ours)
+	}
+	return fmt.Sprintf("%s (%.2f×)", minutes(ours), theirs/ours)
+}
+
+func plainRow(name string, f sim.Figures) table.Row {
+	return table.Row{name, minutes(f.Green), minutes(f.GreenSpent), minutes(f.Red), minutes(f.RedSpent)}
+}
+
+func comparedRow(name string, theirs, ours sim.Figures) table.Row {
+	return table.Row{name, against(theirs.Green, ours.Green), against(theirs.GreenSpent, ours.GreenSpent), against(theirs.Red, ours.Red), against(theirs.RedSpent, ours.RedSpent)}
+}
+
+func figuresHeader(first string) table.Row {
+	return table.Row{first, "to green", "device-min", "to first red", "device-min when red"}
+}
+
+func (r report) workload(w sim.Workload) error {
+	ours, err := w.Planned()
+	if err != nil {
+		return err
+	}
+	baseline := w.Baseline()
+	for _, wait := range []float64{meanWait, 0} {
+		theirs := baseline.Measure(wait, r.runs, r.random)
+		changed, err := w.RedWhenChanged(wait, 1+r.runs/100, r.random)
+		if err != nil {
+			return err
+		}
+		r.table(fmt.Sprintf("%s: a job waits %.0f s for its runner", w.Name, wait), figuresHeader("policy"), []table.Row{
+			plainRow("SGLang, pull request", theirs),
+			plainRow("SGLang, barriers dropped", baseline.WithoutBarriers().Measure(wait, r.runs, r.random)),
+			comparedRow("shardline", theirs, ours.Measure(wait, r.runs, r.random)),
+			{"shardline, broken file in the diff", "", "", against(theirs.Red, changed), ""},
+		})
+	}
+	r.sharedFleet(baseline, ours)
+	return r.learning(w)
+}
+
+func (r report) sharedFleet(baseline, ours sim.Pipeline) {
+	var rows []table.Row
+	for _, load := range []float64{0.6, 0.8, 0.95} {
+		fleet := sim.FleetFor(baseline, load, r.random)
+		theirGreen, theirRed := fleet.Serve(baseline, 5*r.runs, r.random)
+		flatGreen, flatRed := fleet.Serve(baseline.WithoutBarriers(), 5*r.runs, r.random)
+		green, red := fleet.Serve(ours, 5*r.runs, r.random)
+		rows = append(rows, table.Row{
+			fmt.Sprintf("%.0f%%", 100*load), minutes(theirGreen), minutes(flatGreen), against(theirGreen, green), minutes(theirRed), minutes(flatRed), against(theirRed, red),
+		})
+	}
+	r.table("A shared fleet", table.Row{"load", "SGLang to green", "barriers dropped", "shardline", "SGLang to red", "barriers dropped", "shardline"}, rows)
+}
+
+// learning draws wrong estimates several times, since one draw can be lucky.
+func (r report) learning(w sim.Workload) error {
+	const draws = 20
+	lessons := []int{0, 1, 5}
+	mean, worst := make([]float64, len(lessons)), make([]float64, len(lessons))
+	for range draws {
+		wrong := w.Drifted(drift, r.random)
+		informed, err := wrong.Informed().Planned()
+		if err != nil {
+			return err
+		}
+		ideal := informed.Measure(meanWait, 1+r.runs/4, r.random).Green
+		for i, runs := range lessons {
+			taught, err := wrong.Taught(runs, r.random)
+			if err != nil {
+				return err
+			}
+			pipeline, err := taught.Planned()
+			if err != nil {
+				return err
+			}
+			excess := 100 * (pipeline.Measure(meanWait, 1+r.runs/4, r.random).Green/ideal - 1)
+			mean[i], worst[i] = mean[i]+excess/draws, max(worst[i], excess)
+		}
+	}
+	var rows []table.Row
+	for i, runs := range lessons {
+		rows = append(rows, table.Row{runs, fmt.Sprintf("%+.1f%%", mean[i]), fmt.Sprintf("%+.1f%%", worst[i])})
+	}
+	r.table("Wrong estimates: time to green against a plan that knows the true means", table.Row{"runs of history", "mean", fmt.Sprintf("worst of %d draws", draws)}, rows)
+	return nil
+}
+
+func (r report) shapes(workloads []sim.Workload) error {
+	var rows []table.Row
+	for _, w := range workloads {
+		ours, err := w.Planned()
+		if err != nil {
+			return err
+		}
+		runs := 1 + r.runs/5
+		rows = append(rows, comparedRow(w.Name, w.Baseline().Measure(meanWait, runs, r.random), ours.Measure(meanWait, runs, r.random)))
+	}
+	r.table("Other shapes: shardline, against SGLang's policy", figuresHeader("workload"), rows)
+	return nil
+}
+
+// selection plans each commit's paths on the tree as it is now, and adds up what green runs would spend.
+func (r report) selection(w sim.Workload, tree *project.Project, file string) error {
+	commits := map[string][]string{}
+	err := sim.ReadTable(file, func(row map[string]string) error {
+		commits[row["commit"]] = append(commits[row["commit"]], row["path"])
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	var all, selected float64
+	narrowed := 0
+	for _, paths := range commits {
+		request := w.Request
+		request.Changed, request.Problems = paths, nil
+		whole, err := spending(request)
+		if err != nil {
+			return err
+		}
+		if _, err := tree.Select(&request); err != nil {
+			return err
+		}
+		part, err := spending(request)
+		if err != nil {
+			return err
+		}
+		if all, selected = all+whole, selected+part; len(request.LeftOut) > 0 {
+			narrowed++
+		}
+	}
+	r.table("Selection", table.Row{"commits", "narrowed", "device-min without", "device-min with", "saved"}, []table.Row{
+		{len(commits), narrowed, minutes(all), minutes(selected), fmt.Sprintf("%.1f%%", 100*(all-selected)/max(all, 1))},
+	})
+	return nil
+}
+
+func spending(request shards.Request) (deviceSeconds float64, err error) {
+	plan, err := shards.NewPlan(request)
+	if err != nil {
+		return 0, err
+	}
+	for _, shard := range plan.Shards {
+		pool, _ := plan.Pools.Named(shard.Pool)
+		deviceSeconds += float64(pool.Devices) * (pool.Setup + shard.Estimate)
+	}
+	return deviceSeconds, nil
+}
