@@ -137,9 +137,9 @@ func (m *modelRun) journal() *shards.Journal {
 
 func (m *modelRun) wave(jobs []github.Job, failFast bool) {
 	m.random.Shuffle(len(jobs), func(i, j int) { jobs[i], jobs[j] = jobs[j], jobs[i] })
-	personCancels := m.chance(0.04)
+	personCancels := false
 	for _, job := range jobs {
-		switch {
+		switch personCancels = personCancels || m.chance(0.025); {
 		case personCancels:
 			m.shardJob(job, m.random.IntN(3))
 		case failFast && len(m.jobs("", unsuccessful)) > 0:

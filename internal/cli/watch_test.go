@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"os"
+	"testing"
+
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/github/githubtest"
+	"github.com/shardline/shardline/internal/states"
+)
+
+func TestWatchNeedsNoConfiguration(t *testing.T) {
+	for _, configuration := range []string{"none", "", "\ufeffwatch:\r\n  at-once: 3\r\n", "pools: [", onePool} {
+		hub, c := githubtest.New(t), newCheckout(t, configuration, nil)
+		if configuration == "none" {
+			os.Remove(c.path(".github/shardline.yml"))
+		}
+		pull := hub.AddPull(github.PullRequest{Fork: true}, nil)
+		run := hub.AddPullRun(pull.Number, "ci.yml", githubtest.Job("test", github.Failure))
+		hub.Annotate(run.ID, "test", github.Annotation{Message: githubtest.RunnerLost})
+		c.env = hub.EventEnv(hub.RunEvent(run.ID))
+		c.shardline(0, "watch").says("is restarted")
+		if hub.Run(run.ID).Attempt != 2 || len(hub.Comments(pull.Number)) != 1 {
+			t.Errorf("with the configuration %q, the writes are %v", configuration, hub.Writes())
+		}
+	}
+}
+
+func TestWatchStatuses(t *testing.T) {
+	hub, c := githubtest.New(t), newCheckout(t, "watch: {attempts: 0}", nil)
+	c.shardline(2, "watch").says("GITHUB_EVENT_NAME")
+	c.env = hub.EventEnv(github.Event{Name: "schedule"})
+	hub.Fail(githubtest.Fault{Times: -1})
+	c.shardline(3, "watch").says("watch.attempts", "from 1 to 10", "unavailable")
+}
+
+func TestStatus(t *testing.T) {
+	hub, c := githubtest.New(t), newCheckout(t, onePool, nil)
+	c.env = hub.Env()
+	hub.AddPull(github.PullRequest{Number: 7}, nil)
+	c.shardline(0, "status", "#7").says("No run has started")
+	c.shardline(2, "status", "8").says("#8")
+	run := hub.AddPullRun(7, "shardline-pr.yml", githubtest.Job("plan", github.Success), githubtest.Job("wave 1: cpu-1", ""))
+	c.shardline(0, "status", "7").says("pr", "running", "1 of 2 jobs")
+
+	looks := 0
+	hub.Before("/pulls/7", func(githubtest.Request) {
+		switch looks++; looks {
+		case 2:
+			hub.Fail(githubtest.Fault{Match: "/actions/runs", Times: 4})
+		case 4:
+			hub.FinishJob(run.ID, "wave 1: cpu-1", github.Failure, githubtest.ExitCode1)
+			hub.FinishRun(run.ID, "")
+		}
+	})
+	c.shardline(1, "status", "7", "--watch", "--interval", "1ms").says("running", "failed", "wave 1: cpu-1", githubtest.ExitCode1, "next:", "trying again")
+	var state states.Pull
+	if c.shardline(1, "status", "7", "--json").decode(&state); !state.Has(states.Failed) || len(hub.Writes()) > 0 {
+		t.Errorf("%+v, and the writes %v", state, hub.Writes())
+	}
+}
