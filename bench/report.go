@@ -79,6 +79,9 @@ func (r report) workload(w sim.Workload) error {
 		})
 	}
 	r.sharedFleet(baseline, ours)
+	if err := r.paidTwice(w); err != nil {
+		return err
+	}
 	return r.learning(w)
 }
 

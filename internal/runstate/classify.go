@@ -99,7 +99,7 @@ func (a Attempt) classify(job github.Job) (Class, string) {
 	said := endingOf(a.Annotations[job.ID])
 	fault := a.machineFault(job, said.exitCode)
 	switch {
-	case said.cancel != "":
+	case said.cancel != "" && !said.exitedByItself():
 		return Cancelled, said.cancel
 	case fault != "" && job.Conclusion == github.Failure:
 		return MachineFault, fault
@@ -181,7 +181,7 @@ func endingOf(annotations []github.Annotation) (e ending) {
 		if loss := triage.JobLoss(text); loss != triage.LossNone && e.loss != triage.LossTimeout {
 			e.loss = loss
 		}
-		if strings.HasPrefix(text, "The run was canceled by") || strings.HasPrefix(text, "Canceling since a higher priority") {
+		if strings.Contains(strings.Replace(text, "cancelled", "canceled", 1), " was canceled by ") || strings.HasPrefix(text, "Canceling since a higher priority") {
 			e.cancel = text
 		}
 		if !e.exitedByItself() {
