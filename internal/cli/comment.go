@@ -20,17 +20,22 @@ func (a *app) commentCommand() *cobra.Command {
 It needs no configuration. A refusal is an answer to the commenter, and ends with status 0.`,
 		Example: "  shardline comment",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			event, err := github.ReadEvent(a.getenv)
-			if err != nil {
-				return err
-			}
-			desk, err := a.desk(cmd.Context())
-			if err != nil {
-				return err
-			}
-			return desk.Handle(cmd.Context(), event)
-		},
+		RunE:    a.onEvent(chatops.Desk.Handle),
+	}
+}
+
+// onEvent returns a command that handles the event which the environment describes.
+func (a *app) onEvent(handle func(chatops.Desk, context.Context, github.Event) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, _ []string) error {
+		event, err := github.ReadEvent(a.getenv)
+		if err != nil {
+			return err
+		}
+		desk, err := a.desk(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return handle(desk, cmd.Context(), event)
 	}
 }
 

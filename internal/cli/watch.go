@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
+	"github.com/shardline/shardline/internal/chatops"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/watch"
 )
@@ -15,16 +18,8 @@ func (a *app) watchCommand() *cobra.Command {
 reconciles the whole repository. It needs no configuration. Only one may run at a time.`,
 		Example: "  shardline watch",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			event, err := github.ReadEvent(a.getenv)
-			if err != nil {
-				return err
-			}
-			desk, err := a.desk(cmd.Context())
-			if err != nil {
-				return err
-			}
-			return watch.Watcher{Desk: desk}.Sweep(cmd.Context(), event)
-		},
+		RunE: a.onEvent(func(desk chatops.Desk, ctx context.Context, event github.Event) error {
+			return watch.Watcher{Desk: desk}.Sweep(ctx, event)
+		}),
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/shardline/shardline/internal/gate"
 	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/runstate"
 	"github.com/shardline/shardline/workflows"
 )
 
@@ -156,7 +157,7 @@ func decide(request Request, f facts) Step {
 
 // Unsuccessful reports whether a run failed, was cancelled or timed out.
 func Unsuccessful(run github.Run) bool {
-	return run.Conclusion == github.Failure || run.Conclusion == github.Cancelled || run.Conclusion == github.TimedOut
+	return runstate.Failed(run.Conclusion)
 }
 
 // idled reports whether an optional pipeline's run is green only because it lacked its label. Any other has a verdict.

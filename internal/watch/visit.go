@@ -76,7 +76,7 @@ func (s *sweep) tend(ctx context.Context, t *thread, facts *states.Facts) error 
 	if due == states.Nothing || !t.pull.Open {
 		return nil
 	}
-	if due == states.Start && s.ConfigErr != nil {
+	if rulesUnknown := s.ConfigErr != nil; rulesUnknown && due == states.Start {
 		facts.Held = "A maintainer must mend the default branch's configuration, which holds the gate's rules."
 		s.comeBack(t, s.Client.Now().Add(askGateEvery).Unix())
 		return nil
