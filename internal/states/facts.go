@@ -80,9 +80,14 @@ func Gather(ctx context.Context, client *github.Client, cfg *config.Config, pull
 		}
 		f.Earlier = append(f.Earlier, earlier)
 	}
-	if err == nil && pull != nil && isPipeline && f.AtGate() {
-		f.Gate, err = gate.Check(ctx, client, gate.RulesOf(cfg, pipeline), *pull, gate.Attempt{Pipeline: pipeline, RunID: run.ID})
+	if err != nil || pull == nil || !f.AtGate() {
+		return f, err
 	}
+	if _, known := cfg.Pipelines[pipeline]; !known { // without its rules, a gate would look open
+		f.Gate = gate.Decision{Cause: "unknown", Reason: "The configuration at hand lacks this pipeline.", Remedy: "The job " + workflows.PlanJob + " says how to open the gate."}
+		return f, nil
+	}
+	f.Gate, err = gate.Check(ctx, client, gate.RulesOf(cfg, pipeline), *pull, gate.Attempt{Pipeline: pipeline, RunID: run.ID})
 	return f, err
 }
 

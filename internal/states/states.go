@@ -170,7 +170,7 @@ func (f Facts) next(p Pipeline, limits config.Watch) string {
 	case f.AtGate() && !f.Gate.Open():
 		return f.Gate.Reason + " " + f.Gate.Remedy + " The tests then start by themselves."
 	case f.AtGate():
-		return "The gate has stayed closed several times. The job " + workflows.PlanJob + " says why; then " + again + "."
+		return "The gate has stayed closed, although it looks open. The job " + workflows.PlanJob + " says why; then " + again + "."
 	case p.State == Approval:
 		return "Ask a maintainer to approve the run."
 	case p.State == Running && f.Remembered:

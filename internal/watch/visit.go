@@ -76,11 +76,6 @@ func (s *sweep) tend(ctx context.Context, t *thread, facts *states.Facts) error 
 	if due == states.Nothing || !t.pull.Open {
 		return nil
 	}
-	if rulesUnknown := s.ConfigErr != nil; rulesUnknown && due == states.Start {
-		facts.Held = "A maintainer must mend the default branch's configuration, which holds the gate's rules."
-		s.comeBack(t, s.Client.Now().Add(askGateEvery).Unix())
-		return nil
-	}
 	if s.holds(facts, due) {
 		s.comeBack(t, heldBack)
 		return nil
