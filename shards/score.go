@@ -64,6 +64,8 @@ func (l lane) share(takes func(index int) bool) (s share) {
 // over the tests, weighted by risk.
 type outlook struct {
 	greenTime, greenSpent, redTime, redSpent float64
+	risk                                     float64
+	waves                                    int
 }
 
 // then adds a wave.
@@ -98,15 +100,25 @@ func (o outlook) then(wave []*share) outlook {
 	o.redTime += found + float64(risk*o.greenTime)
 	o.redSpent += float64(risk * o.greenSpent)
 	o.greenTime += last + float64(reach*(math.Sqrt(math.Sqrt(math.Sqrt(crowd)))-1))
-	o.greenSpent += spent
+	o.greenSpent, o.risk, o.waves = o.greenSpent+spent, o.risk+risk, o.waves+1
 	return o
 }
 
+// spent returns the device-seconds of the average run, green or red.
+func (o outlook) spent() float64 {
+	return float64((1-redShare)*o.greenSpent) + redShare*o.redSpent/max(o.risk, math.SmallestNonzeroFloat64)
+}
+
+// excess is above 1 if a red run is slower or dearer than in stages, or a green run takes clearly longer.
+func (o outlook) excess(staged outlook) float64 {
+	return max(1, o.redSpent/max(staged.redSpent, leastCost), o.redTime/max(staged.redTime, leastCost),
+		o.greenTime/(staged.greenTime*secondWaveAllowance))
+}
+
 // score is lower for a better outlook. It is a product, so that each figure counts by its percentage, whatever the
-// size of the project: time to green three times, time to red twice, and the spending of either once. It rises
-// steeply where a red run is slower or dearer than in stages, or a green run takes clearly longer.
+// size of the project: time to green three times, time to red twice, the spending of either once, any excess eight times.
 func (o outlook) score(staged outlook) float64 {
-	over := max(1, o.redSpent/max(staged.redSpent, leastCost), o.redTime/max(staged.redTime, leastCost), o.greenTime/(staged.greenTime*secondWaveAllowance))
+	over := o.excess(staged)
 	over *= over
 	over *= over
 	return o.greenTime * o.greenTime * o.greenTime * (o.redTime + leastCost) * (o.redTime + leastCost) *

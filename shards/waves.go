@@ -69,9 +69,7 @@ func windows(lanes []lane) []float64 {
 	return append(all, math.Inf(1))
 }
 
-// chooseCuts returns the cut of each pool that together have the best score found. From several common lengths
-// of wave 1 it changes one pool at a time: a costly pool may stay out, or a pool with time to spare may end early,
-// so that wave 2 waits only for the pool that decides the run.
+// chooseCuts returns a cut for each pool.
 func chooseCuts(lanes []lane) []*cut {
 	if len(lanes) == 1 { // the running order alone does all that a second wave could
 		return []*cut{lanes[0].cutAt(math.Inf(1))}
@@ -87,40 +85,50 @@ func chooseCuts(lanes []lane) []*cut {
 		}
 	}
 	staged := stagedOutlook(lanes)
-	var best *choice
-	for start := windowSteps; start >= 0; start -= startEvery {
-		c := newChoice(len(lanes), staged)
-		for i := range lanes {
-			c.set(i, options[i][start])
-		}
-		if c.improve(options); best == nil || c.score() < best.score() {
-			best = c
+	best := search(options, func(o outlook) float64 { return o.score(staged) })
+	if one := best.outlook(); one.waves == 1 {
+		// Devices are scarce: a second wave is worth some time, if red runs save more than its set-up costs.
+		thrifty := search(options, func(o outlook) float64 { return o.score(staged) * o.redSpent })
+		if two := thrifty.outlook(); two.spent() < one.spent() && two.excess(staged) == 1 {
+			return thrifty.cuts
 		}
 	}
 	return best.cuts
 }
 
-// choice is a cut for each pool.
-type choice struct {
-	cuts   []*cut
-	waves  [2][]*share
-	staged outlook
+// search returns the choice with the lowest score that it finds. From several common lengths of wave 1 it changes
+// one pool at a time: a costly pool may stay out, or a pool with time to spare may end early, so that wave 2 waits
+// only for the pool that decides the run.
+func search(options [][]*cut, score func(outlook) float64) (best *choice) {
+	pools := len(options)
+	for start := windowSteps; start >= 0; start -= startEvery {
+		c := &choice{make([]*cut, pools), [2][]*share{make([]*share, pools), make([]*share, pools)}}
+		for pool := range pools {
+			c.set(pool, options[pool][start])
+		}
+		if c.improve(options, score); best == nil || score(c.outlook()) < score(best.outlook()) {
+			best = c
+		}
+	}
+	return best
 }
 
-func newChoice(pools int, staged outlook) *choice {
-	return &choice{make([]*cut, pools), [2][]*share{make([]*share, pools), make([]*share, pools)}, staged}
+// choice is a cut for each pool.
+type choice struct {
+	cuts  []*cut
+	waves [2][]*share
 }
 
 func (c *choice) set(pool int, to *cut) {
 	c.cuts[pool], c.waves[0][pool], c.waves[1][pool] = to, &to.waves[0], &to.waves[1]
 }
 
-func (c *choice) score() float64 {
-	return outlook{}.then(c.waves[0]).then(c.waves[1]).score(c.staged)
+func (c *choice) outlook() outlook {
+	return outlook{}.then(c.waves[0]).then(c.waves[1])
 }
 
-func (c *choice) improve(options [][]*cut) {
-	best := c.score()
+func (c *choice) improve(options [][]*cut, score func(outlook) float64) {
+	best := score(c.outlook())
 	for range mostRounds {
 		before := best
 		for pool, kept := range c.cuts {
@@ -129,7 +137,7 @@ func (c *choice) improve(options [][]*cut) {
 					continue
 				}
 				c.set(pool, option)
-				if tried := c.score(); tried < best {
+				if tried := score(c.outlook()); tried < best {
 					best, kept = tried, option
 				}
 			}

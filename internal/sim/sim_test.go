@@ -117,3 +117,17 @@ func BenchmarkPlanSGLang(b *testing.B) {
 		}
 	}
 }
+
+func TestCostlyPoolsWaitInTheWholePipelineToo(t *testing.T) {
+	w, err := sim.LoadSGLang(testenv.Shared(t, "data/sglang"), "pr")
+	if err != nil {
+		t.Fatal(err)
+	}
+	waves, random := planned(t, w), seeded(3)
+	flat, mine := w.Baseline().WithoutBarriers().Measure(wait, 100, random), waves.Measure(wait, 100, random)
+	if len(waves[1]) == 0 {
+		t.Error("there is no second wave")
+	}
+	atLeast(t, "time to green against no barriers", flat.Green/mine.Green, 1)
+	atLeast(t, "device time, red, against no barriers", flat.RedSpent/mine.RedSpent, 2)
+}
