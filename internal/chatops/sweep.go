@@ -196,9 +196,19 @@ func (d Desk) Stage(comment github.Comment) string {
 
 // Remembers reports whether a reply among the comments owes a rerun of the run's latest attempt.
 func (d Desk) Remembers(comments []github.Comment, run github.Run) bool {
-	return slices.ContainsFunc(repliesIn(comments, d.account()), func(r reply) bool {
-		return slices.ContainsFunc(r.Reruns, func(o owedRerun) bool { return o.Run == run.ID && o.Attempt == run.Attempt && !o.GatedOnly })
-	})
+	return slices.ContainsFunc(d.owedFor(comments, run), func(o owedRerun) bool { return !o.GatedOnly })
+}
+
+// Owes is like [Desk.Remembers], and also counts a rerun that only a label has asked for.
+func (d Desk) Owes(comments []github.Comment, run github.Run) bool {
+	return len(d.owedFor(comments, run)) > 0
+}
+
+func (d Desk) owedFor(comments []github.Comment, run github.Run) (owed []owedRerun) {
+	for _, r := range repliesIn(comments, d.account()) {
+		owed = append(owed, slices.DeleteFunc(r.Reruns, func(o owedRerun) bool { return o.Run != run.ID || o.Attempt != run.Attempt })...)
+	}
+	return owed
 }
 
 // Wrote reports whether shardline wrote the comment, without which no state in it counts.

@@ -33,20 +33,27 @@ func NewPause(client *github.Client, settings config.Gate) *Pause {
 	return &Pause{client: client, number: settings.PauseIssue}
 }
 
+// On reports whether the issue is open.
+func (p *Pause) On(ctx context.Context) (bool, error) {
+	if p.number != 0 && p.issue == nil {
+		issue, err := p.client.Issue(ctx, p.number)
+		if err != nil {
+			return false, fmt.Errorf("gate.pause-issue: %w", err)
+		}
+		p.issue = &issue
+	}
+	return p.issue != nil && p.issue.Open, nil
+}
+
 // Check closes the gate while the issue is open, and for a pull request that lacks the commit which the issue demands.
 // Without a pause issue it makes no request, and for a demand one for each pull request.
 func (p *Pause) Check(ctx context.Context, pull github.PullRequest) (Decision, error) {
 	if p.number == 0 || pull.HasLabel(BypassLabel) {
 		return Decision{}, nil
 	}
-	if p.issue == nil {
-		issue, err := p.client.Issue(ctx, p.number)
-		if err != nil {
-			return Decision{}, fmt.Errorf("gate.pause-issue: %w", err)
-		}
-		p.issue = &issue
-	}
-	if p.issue.Open {
+	if on, err := p.On(ctx); err != nil {
+		return Decision{}, err
+	} else if on {
 		return Decision{
 			Cause: Paused, Reason: fmt.Sprintf("CI is paused for maintenance while issue %d is open.", p.number),
 			Remedy: fmt.Sprintf("Wait until it is closed, or for a fix to CI ask a maintainer for the label %s.", BypassLabel),

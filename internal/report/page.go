@@ -5,6 +5,7 @@ import (
 	"html/template"
 	"io"
 	"path"
+	"strings"
 	"time"
 
 	"github.com/shardline/shardline/internal/oncall"
@@ -66,8 +67,9 @@ func Page(w io.Writer, s *oncall.Snapshot, run int64) error {
 		"noFlakes": noFlakes, "noFaults": noFaults, "noBreakage": noBreakage, "noUsage": func() string { return noUsage },
 		"moment": moment, "short": short, "clip": clip, "number": number, "minutes": minutes, "wait": wait, "percent": percent,
 		"longest": longest, "poolRate": poolRate, "labels": labels, "count": render.Count, "base": path.Base,
-		"share": share, "ticks": ticks, "between": func(from, to time.Time) float64 { return to.Sub(from).Seconds() },
-		"shown": func(index int) bool { return index < mostRows }, "hidden": func(rows int) int { return max(0, rows-mostRows) },
+		"share": share, "ticks": ticks, "tick": tick,
+		"between": func(from, to time.Time) float64 { return to.Sub(from).Seconds() },
+		"shown":   func(index int) bool { return index < mostRows }, "hidden": func(rows int) int { return max(0, rows-mostRows) },
 		"spent": func(u oncall.Usage, how oncall.Spending) float64 { return u.By[how] },
 		"spendings": func() []oncall.Spending {
 			return []oncall.Spending{oncall.OnPasses, oncall.OnFailures, oncall.OnFaults, oncall.OnCancelled}
@@ -103,3 +105,5 @@ func ticks(span float64) (marks []float64) {
 	}
 	return marks
 }
+
+func tick(seconds float64) string { return strings.TrimSuffix(wait(seconds), "00s") }

@@ -93,7 +93,7 @@ func TestTheGeneratedDay(t *testing.T) {
 		says(t, strings.Join(report.Summary(s), "\n\n"), append(attention, "Waits for a runner", "Flaky tests", "Machine faults", "Device-minutes")...)
 	})
 	t.Run("page", func(t *testing.T) {
-		says(t, browse(t, page, "--dump-dom"), append(attention, `id="branch"`, "cell failed", `id="queue"`, `id="usage"`, `id="timeline"`, "wave 2: 8-gpu-3", `id="flaky"`, `id="runners"`)...)
+		says(t, browse(t, page, "--dump-dom"), append(attention, `id="branch"`, "cell failed", `id="queue"`, `id="usage"`, `id="flaky"`, `id="runners"`, `id="timeline"`, "wave 2: 8-gpu-3")...)
 		if outside := regexp.MustCompile(`<script|src=|url\(|@import|ZgotmplZ`).FindString(page); outside != "" {
 			t.Errorf("the page holds %s", outside)
 		}
@@ -106,7 +106,7 @@ func TestTheGeneratedDay(t *testing.T) {
 	for scheme, setting := range map[string]string{"dark": "0", "light": "1"} {
 		t.Run(scheme, func(t *testing.T) {
 			file := filepath.Join(folder, scheme+".png")
-			browse(t, page, "--screenshot="+file, "--window-size=1240,1060", "--blink-settings=preferredColorScheme="+setting)
+			browse(t, page, "--screenshot="+file, "--window-size=1240,1152", "--blink-settings=preferredColorScheme="+setting)
 			stored, _ := os.ReadFile(file)
 			picture, err := png.Decode(bytes.NewReader(stored))
 			if err != nil {

@@ -42,7 +42,7 @@ func restrain(ctx context.Context, client *github.Client, cfg *config.Config, pu
 			if err != nil {
 				return nil, err
 			}
-			if reason := Outdated(past(), verdict, step.Run); reason != "" {
+			if reason := outdated(past(), verdict, step.Run); reason != "" {
 				steps[i] = blocked(step.Run, reason)
 			}
 		}
@@ -52,9 +52,9 @@ func restrain(ctx context.Context, client *github.Client, cfg *config.Config, pu
 
 func mended(b shards.Breakage) bool { return b.Mended != nil }
 
-// Outdated says why a rerun of a pull request's run is certain to fail, and what to do instead. It is "" unless the
+// outdated says why a rerun of a pull request's run is certain to fail, and what to do instead. It is "" unless the
 // run's verdict shows a breakage of the default branch that has been mended since.
-func Outdated(past *shards.History, verdict *shards.Verdict, run github.Run) string {
+func outdated(past *shards.History, verdict *shards.Verdict, run github.Run) string {
 	if verdict == nil {
 		return ""
 	}

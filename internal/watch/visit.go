@@ -60,6 +60,9 @@ func (s *sweep) reconcile(ctx context.Context, t *thread, comments []github.Comm
 	var errs []error
 	for i := range all {
 		all[i].Remembered = s.Remembers(comments, all[i].Run)
+		if all[i].Run.Status == github.Completed && s.Owes(comments, all[i].Run) && s.paused(ctx) {
+			s.comeBack(t, afterPause)
+		}
 		errs = append(errs, s.tend(ctx, t, &all[i]))
 	}
 	s.redraft(ctx, t.pull, states.Describe(s.Config, t.pull, all), comments)
@@ -69,12 +72,17 @@ func (s *sweep) reconcile(ctx context.Context, t *thread, comments []github.Comm
 // tend does what is due for a run of a pull request, and brings its facts up to date.
 func (s *sweep) tend(ctx context.Context, t *thread, facts *states.Facts) error {
 	s.brake.observe(*facts)
-	if cause := facts.Gate.Cause; t.pull.Open && cause != "" && cause != gate.NoLabel && cause != gate.Draft {
+	if cause := facts.Gate.Cause; t.pull.Open && cause == gate.Paused {
+		s.comeBack(t, afterPause)
+	} else if t.pull.Open && cause == gate.CoolDown {
 		s.comeBack(t, s.Client.Now().Add(askGateEvery).Unix())
 	}
 	due := facts.Due(s.Config.Watch)
 	if due == states.Nothing || !t.pull.Open {
 		return nil
+	}
+	if held, err := s.heldByPause(ctx, t, facts, due); held || err != nil {
+		return err
 	}
 	if s.holds(facts, due) {
 		s.comeBack(t, heldBack)

@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/shardline/shardline/internal/chatops"
+	"github.com/shardline/shardline/internal/gate"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/states"
 )
@@ -36,6 +37,7 @@ type sweep struct {
 	*survey
 	next  ledger
 	brake brake
+	pause *gate.Pause
 	// draft is the latest comment to be written. It waits, in case it is the last and can take the ledger along.
 	draft *github.Comment
 
@@ -48,7 +50,7 @@ type sweep struct {
 // leaves what it could not do to the next sweep. Only one sweep may run at a time.
 func (w Watcher) Sweep(ctx context.Context, event github.Event) error {
 	found, err := w.survey(ctx, event.Name == "workflow_dispatch")
-	s := &sweep{Watcher: w, survey: found, next: newLedger(), errs: []error{err}}
+	s := &sweep{Watcher: w, survey: found, next: newLedger(), errs: []error{err}, pause: gate.NewPause(w.Client, w.Config.Gate)}
 	s.brake = brake{w.Config.Watch.MaxAtOnce(), s.next.Restarts}
 	s.carryOver()
 	if run := event.Run; run != nil && s.runs[run.ID].ID == 0 {
@@ -86,6 +88,9 @@ func (s *sweep) carryOver() {
 // attend visits a pull request if it has news and the sweep can afford to, and enters it in the next ledger.
 func (s *sweep) attend(ctx context.Context, t *thread) {
 	due, waits := s.last.Due[t.pull.Number]
+	if due == afterPause && !s.paused(ctx) {
+		due = nextSweep
+	}
 	switch {
 	case !t.news && (!waits || due > s.Client.Now().Unix() || due == heldBack && !s.brake.hasRoom()):
 		if waits {

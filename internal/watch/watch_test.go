@@ -459,7 +459,7 @@ func TestTroubleLosesNothingAndStopsNobodyElse(t *testing.T) {
 		served  int
 	}{
 		"one pull request's comments": {fail("GET /issues/1/comments", 0), 2},
-		"a refused comment":       {fail("POST /issues/3/comments", http.StatusUnprocessableEntity), 3},
+		"a refused comment":           {fail("POST /issues/3/comments", http.StatusUnprocessableEntity), 3},
 		"the list of comments":        {fail("GET /issues/comments", 0), 1},
 		"the list of pull requests":   {func(r *repository) { r.Fail(githubtest.Fault{Match: "/pulls state=open", Times: -1}) }, 1},
 		"a rerun's lost answer":       {func(r *repository) { r.Fail(githubtest.Fault{Match: reruns, AfterEffect: true}) }, 3},

@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/github/githubtest"
+	"github.com/shardline/shardline/internal/oncall"
+)
+
+// onCall returns a maintainer's folder, with no configuration in it.
+func onCall(t *testing.T) (*githubtest.Server, *checkout) {
+	hub := githubtest.New(t)
+	return hub, &checkout{t: t, root: t.TempDir(), env: append(hub.Env(), "HOME="+t.TempDir())}
+}
+
+func TestQueueOnAnyWorkflows(t *testing.T) {
+	t.Parallel()
+	hub, c := onCall(t)
+	if out := c.shardline(0, "queue", "--json"); out.stdout != "[]\n" {
+		t.Errorf("got %q", out.stdout)
+	}
+	ago := func(d time.Duration) github.Run { return github.Run{CreatedAt: hub.Now().Add(-d)} }
+	job := func(conclusion, status string, labels ...string) github.Job {
+		return github.Job{Name: "test", Conclusion: conclusion, Status: status, RunsOn: labels}
+	}
+	hub.AddRun(ago(4*time.Hour), job("", "", "self-hosted", "npu"), job(github.Cancelled, "", "self-hosted", "npu"))
+	hub.AddRun(ago(20*24*time.Hour), job("", github.InProgress, "h100"), job("", "", "h100"), job("", "waiting", "h100"))
+	hub.AddRun(ago(5*time.Hour), job("", "", "NPU", "self-hosted"), job("", github.InProgress, "busy"))
+	ended := ago(time.Hour)
+	ended.Conclusion = github.Cancelled
+	hub.AddRun(ended, job("", "", "left-behind"))
+
+	type row struct {
+		RunsOn      []string `json:"runs_on"`
+		Waiting     int
+		LongestWait float64 `json:"longest_wait"`
+	}
+	var got []row
+	c.shardline(0, "queue", "--json").decode(&got)
+	if diff := cmp.Diff([]row{{[]string{"h100"}, 1, 20 * 24 * 3600}, {[]string{"NPU", "self-hosted"}, 2, 5 * 3600}}, got); diff != "" {
+		t.Error(diff)
+	}
+	c.shardline(0, "queue").says("RUNS ON", "h100", "NPU, self-hosted", "5h00m", "busy").omits("left-behind")
+	c.shardline(2, "queue", "--since", "7").says("such as")
+	c.shardline(2, "queue", "--since", "200d").says("90 days")
+}
+
+func TestARateLimitOnPageTwoIsSaid(t *testing.T) {
+	t.Parallel()
+	hub, c := onCall(t)
+	for range 101 {
+		hub.AddRun(github.Run{}, githubtest.Job("test", ""))
+	}
+	hub.Fail(githubtest.Fault{Match: "/actions/runs? &page=2", Times: -1, SecondaryLimit: true, RetryAfter: time.Hour})
+	c.shardline(3, "queue", "--json").says("[]", "incomplete", "rate limit")
+	for _, command := range []string{"queue", "flaky", "runners", "broken"} {
+		if out := c.shardline(3, command); out.stdout[:len("Incomplete")] != "Incomplete" {
+			t.Errorf("%s begins %q", command, out.stdout)
+		}
+	}
+	c.shardline(3, "flaky", "--json").says("{\n  \"incomplete\"", "rate limit")
+	c.env = append(c.env, "GITHUB_ACTIONS=true", "GITHUB_STEP_SUMMARY="+c.path("summary"))
+	c.shardline(3, "report", "-o", c.path("out/report.html"))
+	output{t, c.read("summary"), c.read("out/report.html")}.says("Incomplete", "CI from", "<main>", "Incomplete", "<h1>")
+}
+
+func TestRunnersAndItsCache(t *testing.T) {
+	t.Parallel()
+	hub, c := onCall(t)
+	for range 3 {
+		run := hub.AddRun(github.Run{}, github.Job{Name: "test", Runner: "box-7", RunsOn: []string{"npu"}, Conclusion: github.Failure})
+		hub.Annotate(run.ID, "test", github.Annotation{Message: githubtest.RunnerLost})
+	}
+	c.shardline(0, "runners").says("box-7", "npu", "SICK", "3 of 3", "the runner was lost")
+	hub.ForgetRequests()
+	var answer struct{ Runners []oncall.Runner }
+	if c.shardline(0, "runners", "--json").decode(&answer); len(answer.Runners) != 1 || hub.Count("/jobs") > 0 {
+		t.Errorf("got %+v, from %v", answer, hub.Requests(""))
+	}
+	c.shardline(0, "flaky").says("No test both failed and passed", "0 verdicts")
+	c.shardline(0, "broken").says("Nothing is known")
+	c.shardline(0, "report", "-o", c.path("r.html"), "--markdown").says("box-7 was at fault in 3 of its 3 jobs")
+	c.shardline(2, "report", "-o", c.path("r.html"), "--run", "1").says("--run")
+	c.on(hub, github.Event{Name: "schedule"}).step(0, "report", fmt.Sprintf(`ARGS=--output "%s" --since "2026-03-02 09:30"`, c.path("a b.html")))
+	output{t, c.read("summary"), c.read("a b.html")}.says("2 Mar 09:30", "box-7", "<html", "box-7")
+}
+
+func TestCoverage(t *testing.T) {
+	t.Parallel()
+	c := newCheckout(t, onePool, map[string]string{
+		"t/all/core/a.py":      script("register_cpu_ci(1, 's')\nregister_npu_ci(1, 'npu-x')", "print()"),
+		"t/all/core/deep/b.py": script("register_cpu_ci(1, 's')\nregister_npu_ci(1, 'npu-x', disabled='needs a newer driver')", "print()"),
+		"t/all/lora/c.py":      cpuScript(1, "print()"),
+	})
+	var got oncall.Coverage
+	c.shardline(0, "coverage", "--json").decode(&got)
+	want := []oncall.Directory{
+		{Path: "t/all/core", Files: 2, Enabled: map[string]int{"cpu": 2, "npu": 1}}, {Path: "t/all/lora", Files: 1, Enabled: map[string]int{"cpu": 1}},
+	}
+	if diff := cmp.Diff(want, got.Directories); diff != "" || !slices.Equal(got.Idle, []oncall.IdleSuite{{Backend: "npu", Suite: "npu-x", Tests: 1}}) {
+		t.Errorf("%s\nidle: %v", diff, got.Idle)
+	}
+	c.shardline(0, "coverage", "--backend", "NPU").says("NPU LACKS", "t/all/core", "all", "b.py", "needs a newer driver", "npu-x")
+	c.shardline(0, "coverage", "--backend", "cpu").says("No test is disabled", "Every enabled test is run")
+	c.shardline(2, "coverage", "--backend", "tpu").says("cuda")
+}
+
+func TestRerunOfMachineFaults(t *testing.T) {
+	t.Parallel()
+	hub, c := onCall(t)
+	fail := func(annotation string) int {
+		pull := hub.AddPull(github.PullRequest{Fork: true}, nil)
+		run := hub.AddPullRun(pull.Number, "ci.yml", githubtest.Job("test", github.Failure))
+		hub.Annotate(run.ID, "test", github.Annotation{Message: annotation})
+		return pull.Number
+	}
+	c.shardline(0, "rerun", "--machine-faults").says("Nothing to do")
+	fail(githubtest.RunnerLost)
+	hub.Advance(2 * time.Hour)
+	hub.Push(fail(githubtest.RunnerLost), githubtest.Files{"newer": ""})
+	hub.UpdatePull(fail(githubtest.RunnerLost), func(pull *github.PullRequest) { pull.Open = false })
+	code := fail(githubtest.ExitCode1)
+	for range largeBatch + 1 {
+		hub.AddPullRun(fail(githubtest.RunnerLost), "lint.yml", githubtest.Job("lint", github.Failure))
+	}
+	args := []string{"rerun", "--machine-faults", "--since", "1h"}
+	c.shardline(2, args...).says("11 runs", "--yes")
+	c.shardline(0, append(args, "--dry-run")...).omits(fmt.Sprintf("#%d ", code))
+	c.shardline(2, append(args, "7")...).says("either")
+	c.shardline(2, "rerun").says("either")
+	if len(hub.Writes()) > 0 {
+		t.Fatalf("wrote %v", hub.Writes())
+	}
+	if c.shardline(0, append(args, "--yes")...); len(hub.Writes()) != largeBatch+1 {
+		t.Errorf("wrote %v", hub.Writes())
+	}
+}
