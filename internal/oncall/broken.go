@@ -107,13 +107,14 @@ func (s *Snapshot) Outdated() []Outdated {
 
 // RedHeads returns, for each open pull request's head, the newest run of each workflow if that did not succeed.
 func (s *Snapshot) RedHeads() map[int64]github.PullRequest {
-	heads := map[[2]string]github.PullRequest{}
+	type head struct{ repository, branch, commit string }
+	heads := map[head]github.PullRequest{}
 	for _, pull := range s.Pulls {
-		heads[[2]string{pull.HeadSHA, pull.HeadBranch}] = pull
+		heads[head{pull.HeadRepository, pull.HeadBranch, pull.HeadSHA}] = pull
 	}
 	red, seen := map[int64]github.PullRequest{}, map[[2]int64]bool{}
 	for _, run := range s.Runs {
-		pull, open := heads[[2]string{run.HeadSHA, run.HeadBranch}]
+		pull, open := heads[head{run.HeadRepository, run.HeadBranch, run.HeadSHA}]
 		if key := [2]int64{int64(pull.Number), run.WorkflowID}; open && run.Event == "pull_request" && !seen[key] {
 			if seen[key] = true; run.Conclusion != github.Success {
 				red[run.ID] = pull
