@@ -22,6 +22,14 @@ func Plain(text string) string {
 	}, text)
 }
 
+// Snip cuts a line after so many characters. Those of no width count, since they take room in a page too.
+func Snip(line string, characters int) string {
+	if short := fmt.Sprintf("%.*s", characters, line); len(short) < len(line) {
+		return short + "…"
+	}
+	return line
+}
+
 // Duration formats seconds to about the precision that a person cares for.
 func Duration(seconds float64) string {
 	switch whole := int(math.Round(seconds)); {

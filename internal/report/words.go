@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/jedib0t/go-pretty/v6/text"
 
 	"github.com/shardline/shardline/internal/oncall"
 	"github.com/shardline/shardline/internal/render"
@@ -46,7 +45,7 @@ func moment(t time.Time) string { return t.UTC().Format("2 Jan 15:04 MST") }
 
 func short(commit string) string { return render.Plain(fmt.Sprintf("%.7s", commit)) }
 
-func clip(line string) string { return text.Snip(render.Plain(line), 90, "…") }
+func clip(line string) string { return render.Plain(render.Snip(line, 90)) }
 
 func number(n int) string { return humanize.Comma(int64(n)) }
 

@@ -112,13 +112,7 @@ func (f Failure) evidence() []string {
 
 func code(untrusted string) markup.HTML { return markup.Code(snip(untrusted)) }
 
-// snip goes by characters: those of no width take room in a comment too.
-func snip(line string) string {
-	if short := fmt.Sprintf("%.*s", maxLineLength, line); len(short) < len(line) {
-		return short + "…"
-	}
-	return line
-}
+func snip(line string) string { return render.Snip(line, maxLineLength) }
 
 func lines(all []string) string {
 	var shown []string
