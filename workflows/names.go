@@ -23,12 +23,11 @@ const (
 	Watch   = "watch"
 	Wake    = "wake"
 	Report  = "report"
-	History = "history"
 )
 
 // Reserved reports whether a pipeline of that name would share its file with another workflow.
 func Reserved(name string) bool {
-	return slices.Contains([]string{Tests, Comment, Watch, Wake, Report, History}, strings.ToLower(name))
+	return slices.Contains([]string{Tests, Comment, Watch, Wake, Report}, strings.ToLower(name))
 }
 
 // File returns the file name, within [Dir], of a pipeline's workflow or of one such as [Tests].
