@@ -175,6 +175,8 @@ func TestVisible(t *testing.T) {
 		{"cuda", "CUDA_VISIBLE_DEVICES=0,0", "", "twice"},
 		{"cuda", "CUDA_VISIBLE_DEVICES=GPU-b,GPU-aa2", "GPU-b GPU-aa2", ""},
 		{"cuda", "CUDA_VISIBLE_DEVICES=GPU-aa", "", "selects none"},
+		{"cuda", "CUDA_VISIBLE_DEVICES=0,GPU-aa1", "0", "mixes"},
+		{"cuda", "CUDA_VISIBLE_DEVICES=1x", "1", ""},
 		{"cuda", "CUDA_VISIBLE_DEVICES=MIG-1,MIG-2", "MIG-1 MIG-2", ""},
 	} {
 		visible, trap := drivers[c.backend].Visible(all, []string{c.env})
@@ -185,6 +187,12 @@ func TestVisible(t *testing.T) {
 		if strings.Join(got, " ") != c.want || !strings.Contains(trap, c.trap) || (trap == "") != (c.trap == "") {
 			t.Errorf("%s: got %v, %q", c.env, got, trap)
 		}
+	}
+}
+
+func TestEmptyUUIDSelectsNothing(t *testing.T) {
+	if visible, _ := drivers["cuda"].Visible([]Device{{uuid: "GPU-a"}}, []string{"CUDA_VISIBLE_DEVICES=GPU-"}); visible != nil {
+		t.Errorf("got %v", visible)
 	}
 }
 

@@ -24,6 +24,8 @@ func (d Driver) Visible(all []Device, env []string) (visible []Device, trap stri
 		switch {
 		case !found:
 			return visible, fmt.Sprintf("in %s, %q selects none of the %d devices listed, which hides every entry after it", setting, entry, len(all))
+		case len(visible) > 0 && (visible[0].alias == "") != (device.alias == ""):
+			return visible, setting + " mixes ids and UUIDs, so only those of the first kind count"
 		case slices.ContainsFunc(visible, func(other Device) bool { return other.identity() == device.identity() }):
 			return nil, setting + " names a device twice, which hides every device"
 		case d.ascends && len(visible) > 0 && device.ID < visible[len(visible)-1].ID:
@@ -43,7 +45,10 @@ func (d Driver) find(all []Device, entry string, position int) (Device, bool) {
 		// The tool's query describes whole GPUs only, so nothing is known of a slice.
 		return Device{ID: position, Name: "MIG slice", Health: "OK", Healthy: true, uuid: entry, alias: entry}, true
 	}
-	id, byUUID := count(entry), strings.HasPrefix(entry, "GPU-")
+	id, byUUID := count(entry), strings.HasPrefix(entry, "GPU-") && entry != "GPU-"
+	if end := strings.IndexFunc(entry, func(r rune) bool { return r < '0' || r > '9' }); end > 0 && !d.ascends {
+		id = count(entry[:end]) // CUDA reads the digits and ignores the rest
+	}
 	matches := slices.DeleteFunc(slices.Clone(all), func(device Device) bool {
 		if byUUID {
 			return !strings.HasPrefix(device.uuid, entry)
