@@ -115,6 +115,8 @@ type task struct {
 }
 
 func (d Desk) serve(ctx context.Context, o order) error {
+	ctx, cancel := context.WithTimeout(ctx, lease) // after that, another handler may take over
+	defer cancel()
 	t := &task{Desk: d, order: o, self: d.account()}
 	if mine, err := t.claim(ctx); err != nil {
 		return err
@@ -135,6 +137,10 @@ func (d Desk) serve(ctx context.Context, o order) error {
 func (t *task) carryOut(ctx context.Context) (err error) {
 	if len(t.commands) > maxCommands {
 		t.say(fmt.Sprintf("Nothing was done: a comment can hold at most %d commands.", maxCommands))
+		return nil
+	}
+	if t.commands[0].unread {
+		t.say(fmt.Sprintf("Nothing was done: quotes and lists can be nested at most %d deep. Put the command in a comment of its own.", maxNesting))
 		return nil
 	}
 	if t.swept && t.comment.UpdatedAt.After(t.comment.CreatedAt) { // only the event tells who changed which line

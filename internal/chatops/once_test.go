@@ -255,9 +255,31 @@ func TestSweepTakesCommandsWhoseHandlerNeverRan(t *testing.T) {
 	w.wantAttempt(run, 2)
 	w.wantAnswer(event, succeeded, "was edited")
 	w.want(0, "/labels")
+	w.sweep() // which sees whose the new reactions are
 	w.ForgetRequests()
 	w.sweep()
 	w.want(1, "")
+}
+
+func TestBystandersCannotHideAHalfDoneCommand(t *testing.T) {
+	for _, takenBy := range []string{github.ActionsBot, "stranger"} {
+		for _, content := range []string{succeeded, refused} {
+			w := plainWorld(t)
+			run := w.run("ci.yml", github.Failure)
+			event := w.write(author, "/rerun-failed-ci")
+			w.sweep()
+			w.React(event.Comment.ID, takenBy, taken)
+			w.React(event.Comment.ID, "stranger", content)
+			w.Advance(2 * lease)
+			for range 2 {
+				w.sweep()
+				w.wantAttempt(run, 2)
+			}
+			w.ForgetRequests()
+			w.sweep()
+			w.want(1, "")
+		}
+	}
 }
 
 func TestRepliesCannotFloodAThread(t *testing.T) {

@@ -28,7 +28,12 @@ type command struct {
 	// meant is the name that a near miss resembles.
 	meant string
 	args  []string
+	// unread is set, and name is "", in a comment that is nested too deeply to tell a command from a quote.
+	unread bool
 }
+
+// maxNesting bounds the quotes and lists within each other, whose parsing takes quadratic time.
+const maxNesting = 50
 
 func (c command) equal(other command) bool {
 	return c.word == other.word && slices.Equal(c.args, other.args)
@@ -36,10 +41,34 @@ func (c command) equal(other command) bool {
 
 // parse returns a comment's commands and near misses. names is as from [config.Commands.Names].
 func parse(body string, names map[string]string) []command {
+	body = strings.Map(visible, strings.ReplaceAll(body, "\r\n", "\n"))
+	if !strings.Contains(body, "/") {
+		return nil
+	}
+	if lines := strings.Split(body, "\n"); slices.ContainsFunc(lines, tooDeep) {
+		if len(commandsOn(lines, names)) == 0 {
+			return nil
+		}
+		return []command{{unread: true}}
+	}
+	return commandsOn(slashLines([]byte(body)), names)
+}
+
+var containerMarks = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:[ \t>]|[-+*][ \t]|\d{1,9}[.)][ \t])*`) })
+
+func tooDeep(line string) bool {
+	return len(strings.Fields(strings.ReplaceAll(containerMarks().FindString(line), ">", " > "))) > maxNesting
+}
+
+func commandsOn(lines []string, names map[string]string) []command {
 	var commands []command
-	for _, line := range slashLines(body) {
+	for _, line := range lines {
+		line, slashed := strings.CutPrefix(strings.TrimSpace(strings.ReplaceAll(line, "\t", " ")), "/")
+		if !slashed {
+			continue
+		}
 		line, _, _ = strings.Cut(line, "<!--")
-		word, rest, _ := strings.Cut(line[1:], " ")
+		word, rest, _ := strings.Cut(line, " ")
 		c := command{word: strings.ToLower(word)}
 		if c.name = names[c.word]; c.name == "" {
 			c.meant = resembled(c.word, names)
@@ -74,11 +103,7 @@ func resembled(word string, names map[string]string) string {
 }
 
 // slashLines returns the lines that begin with a slash and are the writer's own running text.
-func slashLines(body string) []string {
-	source := []byte(strings.Map(visible, strings.ReplaceAll(body, "\r\n", "\n")))
-	if !bytes.Contains(source, []byte("/")) {
-		return nil
-	}
+func slashLines(source []byte) []string {
 	var lines []string
 	var openQuotes int
 	_ = ast.Walk(markdownParser().Parse(text.NewReader(source)), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
@@ -95,7 +120,7 @@ func slashLines(body string) []string {
 		case *ast.Text:
 			if start := node.Segment.Start; openQuotes == 0 && node.Segment.Len() > 0 && source[start] == '/' && startsLine(source, start) {
 				line, _, _ := bytes.Cut(source[start:], []byte("\n"))
-				lines = append(lines, strings.ReplaceAll(string(line), "\t", " "))
+				lines = append(lines, string(line))
 			}
 		}
 		return ast.WalkContinue, nil
@@ -105,10 +130,30 @@ func slashLines(body string) []string {
 
 // markdownParser knows no emphasis and no links: they quote nothing, and take quadratic time on unpaired brackets.
 func markdownParser() parser.Parser {
+	blocks := parser.DefaultBlockParsers()
+	for i, block := range blocks {
+		if p := block.Value.(parser.BlockParser); slices.Contains(p.Trigger(), '<') {
+			blocks[i].Value = closedHTML{p}
+		}
+	}
 	return parser.NewParser(
-		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
+		parser.WithBlockParsers(blocks...),
 		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 1), util.Prioritized(parser.NewRawHTMLParser(), 2)),
 	)
+}
+
+// closedHTML leaves to the paragraphs the HTML blocks that run on to the next blank line. The line below a pasted
+// <img> or a </details> would otherwise be swallowed, command and all.
+type closedHTML struct{ parser.BlockParser }
+
+func (p closedHTML) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
+	line, position := reader.Position()
+	node, state := p.BlockParser.Open(parent, reader, pc)
+	if block, ok := node.(*ast.HTMLBlock); ok && block.HTMLBlockType >= ast.HTMLBlockType6 {
+		reader.SetPosition(line, position)
+		return nil, parser.NoChildren
+	}
+	return node, state
 }
 
 // visible drops the characters that nobody sees, and makes spaces and line ends plain.

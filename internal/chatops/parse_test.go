@@ -37,15 +37,21 @@ var parseCases = map[string]string{
 	"<!-- <pre> -->\n\n/ci-help":                          "ci-help",
 	"<pre>\nx\n</pre>\n\n/ci-help":                        "ci-help",
 
-	"> /ci-help":              "",
-	"> quoted\n/ci-help":      "",
-	"~~~\n/ci-help":           "",
-	"    /ci-help":            "",
-	"`/ci-help`":              "",
-	"`a\n/ci-help\nb`":        "",
-	"<!--\n/ci-help\n-->":     "",
-	"<!--\n\n/ci-help\n\n-->": "",
-	"a <!--\n/ci-help\n-->":   "",
+	"<img src=x />\n/ci-help":                  "ci-help",
+	"<details>\n\nlog\n\n</details>\n/ci-help": "ci-help",
+
+	"<blockquote>\n/ci-help":                    "",
+	"<details>\n```\n/ci-help\n```":             "",
+	"<div><!--\n/ci-help\n-->":                  "",
+	"> /ci-help":                                "",
+	"> quoted\n/ci-help":                        "",
+	"~~~\n/ci-help":                             "",
+	"    /ci-help":                              "",
+	"`/ci-help`":                                "",
+	"`a\n/ci-help\nb`":                          "",
+	"<!--\n/ci-help\n-->":                       "",
+	"<!--\n\n/ci-help\n\n-->":                   "",
+	"a <!--\n/ci-help\n-->":                     "",
 	"<blockquote>\n\n/ci-help\n\n</blockquote>": "",
 	"see <code>\n/ci-help\n</code>":             "",
 	"please /ci-help":                           "",
@@ -72,6 +78,18 @@ func TestParse(t *testing.T) {
 		if got := parsed(body); got != want {
 			t.Errorf("%q: got %q, want %q", body, got, want)
 		}
+	}
+}
+
+func TestNestingHasALimit(t *testing.T) {
+	for _, mark := range []string{">", "> ", "- ", "1. ", "1. ", "*\t"} {
+		if got := parsed(strings.Repeat(mark, maxNesting) + "a\n\n/ci-help"); got != "ci-help" {
+			t.Errorf("%q at the limit: got %q", mark, got)
+		}
+		w, deep := plainWorld(t), strings.Repeat(mark, maxNesting+1)
+		w.comment(author, deep+"a/b")
+		w.want(0, "")
+		w.wantAnswer(w.comment(author, deep+"a\n\n/ci-help"), refused, "nested at most 50 deep")
 	}
 }
 

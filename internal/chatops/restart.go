@@ -33,7 +33,7 @@ func (t *task) tagAndRerun(ctx context.Context) error {
 	if reason := rerun.Refusal(t.pull); reason != "" {
 		t.say(reason)
 	} else {
-		restarted, err = t.restart(ctx, rerun.Request{GatedOnly: !mayRerun, At: t.at, Resumed: t.resumed})
+		restarted, err = t.restart(ctx, rerun.Request{GatedOnly: !mayRerun, At: t.at, Resumed: t.resumed, Thrifty: !mayTag})
 	}
 	// Where there is a reply anyway, it also names the part that was done.
 	switch {

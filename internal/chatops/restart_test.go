@@ -1,6 +1,7 @@
 package chatops
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -52,6 +53,31 @@ func TestRerunBudget(t *testing.T) {
 	w.want(1, anyRerun)
 	if got := w.Count(""); got > 8+2 {
 		t.Errorf("%d requests for one run, want at most 10: %v", got, w.Requests(""))
+	}
+}
+
+func TestRerunBudgetWithManyOptionalPipelines(t *testing.T) {
+	const pipelines = 9
+	configuration := fleet
+	for i := range pipelines {
+		configuration += fmt.Sprintf("  more%d: {label: more, optional: true, events: pull_request, suites: [x]}\n", i)
+	}
+	for idle := range 3 {
+		w := newWorld(t, configuration, github.PullRequest{Labels: []string{"more"}}, nil)
+		w.run("unfinished.yml", "")
+		for i := range pipelines {
+			verdict, length := github.Success, time.Hour
+			if i < idle {
+				verdict, length = github.Skipped, time.Minute
+			}
+			run := w.AddPullRun(w.pull.Number, workflows.File(fmt.Sprint("more", i)), githubtest.Job(workflows.PlanJob, github.Success), githubtest.Job("verdict", verdict))
+			w.UpdateRun(run.ID, func(r *github.Run) { r.UpdatedAt = r.StartedAt.Add(length) })
+		}
+		w.comment(maintainer, "/rerun-failed-ci")
+		w.want(idle, rerunAll)
+		if got := w.Count(""); got > 8+2*idle {
+			t.Errorf("%d requests for %d runs: %v", got, idle, w.Requests(""))
+		}
 	}
 }
 

@@ -26,6 +26,8 @@ type Sweep struct {
 	Comments []github.Comment
 	// Open reports whether a number is that of an open pull request.
 	Open func(number int) bool
+	// Checked reports whether a sweep that ended well has seen a comment at its present [Desk.Stage].
+	Checked func(github.Comment) bool
 	// Result returns, as inert Markdown, how a finished run of /rerun-test went. The request comes from the run's title,
 	// and holds no tests. After an error, the next sweep asks again.
 	Result func(ctx context.Context, run github.Run, request workflows.TestsRequest) (string, error)
@@ -38,39 +40,63 @@ type Sweep struct {
 //   - The result of a run of /rerun-test is added to the reply that announced it.
 //   - A command whose handler died, or did not start within five minutes, is carried out and answered.
 //
-// With none of these it makes no request; a waiting rerun costs two, and a waiting result one. It goes on after an error.
+// A waiting rerun costs two requests, a waiting result one, and so does a command that is answered by a reaction alone
+// and not yet Checked. It goes on after an error.
 // Only one sweep may run at a time. It restarts runs, so call it before reading them.
 func (d Desk) Sweep(ctx context.Context, sweep Sweep) error {
 	var errs []error
-	for _, r := range repliesIn(sweep.Comments, d.account()) {
+	replies := repliesIn(sweep.Comments, d.account())
+	for _, r := range replies {
 		if r.any() {
 			errs = append(errs, d.settle(ctx, r, sweep))
 		}
 	}
-	orders := unanswered(sweep, d.Config.Commands.Names(), d.Client.Now())
+	orders := d.inDoubt(sweep, replies)
 	for _, o := range orders[max(0, len(orders)-maxResumed):] {
-		errs = append(errs, d.serve(ctx, o))
+		errs = append(errs, d.resume(ctx, o))
 	}
 	return errors.Join(errs...)
 }
 
-// unanswered goes by the counts of reactions, which come with the listing. It returns the oldest first.
-func unanswered(sweep Sweep, names map[string]string, now time.Time) []order {
+// inDoubt returns the orders that are not known to be answered, oldest first.
+func (d Desk) inDoubt(sweep Sweep, replies []reply) []order {
 	var orders []order
 	for _, c := range sweep.Comments {
-		switch claimed := c.Reactions[taken] > 0; {
-		case c.Author.Bot || !claimed && now.Sub(c.CreatedAt) > Lookback || now.Sub(c.UpdatedAt) > Lookback || !sweep.Open(c.Issue):
-		case claimed && c.Reactions[succeeded]+c.Reactions[refused] > 0:
-		case !claimed && now.Sub(c.UpdatedAt) < lease:
-		default:
-			if o := orderOf(c, names); len(o.commands) > 0 {
-				o.swept = true
-				orders = append(orders, o)
-			}
+		if !due(c, d.Client.Now()) || !sweep.Open(c.Issue) {
+			continue
+		}
+		o := orderOf(c, d.Config.Commands.Names())
+		replied := slices.ContainsFunc(replies, func(r reply) bool { return slices.Contains(r.Answers, o.key) })
+		if o.swept = true; len(o.commands) > 0 && (!looksAnswered(c) || !replied && !sweep.Checked(c)) {
+			orders = append(orders, o)
 		}
 	}
 	slices.SortFunc(orders, func(a, b order) int { return cmp.Compare(a.comment.ID, b.comment.ID) })
 	return orders
+}
+
+// due reports whether a comment's own handler has had its turn, and the comment is still recent.
+func due(c github.Comment, now time.Time) bool {
+	if c.Author.Bot || now.Sub(c.UpdatedAt) > Lookback {
+		return false
+	}
+	return c.Reactions[taken] > 0 || now.Sub(c.UpdatedAt) >= lease && now.Sub(c.CreatedAt) <= Lookback
+}
+
+// looksAnswered goes by the counts of reactions, which come with the listing and include everybody's.
+func looksAnswered(c github.Comment) bool {
+	return c.Reactions[taken] > 0 && c.Reactions[succeeded]+c.Reactions[refused] > 0
+}
+
+// resume serves an order unless shardline itself, and no bystander, has closed it with a reaction.
+func (d Desk) resume(ctx context.Context, o order) error {
+	if looksAnswered(o.comment) {
+		reactions, err := d.Client.Reactions(ctx, o.comment.ID)
+		if err != nil || slices.ContainsFunc(reactions, func(r github.Reaction) bool { return closes(r) && strings.EqualFold(r.User.Login, d.account()) }) {
+			return ignoreDeleted(err)
+		}
+	}
+	return d.serve(ctx, o)
 }
 
 func (d Desk) settle(ctx context.Context, r reply, sweep Sweep) error {
@@ -186,12 +212,11 @@ func (d Desk) Stage(comment github.Comment) string {
 	if replies := repliesIn([]github.Comment{comment}, d.account()); len(replies) > 0 && replies[0].any() {
 		return fmt.Sprint(replies[0].Reruns, replies[0].Results)
 	}
-	names := d.Config.Commands.Names()
-	if comment.Author.Bot || len(orderOf(comment, names).commands) == 0 {
+	if comment.Author.Bot || len(parse(comment.Body, d.Config.Commands.Names())) == 0 {
 		return ""
 	}
-	overdue := unanswered(Sweep{Comments: []github.Comment{comment}, Open: func(int) bool { return true }}, names, d.Client.Now())
-	return fmt.Sprint(comment.UpdatedAt.Unix(), comment.Reactions[succeeded], len(overdue))
+	answered := looksAnswered(comment)
+	return fmt.Sprint(comment.UpdatedAt.Unix(), comment.Reactions[succeeded], answered, !answered && due(comment, d.Client.Now()))
 }
 
 // Remembers reports whether a reply among the comments owes a rerun of the run's latest attempt.

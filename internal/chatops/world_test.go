@@ -52,10 +52,12 @@ type world struct {
 	t    *testing.T
 	desk Desk
 	pull github.PullRequest
+	// stages are those of the comments at the last sweep.
+	stages map[int64]string
 }
 
 func newWorld(t *testing.T, configuration string, pull github.PullRequest, changes githubtest.Files) *world {
-	w := &world{Server: githubtest.New(t), t: t}
+	w := &world{Server: githubtest.New(t), t: t, stages: map[int64]string{}}
 	files := githubtest.Files{
 		permissions.Path:           grants,
 		"test/lora/test_lora.py":   gpuTest,
@@ -154,6 +156,7 @@ func (w *world) sweep() {
 		err = w.desk.Sweep(w.t.Context(), Sweep{
 			Comments: comments,
 			Open:     func(number int) bool { return w.Pull(number).Open },
+			Checked:  func(c github.Comment) bool { return w.stages[c.ID] == w.desk.Stage(c) },
 			Result: func(_ context.Context, run github.Run, request workflows.TestsRequest) (string, error) {
 				return fmt.Sprintf("Result of #%d: %s.", request.PullRequest, run.Conclusion), nil
 			},
@@ -161,6 +164,9 @@ func (w *world) sweep() {
 	}
 	if err != nil {
 		w.t.Fatal(err)
+	}
+	for _, c := range comments {
+		w.stages[c.ID] = w.desk.Stage(c)
 	}
 }
 

@@ -26,6 +26,9 @@ type Request struct {
 	At time.Time
 	// Resumed is set if an earlier try at this request may have restarted runs.
 	Resumed bool
+	// Thrifty bounds the requests. An optional pipeline's run that lacked its label ends sooner than one that tested
+	// something, so the green runs are read shortest first, and only until one turns out to have passed.
+	Thrifty bool
 }
 
 func (r Request) servedBy(run github.Run) bool {
@@ -98,6 +101,10 @@ func Belongs(run github.Run, pull github.PullRequest) bool {
 // ByCreation orders runs, oldest first.
 func ByCreation(a, b github.Run) int {
 	return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID))
+}
+
+func byLength(a, b github.Run) int {
+	return cmp.Compare(a.UpdatedAt.Sub(a.StartedAt), b.UpdatedAt.Sub(b.StartedAt))
 }
 
 // Newest returns the newest run of each workflow, newest first. It supersedes the others. The wake workflow

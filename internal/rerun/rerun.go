@@ -29,20 +29,23 @@ func HeadRuns(ctx context.Context, client *github.Client, pull github.PullReques
 // If any run is to be restarted, it also reads the pause issue and the history, where the configuration has them.
 func Plan(ctx context.Context, client *github.Client, cfg *config.Config, pull github.PullRequest, runs []github.Run, request Request) ([]Step, error) {
 	var steps []Step
-	for _, run := range Newest(runs) {
+	var readEnough bool
+	for _, run := range slices.SortedStableFunc(slices.Values(Newest(runs)), byLength) {
 		f := facts{run: run}
 		if pipeline, ours := workflows.PipelineOf(run.Path); ours {
 			rules := gate.RulesOf(cfg, pipeline)
 			f.gate, f.optional = gate.Decide(rules, gate.Facts{Pull: pull}), rules.Optional
 		}
-		if needsJobs(request, f) {
+		if !readEnough && needsJobs(request, f) {
 			var err error
 			if f.jobs, err = client.FirstJobs(ctx, run.ID); err != nil {
 				return nil, err
 			}
+			readEnough = request.Thrifty && !idled(f.jobs)
 		}
 		steps = append(steps, decide(request, f))
 	}
+	slices.SortFunc(steps, func(a, b Step) int { return ByCreation(b.Run, a.Run) })
 	return restrain(ctx, client, cfg, pull, steps)
 }
 

@@ -37,6 +37,10 @@ func (s *sweep) visit(ctx context.Context, t *thread) error {
 	commandsErr := s.Desk.Sweep(ctx, chatops.Sweep{
 		Comments: comments,
 		Open:     func(int) bool { return t.pull.Open },
+		Checked: func(c github.Comment) bool {
+			due, waits := s.last.Due[t.pull.Number]
+			return (!waits || due != nextSweep) && s.last.Seen.holdAll(keys{keyOf(c.ID, s.Stage(c))})
+		},
 		Result: func(ctx context.Context, run github.Run, _ workflows.TestsRequest) (string, error) {
 			return s.testsResult(ctx, t, run)
 		},
