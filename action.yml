@@ -24,8 +24,8 @@ inputs:
     description: "run: the shard's id."
   artifacts:
     description: "run: the folder of the build jobs' artifacts, which install finds in SHARDLINE_ARTIFACTS."
-  fetched:
-    description: "run: false if a checkout or download before it has failed. The shard's tests are then handed back."
+  failed:
+    description: "run: the earlier step that has failed, if any, in words such as \"the checkout\". The shard's tests are then handed back."
   required:
     description: "verdict: further jobs that must have succeeded, each as NAME=RESULT, with spaces between them."
   config:
@@ -88,7 +88,7 @@ runs:
         INPUT_RESULTS: ${{ inputs.results }}
         INPUT_SHARD: ${{ inputs.shard }}
         INPUT_ARTIFACTS: ${{ inputs.artifacts }}
-        INPUT_FETCHED: ${{ inputs.fetched }}
+        INPUT_FAILED: ${{ inputs.failed }}
         INPUT_REQUIRED: ${{ inputs.required }}
         INPUT_CONFIG: ${{ inputs.config }}
         GH_TOKEN: ${{ inputs.command != 'run' && inputs.token || '' }}

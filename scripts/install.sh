@@ -38,10 +38,23 @@ download() {
 }
 
 # A copy inside another repository must not take on that repository's version, workspace or flags.
+# Any Go since 1.21 fetches the toolchain that go.mod asks for, unless setup-go or an image has told it not to.
 build() {
+  [[ -f $GITHUB_ACTION_PATH/go.mod ]] || fail "This copy of the Action has no go.mod. A .gitignore may have kept it out: add the copy with git add --force."
   echo "Building shardline for $1"
-  (cd "$GITHUB_ACTION_PATH" && CGO_ENABLED=0 GOWORK=off GOFLAGS=-mod=readonly GOOS=${1%_*} GOARCH=${1#*_} \
-    go build -trimpath -buildvcs=false -ldflags '-s -w' -o "$2" ./cmd/shardline)
+  (cd "$GITHUB_ACTION_PATH" && CGO_ENABLED=0 GOTOOLCHAIN=auto GOWORK=off GOFLAGS=-mod=readonly GOOS=${1%_*} GOARCH=${1#*_} \
+    go build -trimpath -buildvcs=false -ldflags '-s -w' -o "$2" ./cmd/shardline) ||
+    fail "Could not build shardline. That takes Go 1.21 or later, and a way to its module proxy. Pin a release, or set workflows.binary."
+}
+
+# A hosted runner may have Go only in its tool cache.
+find_go() {
+  local folder
+  command -v go >/dev/null && return
+  for folder in "${RUNNER_TOOL_CACHE:-$RUNNER_TEMP}"/go/*/*/bin; do
+    [[ ! -x $folder/go ]] || PATH=$folder:$PATH
+  done
+  command -v go >/dev/null
 }
 
 platform=$(platform)
@@ -61,7 +74,7 @@ elif [[ $INPUT_COMMAND =~ ^(run|leftovers|verdict)$ && -n $INPUT_PLAN && -f $bes
   # Only these commands execute an artifact: their jobs hold no write token.
   binary=$beside_plan/shardline_$platform
   chmod +x "$binary"
-elif command -v go >/dev/null; then
+elif find_go; then
   binary=$(mktemp -d "$RUNNER_TEMP/shardline.XXXXXX")/shardline
   build "$platform" "$binary"
   built=true
@@ -69,9 +82,13 @@ else
   fail "This copy of the Action is no release, and the runner has no Go to build it with. Pin a release, install Go, or set workflows.binary."
 fi
 
-if [[ $built && $INPUT_COMMAND == plan && -n $INPUT_PLAN ]]; then
-  mkdir -p "$beside_plan"
-  for target in linux_amd64 linux_arm64; do
+if [[ $INPUT_COMMAND == plan && -n $INPUT_PLAN ]]; then
+  # A shard whose checkout fails has no copy of the Action to hand its tests back with.
+  mkdir -p "$beside_plan/action"
+  for part in action.yml scripts release; do
+    [[ ! -e $GITHUB_ACTION_PATH/$part ]] || cp -R "$GITHUB_ACTION_PATH/$part" "$beside_plan/action"
+  done
+  for target in ${built:+linux_amd64 linux_arm64}; do
     build "$target" "$(cd "$beside_plan" && pwd)/shardline_$target"
   done
 fi

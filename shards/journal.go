@@ -23,6 +23,7 @@ const (
 	OutcomeTimeout     Outcome = "timeout"
 	OutcomeInterrupted Outcome = "interrupted"
 	OutcomeHandedBack  Outcome = "handed_back" // not tried, or given up, because the machine is at fault
+	OutcomeNotStarted  Outcome = "not_started" // not tried, because the project could not be installed
 )
 
 // Failed reports whether the test ran and went wrong.

@@ -73,7 +73,17 @@ func (j *Journal) Result(shard Shard, test PlannedTest) Result {
 			result.Failure = back.Failure
 		}
 	}
+	if try, stuck := result.notStarted(); stuck && result.Status == StatusNotRun {
+		result.Failure, result.HandedBack = try.Failure, false
+	}
 	return result
+}
+
+// notStarted returns the try that says why a test with no pass could not start in its latest attempt.
+func (r Result) notStarted() (Try, bool) {
+	return lastWhere(r.Tries, func(t Try) bool {
+		return r.Blocks() && t.Outcome == OutcomeNotStarted && t.Failure != nil && t.Attempt == r.Tries[len(r.Tries)-1].Attempt
+	})
 }
 
 func inHindsight(failure Failure, status Status, test PlannedTest) *Failure {

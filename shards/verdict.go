@@ -65,6 +65,7 @@ func Judge(plan *Plan, journal *Journal) *Verdict {
 	if runners := v.SickRunners(); len(runners) > 0 {
 		v.Object("tests were handed back, and no healthy machine has run them; at fault: " + strings.Join(runners, ", "))
 	}
+	v.judgeStarts()
 	v.judgeSkips(plan.Skipped)
 	return v
 }
@@ -79,6 +80,17 @@ func JudgeShard(plan *Plan, shard Shard, journal *Journal) *Verdict {
 		v.Conclusion = Failed
 	}
 	return v
+}
+
+// judgeStarts names each shard that could not start its tests, once.
+func (v *Verdict) judgeStarts() {
+	named := map[string]bool{}
+	for _, result := range v.Tests {
+		if try, stuck := result.notStarted(); stuck && !named[try.Shard] {
+			named[try.Shard] = true
+			v.Object(fmt.Sprintf("the shard %s started no test: %s", try.Shard, try.Failure.Reason))
+		}
+	}
 }
 
 func (v *Verdict) judgeSkips(skipped []Skipped) {

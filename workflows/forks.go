@@ -10,9 +10,22 @@ import (
 // TakesForks reports whether the [Tests] workflow under root denies cache writes, without which a fork's code must not be
 // dispatched. It goes by the file that GitHub runs, since that can lag behind the configuration.
 func TakesForks(root string) bool {
+	type access struct {
+		Cache string `yaml:"cache-mode"`
+	}
 	var workflow struct {
-		CacheMode string `yaml:"cache-mode"`
+		Default access `yaml:",inline"`
+		Jobs    map[string]access
 	}
 	text, err := os.ReadFile(filepath.Join(root, Dir, File(Tests)))
-	return err == nil && yaml.Unmarshal(text, &workflow) == nil && (workflow.CacheMode == "none" || workflow.CacheMode == "read")
+	if err != nil || yaml.Unmarshal(text, &workflow) != nil {
+		return false
+	}
+	denies := func(mode string) bool { return mode == "none" || mode == "read" }
+	for _, job := range workflow.Jobs {
+		if job.Cache != "" && !denies(job.Cache) { // a job's own mode wins
+			return false
+		}
+	}
+	return denies(workflow.Default.Cache)
 }

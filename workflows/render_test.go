@@ -148,6 +148,23 @@ func TestForksNeedCacheWritesDenied(t *testing.T) {
 	}
 }
 
+func TestOneJobCanReopenTheCache(t *testing.T) {
+	for mode, want := range map[string]bool{"none": true, "write": false, "write-only": false} {
+		root := testenv.Tree(t, map[string]string{Dir + "/" + File(Tests): "cache-mode: read\njobs: {a: {}, b: {cache-mode: " + mode + "}}\n"})
+		if got := TakesForks(root); got != want {
+			t.Errorf("TakesForks is %v with a job's %s", got, mode)
+		}
+	}
+}
+
+// act takes empty options. GitHub's runner 2.331 fails the job: https://github.com/actions/runner/issues/4204
+func TestContainerOptionsAreNeverEmpty(t *testing.T) {
+	text := render(t, least, config.DefaultPath)[Dir+"/"+File("pr")]
+	if got := strings.Count(text, "options: ${{ matrix.options || '--"); got != 3 {
+		t.Errorf("%d of 3 waves have options to fall back on", got)
+	}
+}
+
 func TestPipelineCannotReplaceAnotherWorkflow(t *testing.T) {
 	cfg, _ := config.Parse("c", []byte(least+`  Watch: {suites: "*"}`))
 	if _, err := Render(cfg, "c"); err == nil || !strings.Contains(err.Error(), "another name") {

@@ -108,6 +108,10 @@ func TestInstall(t *testing.T) {
 	if err := os.Chmod(filepath.Join(dir, "shardline_linux_arm64"), 0o644); err != nil { // as artifacts come
 		t.Fatal(err)
 	}
+	// Like an old Go, this one builds only if it may fetch a newer toolchain.
+	tools := "RUNNER_TOOL_CACHE=" + testenv.Tree(t, map[string]string{
+		"go/1.22.0/arm64/bin/go": "#!/bin/sh\n[ $GOTOOLCHAIN = auto ] || exit 1\nuntil [ $1 = -o ]; do shift; done\nprintf '" + program("built") + "' >$2\nchmod +x $2\n",
+	})
 	plan := "INPUT_PLAN=" + dir + "/plan.json"
 	for name, c := range map[string]struct {
 		action       map[string]string
@@ -122,6 +126,8 @@ func TestInstall(t *testing.T) {
 		"a binary already there":          {action: release("/gone"), env: []string{"INPUT_BINARY=" + dir + "/my tools/shardline"}, binary: "installed"},
 		"a binary that is not":            {env: []string{"INPUT_BINARY=nowhere"}, says: "nowhere is no program"},
 		"from the plan job":               {env: []string{plan}, binary: "handed"},
+		"an old Go in the tool cache":     {action: map[string]string{"go.mod": ""}, env: []string{tools, "GOTOOLCHAIN=local", "INPUT_COMMAND=comment"}, binary: "built"},
+		"a copy that git thinned out":     {env: []string{tools}, says: "git add --force"},
 		"never an artifact for the token": {env: []string{plan, "INPUT_COMMAND=watch"}, says: "no Go"},
 	} {
 		log, binary := install(t, c.action, c.env...)

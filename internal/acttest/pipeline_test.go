@@ -228,6 +228,28 @@ func TestSickMachinesAreRecoveredInTheSameRun(t *testing.T) {
 	}
 }
 
+func TestFailedCheckoutAndPrepareAreHandedBack(t *testing.T) {
+	t.Parallel()
+	p := acttest.NewProject(t, func(p *acttest.Project) {
+		oneShardEach(p)
+		p.Configure("  action: "+acttest.PinnedAction+"\n", "  prepare: ./prepare\n")
+		acttest.CopyAction(t, filepath.Join(p.Root, ".github/actions/shardline"))
+		// The first shard's checkout fails, and the others' prepare.
+		p.Path = testenv.Tree(t, acttest.Files{"git": fmt.Sprintf(`#!/bin/sh
+[ "$1" = fetch ] && [ -z "${GITHUB_JOB##wave-*}" ] && mkdir "$SHARED/checkout" && exit 1
+exec %s "$@"
+`, testenv.Program(t, "git"))}) + ":" + p.Path
+		p.Write(acttest.Files{
+			"prepare/action.yml": `runs: {using: composite, steps: [{shell: bash, run: 'test "$GITHUB_JOB" = recovery'}]}`,
+		})
+	})
+	run := p.Start("pr", github.Event{Name: "workflow_dispatch", Inputs: map[string]string{workflows.InputSuites: "smoke-test-*"}})
+	run.Want(t, jobs{"wave 1: cpu-1": success, "wave 1: npu-1": success, "recovery: cpu-r1": success, "recovery: npu-r1": success, workflows.PartialJob: success})
+	if !strings.Contains(run.Log, "the checkout failed") || !strings.Contains(run.Log, "the prepare action failed") {
+		t.Errorf("%s\nwant both causes named", run.Log)
+	}
+}
+
 func TestSecondHandBackFailsTheJob(t *testing.T) {
 	t.Parallel()
 	p := acttest.NewProject(t, func(p *acttest.Project) {

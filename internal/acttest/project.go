@@ -53,10 +53,10 @@ func NewProject(t testing.TB, adapt func(*Project)) *Project {
 	return p
 }
 
-// CopyAction puts the Action, without the source of the binary, into dir.
+// CopyAction puts the Action, without the Go code, into dir.
 func CopyAction(t testing.TB, dir string) {
 	t.Helper()
-	for _, name := range []string{"action.yml", "scripts/install.sh"} {
+	for _, name := range []string{"action.yml", "scripts/install.sh", "go.mod"} {
 		text, err := os.ReadFile(filepath.Join(testenv.Root(), name))
 		must(t, err)
 		testenv.Write(t, dir, Files{name: string(text)})

@@ -122,31 +122,36 @@ func TestFailedInstallIsJudged(t *testing.T) {
 	t.Parallel()
 	const full = "echo 'OSError: [Errno 28] No space left on device'; exit 1"
 	for name, want := range map[string]struct {
-		install, fetched string
-		status           int
-		handedBack, ran  string
+		install, failed string
+		status          int
+		handedBack, ran string
 	}{
 		"the code":         {install: "echo 'kernel.cu(3): error: identifier x is undefined'; exit 1", status: 1},
 		"unknown":          {install: "false | cat", status: 1},
 		"too slow":         {install: "sleep 60", status: 1},
 		"the machine":      {install: full, handedBack: "true"},
 		"the machine once": {install: "[ -e tried ] || { touch tried; " + full + "; }", ran: "a"},
-		"the checkout":     {fetched: "false", handedBack: "true"},
+		"the checkout":     {failed: "the checkout", handedBack: "true"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			limit := map[bool]string{true: "200ms", false: "1m"}[name == "too slow"]
 			c := plannedJob(t, "workflows:\n  teardown: touch down\n  install-timeout: "+limit+"\n  install: |\n    "+want.install+"\n", "print()")
-			_, got := c.step(want.status, "run", "SHARD=cpu-1", "FETCHED="+want.fetched)
+			_, got := c.step(want.status, "run", "SHARD=cpu-1", "FAILED="+want.failed)
 			c.wantRan(want.ran)
-			if _, err := os.Stat(c.path("down")); got["handed-back"] != want.handedBack || (err == nil) != (want.fetched == "") {
+			if _, err := os.Stat(c.path("down")); got["handed-back"] != want.handedBack || (err == nil) != (want.failed == "") {
 				t.Errorf("the outputs are %v; tear-down: %v", got, err)
 			}
 			if _, got := c.step(0, "leftovers"); strings.Contains(got["recovery"], "cpu-r1") != (want.handedBack != "") {
 				t.Errorf("the recovery wave is %q", got["recovery"])
 			}
+			if want.status == 1 {
+				log, _ := c.step(1, "verdict")
+				log.says("the shard cpu-1 started no test: install failed: ")
+				output{t, c.read("results/" + workflows.VerdictFile), ""}.says(`"status":"not_run"`, `"reason":"install failed: `)
+			}
 			if want.handedBack != "" {
-				c.step(3, "run", "SHARD=cpu-r1", "FETCHED="+want.fetched)
+				c.step(3, "run", "SHARD=cpu-r1", "FAILED="+want.failed)
 				log, _ := c.step(1, "verdict")
 				log.says("at fault: box-7")
 			}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -22,8 +23,8 @@ func (a *app) runStep(ctx context.Context) error {
 		planFile: a.job.Input("plan"), shard: a.job.Input("shard"), results: a.job.Input("results"), keepGoing: a.job.Input("keep-going") == "true",
 	}
 	open, run := a.plannedShard, a.installAndRun
-	if a.job.Input("fetched") == "false" {
-		open, run = a.shardWithoutCheckout, handBackUnfetched
+	if a.job.Input("failed") != "" {
+		open, run = a.shardWithoutCheckout, a.handBackUnprepared
 	}
 	host, shard, err := open(ctx, options)
 	if err != nil {
@@ -76,9 +77,10 @@ func (a *app) shardWithoutCheckout(_ context.Context, options runOptions) (*runn
 	return host, shard, err
 }
 
-// handBackUnfetched blames the machine, since the plan job could check out the same commit.
-func handBackUnfetched(_ context.Context, host *runner.Host, shard shards.Shard) error {
-	return handBack(host, shard, &shards.Failure{Cause: shards.CauseMachine, Kind: "download", Reason: "the checkout, or the download of what was built, failed"})
+// handBackUnprepared blames the machine for a step whose output it cannot see. If the code is at fault after all,
+// the recovery wave fails in the same way.
+func (a *app) handBackUnprepared(_ context.Context, host *runner.Host, shard shards.Shard) error {
+	return handBack(host, shard, &shards.Failure{Cause: shards.CauseMachine, Kind: "setup", Reason: a.job.Input("failed") + " failed"})
 }
 
 func (a *app) installAndRun(ctx context.Context, host *runner.Host, shard shards.Shard) error {
@@ -106,7 +108,8 @@ func (a *app) installAndRun(ctx context.Context, host *runner.Host, shard shards
 	case failure != nil:
 		a.job.Annotate(actions.Error, "Install failed", failure.Reason)
 		a.job.Summarize(actions.FaultSummary("Install failed", failure)...)
-		return errRed
+		failure.Reason = "install failed: " + failure.Reason
+		return cmp.Or(host.With(shard, func(s *runner.Shard) error { return s.Abandon(failure) }), errRed)
 	}
 	return a.runShard(ctx, host, shard)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shardline/shardline/internal/config"
+	"github.com/shardline/shardline/internal/permissions"
 	"github.com/shardline/shardline/internal/project"
 	"github.com/shardline/shardline/internal/render"
 	"github.com/shardline/shardline/internal/scaffold"
@@ -29,6 +30,7 @@ func (a *app) checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			problems = append(problems, permissions.Check(a.root)...)
 			warnings := slices.DeleteFunc(slices.Clone(problems), func(p shards.Problem) bool { return !p.Warning })
 			faults := slices.DeleteFunc(slices.Clone(problems), func(p shards.Problem) bool { return p.Warning })
 			if asJSON {

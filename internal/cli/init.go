@@ -7,13 +7,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/render"
 	"github.com/shardline/shardline/internal/scaffold"
-	"github.com/shardline/shardline/workflows"
 )
 
 type initOptions struct {
@@ -44,7 +44,8 @@ func (a *app) initialize(options initOptions) error {
 		return fmt.Errorf("-C: %w", err)
 	}
 	cfg, err := config.Load(a.configPath())
-	if errors.Is(err, fs.ErrNotExist) {
+	fresh := errors.Is(err, fs.ErrNotExist)
+	if fresh {
 		cfg, err = a.writeConfig(options)
 	} else if err == nil && (options.commentsOnly && cfg.HasTests() || options.action != "" && options.action != cfg.Workflows.Action) {
 		err = fmt.Errorf("--action and --comments-only are for a new configuration; edit %s instead", a.configPath())
@@ -61,11 +62,9 @@ func (a *app) initialize(options initOptions) error {
 			return err
 		}
 	}
-	render.Problems(a.stderr, scaffold.Missing(a.root, cfg, a.configInRepository()))
-	for _, name := range cfg.PipelineNames() {
-		if cfg.Pipelines[name].Required() {
-			a.logf("Once this is committed and has run, make %q a required check.", workflows.VerdictJob(name))
-		}
+	a.logf("\nNext:")
+	for i, step := range scaffold.NextSteps(a.root, cfg, a.configInRepository(), fresh) {
+		a.logf("%2d. %s", i+1, strings.ReplaceAll(step, "\n", "\n    "))
 	}
 	return nil
 }
@@ -90,9 +89,7 @@ func (a *app) writeConfig(options initOptions) (cfg *config.Config, err error) {
 		return nil, machineFault(err)
 	}
 	fmt.Fprintf(a.stdout, "wrote %s, with %s and %s\n", a.configInRepository(), render.Count(len(cfg.Pools), "pool"), render.Count(len(cfg.Pipelines), "pipeline"))
-	if cfg.HasTests() {
-		a.logf("Fill in each pool's runs-on, and workflows.install.")
-	} else if !options.commentsOnly {
+	if !cfg.HasTests() && !options.commentsOnly {
 		a.logf("No test is registered, so only the comment commands are set up.")
 	}
 	return cfg, nil

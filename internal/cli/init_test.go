@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/shardline/shardline/internal/config"
+	"github.com/shardline/shardline/internal/permissions"
 )
 
 const prWorkflow = ".github/workflows/shardline-pr.yml"
@@ -49,6 +50,29 @@ func TestInitWithNoTests(t *testing.T) {
 		}
 		c := newCheckout(t, "", files).withoutConfig()
 		c.shardline(0, args...).says("0 pools").omits(prWorkflow)
+		c.shardline(0, "check")
+	}
+}
+
+func TestInitSaysWhatIsLeftToDo(t *testing.T) {
+	t.Parallel()
+	c := newCheckout(t, "", map[string]string{"t/test_a.py": cpuScript(1, "print()")}).withoutConfig()
+	c.shardline(0, "init").says("runs-on", "tar -x -C .github/actions/shardline", "start: run-ci.", "workflows.fork-tests")
+	c.shardline(0, "check").says("no workflow can run")
+	c.write(map[string]string{
+		".github/actions/shardline/action.yml": "",
+		config.DefaultPath:                     strings.Replace(c.read(config.DefaultPath), "# fork-tests", "fork-tests", 1),
+	})
+	c.shardline(0, "init").says("wrote .github/workflows/shardline-tests.yml", "required check").omits("Supply").omits("fork-tests")
+	c.shardline(0, "check").says("0 warnings")
+}
+
+func TestCheckReadsThePermissions(t *testing.T) {
+	t.Parallel()
+	for _, configuration := range []string{onePool, "commands: {label: ready}\n"} {
+		c := newCheckout(t, configuration, map[string]string{"t/a.py": cpuScript(1, "print()"), permissions.Path: "{\n\"a\": {},\n}"})
+		c.shardline(1, "check").says(permissions.Path + ":3: error: not valid JSON")
+		c.write(map[string]string{permissions.Path: "{}"})
 		c.shardline(0, "check")
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/shardline/shardline/internal/textfile"
+	"github.com/shardline/shardline/shards"
 )
 
 // Path is where the file stands, under the repository's root. Only the default branch's copy counts.
@@ -56,11 +57,37 @@ func Load(root string) (List, error) {
 	return Parse(text)
 }
 
+// Check reports a file under root that cannot be read, and so grants nobody anything.
+func Check(root string) []shards.Problem {
+	_, err := Load(root)
+	if err == nil {
+		return nil
+	}
+	f, ok := errors.AsType[fault](err)
+	if !ok {
+		f.message = err.Error()
+	}
+	return []shards.Problem{{File: Path, Line: f.line, Message: f.message}}
+}
+
+// A fault is something wrong in the file. Its line is 0 if that is not known.
+type fault struct {
+	line    int
+	message string
+}
+
+func (f fault) Error() string {
+	if f.line == 0 {
+		return Path + ": " + f.message
+	}
+	return fmt.Sprintf("%s:%d: %s", Path, f.line, f.message)
+}
+
 // Parse reads the file's bytes.
 func Parse(raw []byte) (List, error) {
 	text, err := textfile.Decode(raw)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", Path, err)
+		return nil, fault{0, err.Error()}
 	}
 	var written map[string]Grant
 	if err := json.Unmarshal(text, &written); err != nil {
@@ -69,11 +96,11 @@ func Parse(raw []byte) (List, error) {
 	list := List{}
 	for login, grant := range written {
 		if minutes := grant.CoolDownMinutes; minutes != nil && (*minutes < 0 || *minutes > maxCoolDownMinutes) {
-			return nil, fmt.Errorf("%s: the cooldown_interval_minutes of %q must be from 0 to %d", Path, login, maxCoolDownMinutes)
+			return nil, fault{0, fmt.Sprintf("the cooldown_interval_minutes of %q must be from 0 to %d", login, maxCoolDownMinutes)}
 		}
 		login = strings.ToLower(strings.TrimPrefix(strings.TrimSpace(login), "@"))
 		if _, repeated := list[login]; repeated {
-			return nil, fmt.Errorf("%s: %q is listed in two spellings; keep one entry", Path, login)
+			return nil, fault{0, fmt.Sprintf("%q is listed in two spellings; keep one entry", login)}
 		}
 		list[login] = grant
 	}
@@ -83,10 +110,10 @@ func Parse(raw []byte) (List, error) {
 func explain(err error, text []byte) error {
 	line := func(offset int64) int { return 1 + bytes.Count(text[:offset], []byte("\n")) }
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("%s:%d: not valid JSON: %w", Path, line(syntax.Offset), err)
+		return fault{line(syntax.Offset), "not valid JSON: " + err.Error()}
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf(`%s:%d: unexpected %s; write {"login": {"can_rerun_failed_ci": true, "cooldown_interval_minutes": 60}}`, Path, line(wrong.Offset), wrong.Value)
+		return fault{line(wrong.Offset), "unexpected " + wrong.Value + `; write {"login": {"can_rerun_failed_ci": true, "cooldown_interval_minutes": 60}}`}
 	}
-	return fmt.Errorf("%s: %w", Path, err)
+	return fault{0, err.Error()}
 }

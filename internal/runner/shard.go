@@ -177,7 +177,19 @@ func worthRetrying(test shards.PlannedTest, tried Tried) bool {
 // HandBack records that this machine gives up those of the tests that have no pass. Unless that fails, it
 // returns a [*HandedBackError].
 func (s *Shard) HandBack(tests []shards.PlannedTest, fault *shards.Failure) error {
-	brief := &shards.Failure{Cause: shards.CauseMachine, Kind: fault.Kind, Reason: fault.Reason, Signature: fault.Signature}
+	if err := s.giveUp(tests, shards.OutcomeHandedBack, shards.CauseMachine, fault); err != nil {
+		return err
+	}
+	return &HandedBackError{Runner: s.Runner, Failure: fault}
+}
+
+// Abandon records why the tests that have no pass cannot start, where another machine would do no better.
+func (s *Shard) Abandon(fault *shards.Failure) error {
+	return s.giveUp(s.Tests, shards.OutcomeNotStarted, fault.Cause, fault)
+}
+
+func (s *Shard) giveUp(tests []shards.PlannedTest, outcome shards.Outcome, cause shards.Cause, fault *shards.Failure) error {
+	brief := &shards.Failure{Cause: cause, Kind: fault.Kind, Reason: fault.Reason, Signature: fault.Signature}
 	evidence := *brief
 	evidence.Lines = fault.Lines
 	failure := &evidence // the lines stand once, not with each of a thousand tests
@@ -185,13 +197,13 @@ func (s *Shard) HandBack(tests []shards.PlannedTest, fault *shards.Failure) erro
 		if s.settled(test) {
 			continue
 		}
-		try := shards.Try{Outcome: shards.OutcomeHandedBack, Started: s.Now(), Source: s.Machine.Source(test.TestID), Failure: failure}
+		try := shards.Try{Outcome: outcome, Started: s.Now(), Source: s.Machine.Source(test.TestID), Failure: failure}
 		if err := s.record(test, try); err != nil {
 			return err
 		}
 		failure = brief
 	}
-	return &HandedBackError{Runner: s.Runner, Failure: fault}
+	return nil
 }
 
 func (s *Shard) record(test shards.PlannedTest, try shards.Try) error {

@@ -109,18 +109,31 @@ func Check(root string, c *config.Config, configPath string) (problems []shards.
 			problems = append(problems, shards.Problem{File: workflow.Path, Message: "the workflow does not match the configuration; " + fix, Warning: true})
 		}
 	}
-	return append(problems, Missing(root, c, configPath)...)
+	lacking := missing(root, c)
+	if lacksAction(root, c) {
+		lacking = append(lacking, "the Action is not at "+c.Workflows.Action+`, so no workflow can run; "shardline init" says how to supply it`)
+	}
+	for _, message := range lacking {
+		problems = append(problems, shards.Problem{File: configPath, Message: message, Warning: true})
+	}
+	return problems
 }
 
-// Missing warns of the files that the workflows use and the project has yet to supply.
-func Missing(root string, c *config.Config, configPath string) (problems []shards.Problem) {
+func exists(root, pattern string) bool {
+	found, _ := fs.Glob(os.DirFS(root), path.Clean(pattern)) // the configuration allows no malformed one
+	return len(found) > 0
+}
+
+func lacksAction(root string, c *config.Config) bool {
+	return c.Workflows.LocalAction() && !exists(root, c.Workflows.Action+"/action.y*ml")
+}
+
+// missing names the project's own files that the workflows use, and that it has yet to supply.
+func missing(root string, c *config.Config) (problems []string) {
 	need := func(pattern, message string) {
-		if found, _ := fs.Glob(os.DirFS(root), path.Clean(pattern)); len(found) == 0 {
-			problems = append(problems, shards.Problem{File: configPath, Message: message, Warning: true})
+		if !exists(root, pattern) {
+			problems = append(problems, message)
 		}
-	}
-	if action := c.Workflows.Action; c.Workflows.LocalAction() {
-		need(action+"/action.y*ml", "the Action is not at "+action+"; copy shardline's source there, or set workflows.action to OWNER/REPO@COMMIT")
 	}
 	if prepare := c.Workflows.Prepare; prepare != "" {
 		need(prepare+"/action.y*ml", "workflows.prepare names "+prepare+", which has no action.yml")

@@ -16,7 +16,7 @@ jobs:
       && github.event.comment.user.type != 'Bot' && github.event.sender.type != 'Bot'
       && contains(github.event.comment.body, '/')
     runs-on: [[quote .Workflows.RunsOn]]
-    timeout-minutes: 5
+    timeout-minutes: 20 # without a release, the binary is compiled first
     permissions:
       contents: read
       issues: read # the pause

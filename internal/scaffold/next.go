@@ -1,0 +1,53 @@
+package scaffold
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/shardline/shardline/internal/config"
+	"github.com/shardline/shardline/workflows"
+)
+
+const supplyAction = `Supply the Action, without which no workflow runs. Either copy it from your clone of shardline:
+  mkdir -p %[1]s
+  git -C /path/to/shardline archive HEAD | tar -x -C %[1]s
+  git add --force %[1]s
+or set workflows.action to OWNER/REPO@COMMIT of a repository that holds shardline, and run "shardline init" again.
+Unless that commit is a release's, every plan, comment and watch job first compiles shardline.`
+
+const allowForks = `To let /rerun-test run a fork's tests, set workflows.fork-tests to true and run "shardline init" again.
+That writes the key cache-mode, which github.com takes and actionlint 1.7.12 does not know.`
+
+// NextSteps returns what a maintainer has yet to do after init, in order. fresh says that init has proposed the configuration.
+func NextSteps(root string, c *config.Config, configPath string, fresh bool) (steps []string) {
+	if fresh && c.HasTests() {
+		steps = append(steps, "In "+configPath+`, fill in each pool's runs-on, and workflows.install. Then run "shardline check".`)
+	}
+	if lacksAction(root, c) {
+		steps = append(steps, fmt.Sprintf(supplyAction, shellescape.Quote(path.Clean(c.Workflows.Action))))
+	}
+	for _, problem := range missing(root, c) {
+		steps = append(steps, "Mend this: "+problem+".")
+	}
+	labels := slices.Clone(c.Commands.Label)
+	for _, pipeline := range c.Pipelines {
+		labels = append(labels, pipeline.Label...)
+	}
+	if slices.Sort(labels); fresh && len(labels) > 0 {
+		steps = append(steps, "Create the labels that let a pull request's tests start: "+strings.Join(slices.Compact(labels), ", ")+".")
+	}
+	steps = append(steps, "Commit .github. The comment commands work once it is on the default branch.")
+	for _, name := range c.PipelineNames() {
+		if c.Pipelines[name].Required() {
+			steps = append(steps, fmt.Sprintf("Once it has run, make %q a required check.", workflows.VerdictJob(name)))
+		}
+	}
+	if c.HasTests() && !c.Workflows.ForkTests {
+		steps = append(steps, allowForks)
+	}
+	return steps
+}
