@@ -46,12 +46,13 @@ func readLog(output []byte) (jobs map[string]*Job, all string) {
 			jobs[name] = &Job{Conclusion: github.Success}
 		}
 		job := jobs[name]
+		excused := strings.HasSuffix(job.Log, "Failed but continue next step\n") // by continue-on-error
 		job.Log += strings.TrimRight(line.Msg, "\n") + "\n"
 		fmt.Fprintf(&log, "[%s] %s\n", name, strings.TrimRight(line.Msg, "\n"))
 		if line.StepResult != "" && len(line.StepID) == 1 && line.Stage != "Pre" && line.Stage != "Post" {
 			job.Steps = append(job.Steps, github.Step{Number: len(job.Steps) + 1, Name: line.Step, Status: github.Completed, Conclusion: line.StepResult})
 		}
-		if line.StepResult == github.Failure {
+		if line.StepResult == github.Failure && len(line.StepID) <= 1 && !excused {
 			job.Conclusion = github.Failure
 		}
 	}
