@@ -268,6 +268,11 @@ func TestWave2WaitsForAGreenWave1(t *testing.T) {
 		p.Configure(`first: ["smoke-test-*"]`, "first: smoke-test-cpu")
 		p.Configure(`suites: ["smoke-test-*", "base-test-*"]`, "suites: [smoke-test-cpu, long-test-1-npu]")
 		p.Write(acttest.Files{"test/npu/test_long.py": strings.Replace(npuScript("pass"), "est_time=1, suite='base", "est_time=3000, suite='long", 1)})
+		p.Configure("max-runners: 2", "max-runners: 1")
+		for i := range 40 { // a second wave pays only if the first is likely to find the failure
+			p.Write(acttest.Files{fmt.Sprintf("test/cpu/test_quick%d.py", i): strings.NewReplacer(
+				"register_npu", "register_cpu", "est_time=1, suite='base-test-1-npu", "est_time=4, suite='smoke-test-cpu").Replace(npuScript("pass"))})
+		}
 		setWorkflows(p, `  install: test "$GITHUB_RUN_ATTEMPT" = 2`)
 	})
 	red := p.Start("pr", github.Event{Name: "merge_group", HeadSHA: p.Hub.Tip("main"), Ref: "refs/heads/gh-readonly-queue/main/pr-1"})
