@@ -36,9 +36,16 @@ func Main(args, env []string, stdin io.Reader, stdout, stderr io.Writer) int {
 }
 
 func (a *app) execute(ctx context.Context, args []string) error {
+	root := a.rootCommand()
+	root.SetArgs(append([]string{}, args...)) // given nil, cobra would read os.Args
+	return root.ExecuteContext(ctx)
+}
+
+func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "shardline",
 		Short:         "Sharded CI for scarce accelerators",
+		Example:       "  shardline init    # set up a repository\n  shardline local   # run its tests on this machine",
 		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
@@ -52,11 +59,11 @@ func (a *app) execute(ctx context.Context, args []string) error {
 			root.AddCommand(command)
 		}
 	}
-	root.SetArgs(append([]string{}, args...)) // given nil, cobra would read os.Args
+	a.addCompletions(root)
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	return root.ExecuteContext(ctx)
+	return root
 }
 
 func (a *app) getenv(name string) string {

@@ -13,6 +13,7 @@ func (a *app) commandGroups() []commandGroup {
 			a.localCommand(),
 			a.listCommand(),
 			a.checkCommand(),
+			a.schemaCommand(),
 			a.planCommand(),
 			a.runCommand(),
 			a.verdictCommand(),

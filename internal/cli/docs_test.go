@@ -1,0 +1,199 @@
+package cli
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/shlex"
+	"github.com/spf13/cobra"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/shardline/shardline/internal/config"
+	"github.com/shardline/shardline/internal/testenv"
+)
+
+// pages returns the manual's text by path.
+func pages(t *testing.T) map[string]string {
+	paths, _ := filepath.Glob(filepath.Join(testenv.Root(), "docs", "*.md"))
+	all := map[string]string{}
+	for _, path := range append(paths, filepath.Join(testenv.Root(), "README.md")) {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		all[path] = string(text)
+	}
+	return all
+}
+
+func blocks(page, language string) (found []string) {
+	for _, match := range regexp.MustCompile("(?ms)^ *```"+language+"\n(.*?)^ *```").FindAllStringSubmatch(page, -1) {
+		found = append(found, match[1])
+	}
+	return found
+}
+
+// checkCalls makes sure that each call of shardline in a shell text names a command, and gives it flags and arguments that it takes.
+func checkCalls(t *testing.T, where, shell string) (calls int) {
+	for _, call := range regexp.MustCompile(`(?m)(?:^ *|/cmd/|&& )shardline ([^|>#\n&]*)`).FindAllStringSubmatch(strings.ReplaceAll(shell, "\\\n", ""), -1) {
+		args, err := shlex.Split(call[1])
+		if err != nil {
+			t.Errorf("%s: %s: %v", where, call[0], err)
+		}
+		root := (&app{stdout: io.Discard, stderr: io.Discard}).rootCommand()
+		root.SetArgs(args)
+		for _, cmd := range descendants(root) {
+			cmd.RunE = func(*cobra.Command, []string) error { return nil }
+		}
+		if err := root.Execute(); err != nil {
+			t.Errorf("%s: %s: %v", where, call[0], err)
+		}
+		calls++
+	}
+	return calls
+}
+
+func descendants(cmd *cobra.Command) (all []*cobra.Command) {
+	for _, child := range cmd.Commands() {
+		all = append(append(all, child), descendants(child)...)
+	}
+	return all
+}
+
+func TestEveryCommandHasAWorkingExampleAndIsInTheManual(t *testing.T) {
+	t.Parallel()
+	var manual string
+	for path, page := range pages(t) {
+		manual += page
+		checkCalls(t, filepath.Base(path), strings.Join(blocks(page, "sh"), "\n"))
+	}
+	for _, cmd := range descendants((&app{}).rootCommand()) {
+		if checkCalls(t, cmd.CommandPath(), cmd.Example) == 0 && !strings.Contains(cmd.Example, cmd.CommandPath()) {
+			t.Errorf("%s has no example", cmd.CommandPath())
+		}
+		if !strings.Contains(manual, cmd.CommandPath()) && !strings.Contains(manual, "`"+cmd.Name()) {
+			t.Errorf("no page mentions %s", cmd.CommandPath())
+		}
+	}
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	t.Parallel()
+	all := pages(t)
+	for path, page := range all {
+		if name := filepath.Base(path); name != "README.md" && !strings.Contains(all[filepath.Join(testenv.Root(), "README.md")], "(docs/"+name) {
+			t.Errorf("the README does not list %s", name)
+		}
+		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(page, -1) {
+			target := path
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(path), link[1])
+			}
+			if _, err := os.Stat(target); err != nil || link[2] != "" && !slices.Contains(anchors(all[target]), link[2]) {
+				t.Errorf("%s: %s leads nowhere", filepath.Base(path), link[0])
+			}
+		}
+	}
+}
+
+func anchors(page string) (all []string) {
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(page, -1) {
+		all = append(all, strings.ReplaceAll(regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-"))
+	}
+	return all
+}
+
+// The manual's configurations are mostly excerpts, so a missing key is no fault there.
+func TestConfigurationsInTheManualParse(t *testing.T) {
+	t.Parallel()
+	sections, checked := config.Schema()["properties"].(map[string]any), 0
+	for path, page := range pages(t) {
+		for _, block := range blocks(page, "yaml") {
+			var keys map[string]any
+			_ = yaml.Unmarshal([]byte(block), &keys)
+			for key := range keys {
+				if sections[key] == nil || keys["jobs"] != nil {
+					continue
+				}
+				checked++
+				_, err := config.Parse(filepath.Base(path), []byte(block))
+				faults, _ := err.(config.Problems) //nolint:errorlint // Parse does not wrap it
+				for _, fault := range faults {
+					if !strings.Contains(fault.Message, " is missing") {
+						t.Error(fault)
+					}
+				}
+			}
+		}
+	}
+	if checked < 10 {
+		t.Errorf("found only %d sections", checked)
+	}
+}
+
+func TestEveryKeyIsDescribed(t *testing.T) {
+	t.Parallel()
+	var manual string
+	for _, page := range pages(t) {
+		manual += page
+	}
+	var walk func(schema any)
+	walk = func(schema any) {
+		node, _ := schema.(map[string]any)
+		if node == nil {
+			return
+		}
+		walk(node["additionalProperties"])
+		walk(node["items"])
+		properties, _ := node["properties"].(map[string]any)
+		for key, property := range properties {
+			if property.(map[string]any)["description"] == "" || !regexp.MustCompile("[`. {\n]"+key+"[`.:]").MatchString(manual) {
+				t.Errorf("the key %s lacks a doc tag, or is on no page", key)
+			}
+			walk(property)
+		}
+	}
+	walk(config.Schema())
+}
+
+// Each console block of the README is a command on the demo, and the output that it gives.
+func TestReadmeShowsRealOutput(t *testing.T) {
+	t.Parallel()
+	shown := blocks(pages(t)[filepath.Join(testenv.Root(), "README.md")], "console")
+	if len(shown) == 0 {
+		t.Fatal("the README shows no output")
+	}
+	for _, block := range shown {
+		c := newCheckout(t, "", nil)
+		c.root = t.TempDir()
+		if err := os.CopyFS(c.root, os.DirFS(filepath.Join(testenv.Root(), "examples", "demo"))); err != nil {
+			t.Fatal(err)
+		}
+		_ = os.RemoveAll(c.path(".shardline"))
+		c.write(map[string]string{"tinyllm/kernels.py": strings.Replace(c.read("tinyllm/kernels.py"), "-logits[i]", "logits[i]", 1)})
+		command, want, _ := strings.Cut(block, "\n")
+		cmd := c.process(append([]string{"-C", "."}, strings.Fields(strings.TrimPrefix(command, "$ shardline"))...)...)
+		cmd.Dir = c.root
+		got, _ := cmd.Output()
+		pattern := "(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(want), "…", ".*") + "$"
+		if !regexp.MustCompile(pattern).Match(got) {
+			t.Errorf("%s prints:\n%s", command, got)
+		}
+	}
+}
+
+func TestShellsCompleteTheProjectsNames(t *testing.T) {
+	t.Parallel()
+	c := newCheckout(t, mixedFleet, map[string]string{"t/a.py": script(`register_npu_ci(1, "npu-a")`, "pass")})
+	for typed, want := range map[string]string{"local --pool n": "npu", "plan --pipeline p": "pr", "run --suite n": "npu-a", "local t/": "t/a.py"} {
+		if got := c.shardline(0, append([]string{cobra.ShellCompRequestCmd}, strings.Fields(typed)...)...).stdout; !strings.HasPrefix(got, want+"\n:") {
+			t.Errorf("%s: %q", typed, got)
+		}
+	}
+	c.shardline(0, "completion", "bash").says("__start_shardline")
+}
