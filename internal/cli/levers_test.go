@@ -75,7 +75,24 @@ func TestPauseAndLeastBase(t *testing.T) {
 		t.Errorf("the issue says %q", body)
 	}
 	hub.ForgetRequests()
-	if c.comment(hub, old, "/rerun-failed-ci"); hub.Count("POST /rerun") != 1 || hub.Count("") > 8+2 {
+	if c.comment(hub, old, "/rerun-failed-ci"); hub.Count("POST /rerun") != 1 {
+		t.Errorf("wrote %v", hub.Writes())
+	}
+}
+
+func TestARerunKeepsItsBudgetWithAHistoryAndALeastBase(t *testing.T) {
+	t.Parallel()
+	hub := githubtest.New(t)
+	issue := hub.AddIssue(github.Issue{Body: "MIN_BASE_SHA: " + hub.Tip("main")}).Number
+	c := newCheckout(t, onePool+fmt.Sprintf("gate: {pause-issue: %d}", issue), nil)
+	push := hub.AddRun(github.Run{Path: workflows.File("pr"), Conclusion: github.Success})
+	hub.Upload(push.ID, workflows.HistoryArtifact, githubtest.Files{workflows.HistoryFile: `{"version": 1}`})
+	pull := hub.AddPull(github.PullRequest{}, nil).Number
+	hub.AddPullRun(pull, workflows.File("pr"), githubtest.Job("test", github.Failure))
+	hub.SetAccess("maintainer", "write")
+	c.env = hub.EventEnv(hub.CommentEvent(hub.AddComment(pull, "maintainer", "/rerun-failed-ci").ID))
+	c.shardline(0, "comment")
+	if hub.Count("POST /rerun") != 1 || hub.Count("/compare/") != 1 || hub.Count("/zip") != 1 || hub.Count("/repos/") > 8+2 {
 		t.Errorf("a rerun took %v", hub.Requests(""))
 	}
 }
@@ -231,6 +248,9 @@ func TestTwoGreenBranchesBreakTheDefaultBranch(t *testing.T) {
 	if s.hub.Count("POST /rerun") > 0 {
 		t.Error("devices were spent on a certain failure")
 	}
-	s.test(victim, 0) // a new run gets a new merge
+	dispatched := s.hub.AddRun(github.Run{Event: "workflow_dispatch", HeadSHA: s.main, Conclusion: github.Success})
+	s.hub.Upload(dispatched.ID, workflows.HistoryArtifact, githubtest.Files{workflows.HistoryFile: s.read("results/history.json")})
+	s.shardline(0, "rerun", "--dry-run", number).omits("Update the branch") // no trusted run wrote that history
+	s.test(victim, 0)                                                       // a new run gets a new merge
 	s.shardline(0, "broken").omits("#" + number)
 }

@@ -79,6 +79,22 @@ func (s Store) Latest(ctx context.Context) (*shards.History, error) {
 	return nil, err
 }
 
+// Glance returns the newest history of any run of the default branch, and that run, in at most 2 requests. The run
+// may be a dispatched one, so check [Trusts] before acting on what the history says.
+func (s Store) Glance(ctx context.Context) (h *shards.History, run int64, err error) {
+	if len(s.sources()) == 0 {
+		return nil, 0, ErrNone
+	}
+	artifacts, err := (&finder{Store: s}).list(ctx, 0)
+	artifacts = slices.DeleteFunc(artifacts, func(a github.Artifact) bool { return a.Fork || a.Expired || a.HeadBranch != s.DefaultBranch })
+	if len(artifacts) == 0 {
+		return nil, 0, cmp.Or(err, ErrNone)
+	}
+	newest := slices.MinFunc(artifacts, newestFirst)
+	h, err = s.download(ctx, newest)
+	return h, newest.RunID, err
+}
+
 // Gather merges the newest histories of all kinds of trusted runs, and passes over damaged ones. It returns nil
 // if there is none, and an error only if GitHub could not be asked.
 func (s Store) Gather(ctx context.Context) (*shards.History, error) {

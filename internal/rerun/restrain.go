@@ -19,9 +19,15 @@ import (
 // those that are certain to fail.
 func restrain(ctx context.Context, client *github.Client, cfg *config.Config, pull github.PullRequest, steps []Step) ([]Step, error) {
 	pause := sync.OnceValues(func() (gate.Decision, error) { return gate.NewPause(client, cfg.Gate).Check(ctx, pull) })
-	past := sync.OnceValue(func() *shards.History {
-		h, _ := history.Store{Client: client, DefaultBranch: pull.BaseBranch, Config: cfg}.Latest(ctx) // no evidence, no refusal
+	var writer int64
+	past := sync.OnceValue(func() (h *shards.History) {
+		h, writer, _ = history.Store{Client: client, DefaultBranch: pull.BaseBranch, Config: cfg}.Glance(ctx) // no evidence, no refusal
 		return h
+	})
+	// Only a refusal needs the history to be trusted, which saves the usual rerun a request.
+	trusted := sync.OnceValue(func() bool {
+		run, err := client.Run(ctx, writer)
+		return err == nil && history.Trusts(run.Event)
 	})
 	for i, step := range steps {
 		if !step.Acts() {
@@ -42,7 +48,7 @@ func restrain(ctx context.Context, client *github.Client, cfg *config.Config, pu
 			if err != nil {
 				return nil, err
 			}
-			if reason := outdated(past(), verdict, step.Run); reason != "" {
+			if reason := outdated(past(), verdict, step.Run); reason != "" && trusted() {
 				steps[i] = blocked(step.Run, reason)
 			}
 		}
