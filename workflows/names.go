@@ -30,6 +30,12 @@ func Reserved(name string) bool {
 	return slices.Contains([]string{Tests, Comment, Watch, Wake, Report}, strings.ToLower(name))
 }
 
+// IsOwn reports whether a workflow's path or file name is one of those that belong to no pipeline.
+func IsOwn(file string) bool {
+	name := strings.TrimSuffix(strings.TrimPrefix(path.Base(file), "shardline-"), ".yml")
+	return File(name) == path.Base(file) && Reserved(name)
+}
+
 // File returns the file name, within [Dir], of a pipeline's workflow or of one such as [Tests].
 func File(name string) string { return "shardline-" + name + ".yml" }
 
@@ -63,6 +69,15 @@ const (
 	// HandedBackStep, of a shard's job, is skipped unless the machine was at fault and tests were handed back.
 	HandedBackStep = "Tests were handed back"
 )
+
+// AnnotationMark starts the title of each annotation that shardline writes. Those quote tests, so their words are
+// never GitHub's account of the job.
+const AnnotationMark = "shardline: "
+
+// IsDownloadStep reports whether a step only fetches what another job of the run has uploaded.
+func IsDownloadStep(name string) bool {
+	return slices.Contains([]string{"Get the plan", "Get the recovery wave", "Get the results"}, name)
+}
 
 // VerdictJob returns the name of a pipeline's required check.
 func VerdictJob(pipeline string) string { return pipeline + " verdict" }

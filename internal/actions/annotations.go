@@ -10,6 +10,7 @@ import (
 
 	"github.com/shardline/shardline/internal/render"
 	"github.com/shardline/shardline/shards"
+	"github.com/shardline/shardline/workflows"
 )
 
 // GitHub shows so many annotations of each level for a step, and so many characters of each.
@@ -34,6 +35,7 @@ func (j *Job) Annotate(level Level, title, message string) {
 }
 
 func (j *Job) annotate(level Level, properties githubactions.CommandProperties, message string) {
+	properties["title"] = workflows.AnnotationMark + properties["title"]
 	j.action.IssueCommand(&githubactions.Command{Name: string(level), Properties: properties, Message: text.Snip(message, maxAnnotationSize, "…")})
 }
 

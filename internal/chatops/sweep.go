@@ -105,7 +105,7 @@ func (d Desk) settle(ctx context.Context, r reply, sweep Sweep) error {
 	news := slices.Concat(reruns, results)
 	var err error
 	if now := d.Client.Now(); len(news) > 0 || now.Sub(r.comment.UpdatedAt) > Lookback/2 {
-		d.Logf("#%d: %d things settled in comment %d.", r.comment.Issue, len(news), r.comment.ID)
+		d.Logf("#%d: the reply %d is brought up to date.", r.comment.Issue, r.comment.ID)
 		r.Renewed = now.Unix()
 		err = d.amend(ctx, r, news...)
 	}

@@ -38,7 +38,7 @@ func (a *app) actionCommand() *cobra.Command {
 			return a.inJob(func() error {
 				err := a.action(cmd.Context())
 				if err != nil && !errors.Is(err, errRed) && !errors.Is(err, context.Canceled) {
-					a.job.Annotate(actions.Error, "shardline "+a.job.Input("command"), err.Error())
+					a.job.Annotate(actions.Error, a.job.Input("command"), err.Error())
 				}
 				return err
 			})

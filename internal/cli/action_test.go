@@ -112,7 +112,7 @@ func TestInstallReachesTheTests(t *testing.T) {
   teardown: echo "down $A"; false
 `, `print("sees", os.environ["A"], os.environ["B"], os.environ["PATH"].split(":")[0], "GITHUB_ENV" in os.environ)`)
 	log, _ := c.step(0, "run", "SHARD=cpu-1")
-	log.says("sees cpu s 2 /opt/venv/bin False", "down cpu s", "::warning title=Tear-down failed")
+	log.says("sees cpu s 2 /opt/venv/bin False", "down cpu s", "::warning title=shardline%3A Tear-down failed")
 	log, _ = c.step(0, "run", "SHARD=cpu-1")
 	log.omits("Output of install")
 	c.wantRan("a")

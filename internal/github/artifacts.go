@@ -45,7 +45,7 @@ func (c *Client) Artifacts(ctx context.Context, filter ArtifactFilter) iter.Seq2
 // Download returns an artifact's files by their paths, in one API request. Neither the archive nor all its files
 // together may pass limit bytes (ErrTooLarge). An expired artifact is ErrNotFound, and a damaged or unsafe one ErrBadArchive.
 func (c *Client) Download(ctx context.Context, artifactID, limit int64) (map[string][]byte, error) {
-	archive, err := c.archive(ctx, artifactID, limit)
+	archive, err := c.redirected(ctx, fmt.Sprintf("actions/artifacts/%d/zip", artifactID), limit)
 	if err != nil {
 		return nil, failed(err, readActions, "download artifact %d", artifactID)
 	}
@@ -56,8 +56,9 @@ func (c *Client) Download(ctx context.Context, artifactID, limit int64) (map[str
 	return files, nil
 }
 
-func (c *Client) archive(ctx context.Context, artifactID, limit int64) ([]byte, error) {
-	redirect, err := c.send(ctx, c.api(), http.MethodGet, fmt.Sprintf("actions/artifacts/%d/zip", artifactID), nil, nil)
+// redirected fetches what the API keeps on another host.
+func (c *Client) redirected(ctx context.Context, path string, limit int64) ([]byte, error) {
+	redirect, err := c.send(ctx, c.api(), http.MethodGet, path, nil, nil)
 	if redirect == nil || redirect.StatusCode != http.StatusFound {
 		return nil, err
 	}
@@ -74,7 +75,9 @@ func (c *Client) archive(ctx context.Context, artifactID, limit int64) ([]byte, 
 		return nil, err
 	}
 	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
+	if response.StatusCode == http.StatusNotFound {
+		return nil, ErrNotFound
+	} else if response.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("the download host answered %s", response.Status)
 	}
 	return readAtMost(response.Body, limit)

@@ -158,6 +158,10 @@ var calls = map[string]func(*testing.T, *github.Client, world){
 		same(t, value(c.AllJobs(t.Context(), w.run.ID)), slices.Concat(before, w.Jobs(w.run.ID)))
 		same(t, value(c.Annotations(t.Context(), before[1].CheckRunID)), []github.Annotation{{Level: "failure", Message: githubtest.RunnerLost, Path: ".github"}})
 	},
+	"JobLog": func(t *testing.T, c *github.Client, w world) {
+		_, err := c.JobLog(t.Context(), w.Jobs(w.run.ID)[1].ID, 1000)
+		fails(t, err, github.ErrNotFound)
+	},
 	"Rerun Cancel ForceCancel": func(t *testing.T, c *github.Client, w world) {
 		w.AddWorkflow(githubtest.Workflow{File: "pr.yml", Always: []string{"shard"}})
 		succeeds(t, c.Rerun(t.Context(), w.run.ID))

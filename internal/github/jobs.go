@@ -2,6 +2,9 @@ package github
 
 import (
 	"context"
+	"fmt"
+	"regexp"
+	"sync"
 	"time"
 
 	gh "github.com/google/go-github/v60/github"
@@ -96,6 +99,14 @@ func (c *Client) Annotations(ctx context.Context, checkRunID int64) ([]Annotatio
 		annotations, response, err := c.api().Checks.ListCheckRunAnnotations(ctx, c.owner, c.name, checkRunID, &page)
 		return annotations, response, failed(err, readChecks, "list the annotations of check run %d", checkRunID)
 	}))
+}
+
+var logStamp = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\x{feff}?\d{4}-[\d-]+T[\d:.]+Z `) })
+
+// JobLog returns a job's log without the time on each line. One of more than limit bytes is ErrTooLarge.
+func (c *Client) JobLog(ctx context.Context, jobID, limit int64) ([]byte, error) {
+	log, err := c.redirected(ctx, fmt.Sprintf("actions/jobs/%d/logs", jobID), limit)
+	return logStamp().ReplaceAll(log, nil), failed(err, readActions, "read the log of job %d", jobID)
 }
 
 func jobOf(j *gh.WorkflowJob) Job {

@@ -35,6 +35,8 @@ type Attempt struct {
 	Jobs []github.Job
 	// Annotations are by [github.Job.ID].
 	Annotations map[int64][]github.Annotation
+	// Containers says, by job, why its container did not start.
+	Containers map[int64]*shards.Failure
 	// Verdict is this very attempt's, or nil.
 	Verdict *shards.Verdict
 }
@@ -82,7 +84,18 @@ func (a Attempt) Has(class Class) bool {
 
 // BlamesCode reports whether a job or the verdict shows a failure that no other machine would mend.
 func (a Attempt) BlamesCode() bool {
-	return a.Has(CodeFailure) || a.Verdict != nil && (len(a.Verdict.Problems) > 0 || slices.ContainsFunc(a.Verdict.Tests, shards.Result.CodeFailed))
+	return a.Has(CodeFailure) || a.Verdict != nil && (len(a.Verdict.Problems) > 0 || slices.ContainsFunc(a.Verdict.Tests, a.failedNow))
+}
+
+// failedNow passes over a failure that only earlier attempts had: a person has asked for another try, which it is still owed.
+func (a Attempt) failedNow(result shards.Result) bool {
+	latest := 0
+	for _, try := range result.Tries {
+		if try.Outcome.Failed() && !try.Failure.IsMachine() {
+			latest = max(latest, try.Attempt)
+		}
+	}
+	return result.CodeFailed() && (latest == 0 || !slices.ContainsFunc(a.Jobs, func(job github.Job) bool { return job.Attempt > latest }))
 }
 
 // LostToFleet reports whether the attempt's only failures are lost runners, jobs never picked up and machine faults.
@@ -120,11 +133,18 @@ func (a Attempt) classify(job github.Job) (Class, string) {
 	return CodeFailure, "it failed"
 }
 
-// machineFault returns the evidence that a shard's machine was at fault, or "".
+// machineFault returns the evidence that a job's machine was at fault, or "".
 func (a Attempt) machineFault(job github.Job, exitCode int) string {
 	const handedBackStatus = 3
 	_, shard, isShard := workflows.ShardOf(job.Name)
-	if !isShard {
+	step := failedStep(job)
+	innocent := fmt.Sprintf("the step %q, which runs no code under test, failed", step)
+	switch {
+	case a.Containers[job.ID].IsMachine():
+		return "its container did not start: " + a.Containers[job.ID].Reason
+	case workflows.IsDownloadStep(step) && (isShard || job.Name == workflows.LeftoversJob || workflows.IsVerdictJob(job.Name)):
+		return innocent
+	case !isShard:
 		return ""
 	}
 	if a.Verdict != nil {
@@ -136,11 +156,11 @@ func (a Attempt) machineFault(job github.Job, exitCode int) string {
 			}
 		}
 	}
-	switch step := failedStep(job); {
+	switch {
 	case HandedBack(job), exitCode == handedBackStatus && (step == "" || step == workflows.RunStep):
 		return "its tests were handed back"
 	case step == "Set up job", step != "" && stepSucceeded(job, workflows.RunStep):
-		return fmt.Sprintf("the step %q, which runs no code under test, failed", step)
+		return innocent
 	}
 	return ""
 }
@@ -162,10 +182,11 @@ func failedStep(job github.Job) string {
 	return ""
 }
 
-// isVerdict also knows the job in a workflow that a project has written itself, or calls from another.
+// isVerdict also knows the job that sums up a project's own workflow, such as SGLang's pr-test-finish.
 func isVerdict(job string) bool {
 	_, _, isShard := workflows.ShardOf(job)
-	return !isShard && (workflows.IsVerdictJob(job) || strings.HasSuffix(" "+strings.ToLower(job), " verdict"))
+	lastWord := strings.ToLower(job[strings.LastIndexAny(job, " -_")+1:])
+	return !isShard && (workflows.IsVerdictJob(job) || lastWord == "verdict" || lastWord == "finish")
 }
 
 // ending is what a job's annotations say of its end.
@@ -177,6 +198,9 @@ type ending struct {
 
 func endingOf(annotations []github.Annotation) (e ending) {
 	for _, annotation := range annotations {
+		if strings.HasPrefix(annotation.Title, workflows.AnnotationMark) {
+			continue
+		}
 		text := annotation.Message
 		if loss := triage.JobLoss(text); loss != triage.LossNone && e.loss != triage.LossTimeout {
 			e.loss = loss

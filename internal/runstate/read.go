@@ -1,10 +1,20 @@
 package runstate
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/triage"
+	"github.com/shardline/shardline/shards"
+)
+
+const (
+	// containerStep is GitHub's name for the step that pulls a job's image and starts it.
+	containerStep = "Initialize containers"
+	maxSetupLog   = 4 << 20
 )
 
 // Read gathers the evidence on one attempt of a run. It costs a request for the jobs, two for the verdict of a
@@ -27,10 +37,10 @@ func Read(ctx context.Context, client *github.Client, run github.Run, attempt in
 	return a, a.Annotate(ctx, client)
 }
 
-// Annotate fetches the annotations of the failed jobs. After a failure of the code it leaves out the cancelled ones,
-// which are many and cannot change the outcome.
+// Annotate fetches the annotations of the failed jobs, and the logs of those whose container did not start. Cancelled
+// jobs are many, so it leaves them out once a failure of the code or a person's cancel has settled the outcome.
 func (a *Attempt) Annotate(ctx context.Context, client *github.Client) error {
-	a.Annotations = map[int64][]github.Annotation{}
+	a.Annotations, a.Containers = map[int64][]github.Annotation{}, map[int64]*shards.Failure{}
 	if err := a.annotate(ctx, client, github.Failure); err != nil || a.Has(CodeFailure) {
 		return err
 	}
@@ -43,10 +53,32 @@ func (a *Attempt) annotate(ctx context.Context, client *github.Client, conclusio
 			continue
 		}
 		annotations, err := client.Annotations(ctx, job.CheckRunID)
-		if err != nil && !errors.Is(err, github.ErrNotFound) {
+		if err == nil && failedStep(job) == containerStep {
+			a.Containers[job.ID], err = judgeLog(ctx, client, job)
+		}
+		if err != nil && !errors.Is(err, github.ErrNotFound) && !errors.Is(err, github.ErrTooLarge) {
 			return err
 		}
-		a.Annotations[job.ID] = annotations
+		if a.Annotations[job.ID] = annotations; conclusion == github.Cancelled && endingOf(annotations).cancel != "" {
+			break
+		}
 	}
 	return nil
+}
+
+// InDoubt reports whether a job failed, and its steps do not tell whether its machine was well.
+func InDoubt(job github.Job) bool {
+	step := failedStep(job)
+	cutShort := slices.ContainsFunc(job.Steps, func(s github.Step) bool { return s.Conclusion == "" })
+	return job.Conclusion == github.Failure && (step == "" || step == containerStep || cutShort)
+}
+
+// judgeLog explains a job that failed before any step of shardline's could.
+func judgeLog(ctx context.Context, client *github.Client, job github.Job) (*shards.Failure, error) {
+	log, err := client.JobLog(ctx, job.ID, maxSetupLog)
+	if err != nil {
+		return nil, err
+	}
+	rules, _ := triage.NewRules(nil, nil) // only a project's patterns can be wrong
+	return rules.JudgeSetup(bytes.NewReader(log))
 }

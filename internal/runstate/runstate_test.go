@@ -2,6 +2,9 @@ package runstate_test
 
 import (
 	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -48,6 +51,9 @@ func TestFailedJobs(t *testing.T) {
 		"hand-back, by status":   {jobs: []job{{recovery, github.Failure, says(exit("3")), nil, runstate.MachineFault}}, fleet: true},
 		"hand-back, by verdict":  {jobs: []job{{recovery, github.Failure, nil, nil, runstate.MachineFault}}, results: []shards.Result{{Tries: []shards.Try{handedBack}}}, fleet: true},
 		"failed upload":          {jobs: []job{{one, github.Failure, nil, []github.Step{step(workflows.RunStep, github.Success), step("Keep", github.Failure)}, runstate.MachineFault}}, fleet: true},
+		"failed download":        {jobs: []job{{one, github.Failure, nil, []github.Step{step("Get the plan", github.Failure)}, runstate.MachineFault}}, fleet: true},
+		"the verdict's download": {jobs: []job{{verdict.name, github.Failure, nil, []github.Step{step("Get the results", github.Failure)}, runstate.MachineFault}}, fleet: true},
+		"a job that sums up":     {jobs: []job{lost, {"pr-test-finish", github.Failure, verdict.says, nil, runstate.Collateral}}, fleet: true},
 		"status 3 of another":    {jobs: []job{{"lint", github.Failure, says(exit("3")), nil, runstate.CodeFailure}}},
 		"no evidence":            {jobs: []job{{one, github.Failure, nil, nil, runstate.CodeFailure}, sibling, verdict}},
 		"lost beside the code":   {jobs: []job{lost, {two, github.Failure, says(exit("1")), nil, runstate.CodeFailure}, verdict}},
@@ -113,5 +119,71 @@ func TestVerdictOf(t *testing.T) {
 				t.Errorf("got %+v, %v", got, err)
 			}
 		})
+	}
+}
+
+func TestWordsThatShardlineQuotesAreNotGitHubs(t *testing.T) {
+	for _, quoted := range []string{githubtest.RunnerLost, githubtest.NotAcquired, githubtest.JobTimeLimit, "The task was canceled by its parent", "Process completed with exit code 3."} {
+		attempt := runstate.Attempt{Annotations: map[int64][]github.Annotation{0: {{Title: workflows.AnnotationMark + "t/a.py: failed", Message: quoted}}}}
+		for conclusion, want := range map[string]runstate.Class{github.Failure: runstate.CodeFailure, github.Cancelled: runstate.Cancelled} {
+			attempt.Jobs = []github.Job{{Name: "wave 1: npu-1", Conclusion: conclusion}}
+			if got := attempt.FailedJobs()[0]; got.Class != want || got.Reason == quoted {
+				t.Errorf("%q in a job that ends as %s: %s, %s", quoted, conclusion, got.Class, got.Reason)
+			}
+		}
+	}
+}
+
+func TestAContainerThatDoesNotStartIsJudgedByItsLog(t *testing.T) {
+	const daemon = "Error response from daemon: "
+	for line, fleet := range map[string]bool{
+		daemon + `error gathering device information while adding custom device "/dev/davinci0": no such file or directory`: true,
+		daemon + `Get "https://registry.example/v2/": net/http: TLS handshake timeout`:                                      true,
+		daemon + "manifest unknown": false,
+		"":                          false, // the log is gone
+	} {
+		mux := http.NewServeMux()
+		mux.Handle("/repos/o/r/actions/jobs/1/logs", http.RedirectHandler("/log", http.StatusFound))
+		mux.HandleFunc("/repos/o/r/check-runs/1/annotations", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "[]") })
+		if line != "" {
+			mux.HandleFunc("/log", func(w http.ResponseWriter, _ *http.Request) {
+				fmt.Fprintf(w, "\ufeff2026-03-02T09:30:00.1234567Z %s\n2026-03-02T09:30:01.1234567Z ##[error]Docker start fail with exit code 1\n", line)
+			})
+		}
+		server := httptest.NewServer(mux)
+		t.Cleanup(server.Close)
+		client, err := github.New(github.Options{Repository: "o/r", APIURL: server.URL})
+		if err != nil {
+			t.Fatal(err)
+		}
+		attempt := runstate.Attempt{Jobs: []github.Job{{ID: 1, CheckRunID: 1, Conclusion: github.Failure, Steps: []github.Step{step("Initialize containers", github.Failure)}}}}
+		err = attempt.Annotate(t.Context(), client)
+		if reason := attempt.FailedJobs()[0].Reason; err != nil || attempt.LostToFleet() != fleet || strings.Contains(reason, "2026") {
+			t.Errorf("%q: %s, %v", line, reason, err)
+		}
+	}
+}
+
+func TestAPersonsCancelIsReadOnce(t *testing.T) {
+	s := githubtest.New(t)
+	run := s.AddRun(github.Run{}, githubtest.Job("a", ""), githubtest.Job("b", ""), githubtest.Job("c", ""))
+	s.Cancel(run.ID, "ann")
+	attempt, err := runstate.Read(t.Context(), s.Client(), run, 1)
+	if err != nil || !attempt.Has(runstate.Cancelled) || s.Count("/annotations") != 1 {
+		t.Errorf("%v, after %v", err, s.Requests(""))
+	}
+}
+
+func TestOnlyThisAttemptsFailedTestStopsARedispatch(t *testing.T) {
+	for failedIn, want := range map[int]bool{1: true, 2: false} {
+		tries := []shards.Try{{Outcome: shards.OutcomeFailed, Attempt: failedIn}, {Outcome: shards.OutcomeInterrupted, Attempt: 2}}
+		attempt := runstate.Attempt{
+			Jobs:        []github.Job{{Attempt: 2, Conclusion: github.Failure}},
+			Annotations: map[int64][]github.Annotation{0: {{Message: githubtest.RunnerLost}}},
+			Verdict:     &shards.Verdict{Tests: []shards.Result{{Status: shards.StatusFailed, Tries: tries}}},
+		}
+		if attempt.LostToFleet() != want {
+			t.Errorf("with a failure in attempt %d, lost to the fleet is %v", failedIn, !want)
+		}
 	}
 }

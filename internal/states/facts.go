@@ -34,6 +34,8 @@ type Facts struct {
 	Remembered bool
 	// Held says why a re-dispatch that is due is not made now.
 	Held string
+	// Paused is set if it is held only until the pause ends.
+	Paused bool
 }
 
 // Shown reports whether a run's workflow is one that has a state.

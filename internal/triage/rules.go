@@ -80,7 +80,7 @@ var builtIn = sync.OnceValue(func() []rule {
 			`uncorrectable NVLink error`, `NVLINK_UNCORRECTABLE`, `busy or unavailable`, `CUDA_ERROR_DEVICE_UNAVAILABLE`,
 			`Xid \([^)]*\): (?:62|74|79|119|120|143|149|154),`,
 			`(?:error code is|error code:?|retCode=) ?5070(?:10|33|56)\b`, `Failed to open device`, `HCCS LINK ERROR`,
-			`The network port is down`, `because the device is used`),
+			`The network port is down`, `because the device is used`, `error gathering device information`),
 		newRule(machine, "driver", origin,
 			`Failed to initialize NVML`, `Driver/library version mismatch`, `NVIDIA-SMI has failed`, `Found no NVIDIA driver`,
 			`NVMLError_(?:DriverNotLoaded|LibRmVersionMismatch|GpuIsLost)`, `CUDA driver version is insufficient`,

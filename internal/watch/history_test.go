@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -309,6 +310,7 @@ func (h *history) checkEnd() {
 
 func TestHistories(t *testing.T) {
 	t.Parallel()
+	defer debug.SetGCPercent(debug.SetGCPercent(1000)) // the heap is tiny, and collecting it took a quarter of the time
 	reached := map[string]int{}
 	var group errgroup.Group
 	var counting sync.Mutex

@@ -101,15 +101,16 @@ func (s *sweep) pullOf(ctx context.Context, run github.Run) (found github.PullRe
 	return found, nil
 }
 
-// tendBranches re-dispatches the newest run of each pipeline on each branch. Other workflows may deploy, and a merge
-// queue has dropped a group whose run failed.
-func (s *sweep) tendBranches(ctx context.Context) {
+// tendBranches re-dispatches, on each branch, the newest run of each pipeline and of each workflow whose end starts a
+// sweep. Other workflows may deploy, and a merge queue has dropped a group whose run failed.
+func (s *sweep) tendBranches(ctx context.Context, event github.Event) {
 	newer := map[[3]string]bool{}
 	for _, run := range slices.Backward(slices.SortedFunc(maps.Values(s.runs), rerun.ByCreation)) {
 		_, isPipeline := workflows.PipelineOf(run.Path)
+		watched := isPipeline || !workflows.IsOwn(run.Path) && (slices.Contains(s.Config.Watch.After, run.Name) || event.Run != nil && event.Run.Path == run.Path)
 		line := [3]string{run.Path, run.Event, run.HeadBranch}
 		wanted := run.Event == "workflow_dispatch" || (run.Event == "push" || run.Event == "schedule") && !newer[line]
-		if newer[line] = true; wanted && isPipeline && states.Shown(s.Config, run) && rerun.Unsuccessful(run) {
+		if newer[line] = true; wanted && watched && states.Shown(s.Config, run) && rerun.Unsuccessful(run) {
 			s.once(ctx, run, s.tendBranch)
 		}
 	}
@@ -130,8 +131,8 @@ func (s *sweep) tendBranch(ctx context.Context, listed github.Run) (done bool, e
 	if s.brake.observe(facts); facts.Due(s.Config.Watch) != states.Redispatch {
 		return true, nil
 	}
-	for later, err := range s.Client.Runs(ctx, github.RunFilter{Workflow: run.Workflow(), Branch: run.HeadBranch, Event: run.Event, Since: run.CreatedAt}) {
-		if err != nil || later.HeadSHA != run.HeadSHA && rerun.ByCreation(later, run) > 0 {
+	for later, err := range s.Client.Runs(ctx, github.RunFilter{Branch: run.HeadBranch, Event: run.Event, Since: run.CreatedAt}) {
+		if err != nil || later.Path == run.Path && later.HeadSHA != run.HeadSHA && rerun.ByCreation(later, run) > 0 {
 			return true, err
 		}
 	}

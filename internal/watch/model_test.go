@@ -222,7 +222,10 @@ func (m *modelRun) verdictJob() {
 			verdict.Conclusion = shards.Success
 		}
 		m.uploadVerdict(m.id, verdict)
-		m.truth().suspect = slices.ContainsFunc(verdict.Tests, shards.Result.CodeFailed)
+		m.truth().suspect = slices.ContainsFunc(m.uploaded, func(e shards.Entry) bool {
+			unmended := len(verdict.Where(func(r shards.Result) bool { return r.TestID == e.TestID && r.CodeFailed() })) > 0
+			return unmended && e.Attempt == m.Run(m.id).Attempt && e.Outcome.Failed() && !e.Failure.IsMachine()
+		})
 		if verdict.Green() {
 			conclusion, annotation = github.Success, ""
 			m.require(len(m.passed) == files, "false green: %d of %d files have passed", len(m.passed), files)

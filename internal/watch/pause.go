@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/shardline/shardline/internal/gate"
+	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/states"
 )
 
@@ -23,17 +24,14 @@ func (s *sweep) paused(ctx context.Context) bool {
 	return on || err != nil
 }
 
-// heldByPause keeps back a re-dispatch, which would not ask the gate again.
-func (s *sweep) heldByPause(ctx context.Context, t *thread, facts *states.Facts, due states.Action) (bool, error) {
+// holdForPause keeps back a re-dispatch, which would not ask the gate again, and says so in the facts.
+func holdForPause(ctx context.Context, pause *gate.Pause, pull github.PullRequest, facts *states.Facts, due states.Action) error {
 	if due != states.Redispatch {
-		return false, nil
+		return nil
 	}
-	decision, err := s.pause.Check(ctx, t.pull)
-	if decision.Open() {
-		return false, err
+	decision, err := pause.Check(ctx, pull)
+	if !decision.Open() {
+		facts.Held, facts.Paused = decision.Reason+" "+decision.Remedy, decision.Cause == gate.Paused
 	}
-	if facts.Held = decision.Reason + " " + decision.Remedy; decision.Cause == gate.Paused {
-		s.comeBack(t, afterPause)
-	}
-	return true, nil
+	return err
 }

@@ -20,6 +20,8 @@ func TestAPauseHoldsEverythingAndLosesNothing(t *testing.T) {
 		r.end(r.start(lost), githubtest.RunnerLost), r.end(r.start(asked), githubtest.ExitCode1),
 		r.AddPullRun(gated, prFile, githubtest.Job(workflows.PlanJob, "")).ID, r.end(r.start(fix), githubtest.RunnerLost),
 	}
+	late := r.pull("run-ci")
+	runs = append(runs, r.loseNamedTests(r.pull("run-ci")), r.end(r.start(late), githubtest.RunnerLost))
 	r.closeGate(runs[2], github.Failure)
 	r.FinishRun(runs[2], "")
 	wantAttempts := func(want ...int) {
@@ -37,9 +39,15 @@ func TestAPauseHoldsEverythingAndLosesNothing(t *testing.T) {
 		t.Errorf("the reply is %q", reply)
 	}
 	r.sweep(schedule)
-	wantAttempts(1, 1, 1, 2)
+	wantAttempts(1, 1, 1, 2, 1, 1)
 	r.says(lost, "CI is paused")
 	r.says(gated, "CI is paused")
+	if state, err := r.watcher().Status(t.Context(), lost); err != nil || !strings.Contains(state.Pipelines[0].Next, "CI is paused") {
+		t.Errorf("the status is %+v, %v", state, err)
+	}
+	r.label(late, "run-ci", gate.BypassLabel) // and the wake event is lost
+	r.sweep(schedule)
+	wantAttempts(1, 1, 1, 2, 1, 2)
 
 	r.Advance(3 * 24 * time.Hour)
 	r.sweep(schedule)
@@ -50,5 +58,5 @@ func TestAPauseHoldsEverythingAndLosesNothing(t *testing.T) {
 		t.Fatal(err)
 	}
 	r.sweep(schedule)
-	wantAttempts(2, 2, 2, 2)
+	wantAttempts(2, 2, 2, 2, 2, 2)
 }

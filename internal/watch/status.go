@@ -3,6 +3,7 @@ package watch
 import (
 	"context"
 
+	"github.com/shardline/shardline/internal/gate"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/rerun"
 	"github.com/shardline/shardline/internal/states"
@@ -23,10 +24,15 @@ func (w Watcher) Status(ctx context.Context, number int) (states.Pull, error) {
 		return states.Pull{}, err
 	}
 	comments, err := w.Client.Comments(ctx, number)
-	for i, facts := range all {
-		if err == nil && facts.Run.Status != github.Completed {
-			all[i].Remembered = w.Remembers(comments, facts.Run)
-			all[i].Latest.Jobs, err = w.Client.Jobs(ctx, facts.Run.ID)
+	pause := gate.NewPause(w.Client, w.Config.Gate)
+	for i := 0; i < len(all) && err == nil; i++ {
+		facts := &all[i]
+		if facts.Run.Status != github.Completed {
+			facts.Remembered = w.Remembers(comments, facts.Run)
+			facts.Latest.Jobs, err = w.Client.Jobs(ctx, facts.Run.ID)
+		} else if due := facts.Due(w.Config.Watch); due != states.Nothing {
+			facts.Held = rerun.Refusal(pull)
+			err = holdForPause(ctx, pause, pull, facts, due)
 		}
 	}
 	return states.Describe(w.Config, pull, all), err

@@ -43,7 +43,7 @@ func (w Watcher) survey(ctx context.Context, thorough bool) (*survey, error) {
 	if err := s.readPulls(ctx, w.Client); err != nil {
 		return s, err
 	}
-	if err := s.readComments(ctx, w.Desk); err != nil {
+	if err := s.readComments(ctx, w.Desk); err != nil && !errors.Is(err, github.ErrNotFound) {
 		return s, err
 	}
 	search := thorough || w.Client.Now().Sub(s.last.Searched) >= searchEvery

@@ -85,7 +85,10 @@ func (s *sweep) tend(ctx context.Context, t *thread, facts *states.Facts) error 
 	if due == states.Nothing || !t.pull.Open {
 		return nil
 	}
-	if held, err := s.heldByPause(ctx, t, facts, due); held || err != nil {
+	if err := holdForPause(ctx, s.pause, t.pull, facts, due); err != nil || facts.Held != "" {
+		if facts.Paused {
+			s.comeBack(t, afterPause)
+		}
 		return err
 	}
 	if s.holds(facts, due) {
@@ -157,7 +160,7 @@ func (s *sweep) testsResult(ctx context.Context, t *thread, run github.Run) (str
 	if request, _ := runstate.TestsRequestOf(run); request.Commit == t.pull.HeadSHA {
 		err = s.tend(ctx, t, &facts)
 	}
-	if err != nil || facts.Run.Status != github.Completed || facts.Held == awaitsTurn {
+	if err != nil || facts.Run.Status != github.Completed || facts.Held == awaitsTurn || facts.Paused {
 		return "", err
 	}
 	return facts.Describe(s.Config.Watch).Result(), nil

@@ -57,7 +57,7 @@ func (w Watcher) Sweep(ctx context.Context, event github.Event) error {
 		s.runs[run.ID] = *run
 	}
 	s.tendStrays(ctx, event)
-	s.tendBranches(ctx)
+	s.tendBranches(ctx, event)
 	for _, t := range s.agenda(event) {
 		s.attend(ctx, t)
 	}
@@ -88,7 +88,7 @@ func (s *sweep) carryOver() {
 // attend visits a pull request if it has news and the sweep can afford to, and enters it in the next ledger.
 func (s *sweep) attend(ctx context.Context, t *thread) {
 	due, waits := s.last.Due[t.pull.Number]
-	if due == afterPause && !s.paused(ctx) {
+	if due == afterPause && (t.pull.HasLabel(gate.BypassLabel) || !s.paused(ctx)) {
 		due = nextSweep
 	}
 	switch {

@@ -326,18 +326,23 @@ func TestTheRunsOfAClosedPullRequestAreCancelled(t *testing.T) {
 	r.wantIdle(schedule)
 }
 
-func TestTheResultOfNamedTestsIsPostedAfterALostAttempt(t *testing.T) {
-	r := newRepository(t)
-	pull := r.pull("run-ci")
+// loseNamedTests adds a run of /rerun-test that the fleet has lost, and the reply that waits for it.
+func (r *repository) loseNamedTests(pull int) int64 {
 	request := workflows.TestsRequest{PullRequest: pull, Commit: r.Pull(pull).HeadSHA, Pipeline: "pr", ID: "1"}
 	run := r.AddRun(github.Run{Path: workflows.File(workflows.Tests), Event: "workflow_dispatch", Title: request.Title()},
 		githubtest.Job(shardJob, ""), githubtest.Job(sibling, ""), githubtest.Job(verdictJob, "")).ID
 	r.AddComment(pull, github.ActionsBot, fmt.Sprintf("<!-- shardline:reply:1 {\"results\":[{\"run\":%d,\"title\":%q}]} -->\nStarted.", run, request.Title()))
-	r.end(run, githubtest.RunnerLost)
+	return r.end(run, githubtest.RunnerLost)
+}
+
+func TestTheResultOfNamedTestsIsPostedAfterALostAttempt(t *testing.T) {
+	r := newRepository(t)
+	pull := r.pull("run-ci")
+	run := r.loseNamedTests(pull)
 	r.sweep(schedule)
 	r.wantRequests(reruns, 1)
 	r.wantRequests("PATCH", 0)
-	r.uploadVerdict(run, &shards.Verdict{Commit: request.Commit, Tests: []shards.Result{{TestID: shards.TestID{File: "test/a.py"}, Status: shards.StatusFailed}}})
+	r.uploadVerdict(run, &shards.Verdict{Commit: r.Pull(pull).HeadSHA, Tests: []shards.Result{{TestID: shards.TestID{File: "test/a.py"}, Status: shards.StatusFailed}}})
 	r.end(run, githubtest.ExitCode1)
 	r.sweep(schedule)
 	if reply := r.Comments(pull)[0].Body; !strings.Contains(reply, "failed: 1 failed") || !strings.Contains(reply, "test/a.py") {
@@ -360,6 +365,27 @@ func TestOnlyABranchsNewestCommitIsRedispatched(t *testing.T) {
 	if r.wantRequests(reruns, 1); r.Run(newest).Attempt != 2 {
 		t.Errorf("writes: %v", r.Writes())
 	}
+}
+
+func TestAProjectsOwnWorkflowIsRedispatchedOnABranchIfItIsWatched(t *testing.T) {
+	r := newRepository(t)
+	r.cfg.Watch.After = []string{"Nightly"}
+	lose := func(file, name string) int64 {
+		return r.end(r.AddRun(github.Run{Path: file, Name: name}, githubtest.Job(shardJob, ""), githubtest.Job(sibling, ""), githubtest.Job(verdictJob, "")).ID, githubtest.RunnerLost)
+	}
+	named, announced, deploy := lose("nightly.yml", "Nightly"), lose("tests.yml", "Tests"), lose("deploy.yml", "Deploy")
+	r.sweep(r.RunEvent(announced))
+	if r.Run(named).Attempt != 2 || r.Run(announced).Attempt != 2 || r.Run(deploy).Attempt != 1 {
+		t.Errorf("writes: %v", r.Writes())
+	}
+}
+
+func TestASweepDoesWithoutTheRepositorysComments(t *testing.T) {
+	r := newRepository(t)
+	r.end(r.start(r.pull("run-ci")), githubtest.RunnerLost)
+	r.Fail(githubtest.Fault{Match: "GET /issues/comments", Times: -1, Status: http.StatusNotFound})
+	r.sweep(schedule)
+	r.wantRequests(reruns, 1)
 }
 
 func TestAnOutageIsNoStormAndWorkResumes(t *testing.T) {
