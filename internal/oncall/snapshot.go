@@ -20,6 +20,8 @@ type Snapshot struct {
 	Incomplete string
 	// Runs are those that are unfinished or were active since Since, newest first.
 	Runs []Run
+	// Unread counts the older runs whose verdicts were left out to save requests.
+	Unread int
 	// History holds the default branch's results. It is nil if there is none.
 	History *shards.History
 	// Pulls are the open pull requests.

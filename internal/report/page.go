@@ -64,7 +64,7 @@ func Page(w io.Writer, s *oncall.Snapshot, run int64) error {
 	}
 	parsed, err := template.New("page").Funcs(template.FuncMap{
 		"incomplete": Incomplete, "noConcerns": noConcerns,
-		"noFlakes": noFlakes, "noFaults": noFaults, "noBreakage": noBreakage, "noUsage": func() string { return noUsage },
+		"noFlakes": noFlakes, "sampled": sampled, "noFaults": noFaults, "noBreakage": noBreakage, "noUsage": func() string { return noUsage },
 		"moment": moment, "short": short, "clip": clip, "number": number, "minutes": minutes, "wait": wait, "percent": percent,
 		"longest": longest, "poolRate": poolRate, "labels": labels, "count": render.Count, "base": path.Base,
 		"share": share, "ticks": ticks, "tick": tick,

@@ -164,3 +164,16 @@ func TestAnIncompleteReportSaysSoAtTheTop(t *testing.T) {
 	says(t, html.UnescapeString(pageOf(t, s)), "<main>\n<p class=\"incomplete\"", s.Incomplete, "<h1>", "in the part that could be read", "Nothing is known of the default branch")
 	says(t, html.UnescapeString(report.Summary(s)[0]), "Incomplete", s.Incomplete)
 }
+
+func TestASampleOfVerdictsIsNamed(t *testing.T) {
+	s := &oncall.Snapshot{Unread: 43}
+	var page strings.Builder
+	if err := report.Page(&page, s, 0); err != nil {
+		t.Fatal(err)
+	}
+	for _, text := range []string{page.String(), strings.Join(report.Summary(s), "")} {
+		if !strings.Contains(text, "oldest 43 runs") {
+			t.Errorf("no word of it in %s", text)
+		}
+	}
+}

@@ -31,9 +31,11 @@ func Summary(s *oncall.Snapshot) (blocks []string) {
 	if len(s.Broken()) == 0 {
 		blocks = append(blocks, markup.Paragraph(noBreakage(s)))
 	}
-	return append(blocks,
-		queueTable(s).folded("Waits for a runner"), flakeTable(s).folded("Flaky tests"),
-		runnerTable(s).folded("Machine faults"), usageTable(s).folded("Device-minutes"))
+	blocks = append(blocks, queueTable(s).folded("Waits for a runner"), flakeTable(s).folded("Flaky tests"))
+	if note := sampled(s); note != "" {
+		blocks = append(blocks, markup.Paragraph(note))
+	}
+	return append(blocks, runnerTable(s).folded("Machine faults"), usageTable(s).folded("Device-minutes"))
 }
 
 func (t table) folded(title string) string {

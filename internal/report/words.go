@@ -27,6 +27,15 @@ func noFlakes(s *oncall.Snapshot) string {
 	return fmt.Sprintf("No test both failed and passed on one commit, in %s %s.", render.Count(len(s.Judged()), "verdict"), period(s))
 }
 
+// sampled says, if that is so, that the flakes are of only a part of the period.
+func sampled(s *oncall.Snapshot) string {
+	if s.Unread == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Flakes are counted in %s, which leaves out the period's oldest %s; shardline flaky reads them all.",
+		render.Count(len(s.Judged()), "verdict"), render.Count(s.Unread, "run"))
+}
+
 func noFaults(s *oncall.Snapshot) string {
 	return fmt.Sprintf("No machine was at fault, in %s %s.", render.Count(len(s.Runs), "run"), period(s))
 }

@@ -19,6 +19,8 @@ const (
 	// lookback is how much older than the period a run may be, and still be found by a late attempt or a long wait.
 	// GitHub searches only by the time of creation.
 	lookback = 3 * 24 * time.Hour
+	// verdictsPerDay keeps a day's report within 300 requests at 150 runs a day, each of which costs one for its jobs.
+	verdictsPerDay = 100
 	// workers is well within GitHub's secondary rate limits.
 	workers = 4
 )
@@ -33,7 +35,8 @@ const (
 	Evidence        // the verdicts of the runs in which a machine was at fault
 	Pulls           // the open pull requests
 	Breakage        // the history, the open pull requests with their failures, and the suspect commits
-	Everything = Jobs | Verdicts | Evidence | Breakage
+	Sample          // the newest verdicts, up to verdictsPerDay
+	Everything = Jobs | Sample | Evidence | Breakage
 )
 
 // Fetcher reads one repository.
@@ -76,10 +79,7 @@ func (f Fetcher) Snapshot(parent context.Context, since oncall.Since, need Need)
 	if need&Jobs != 0 {
 		s.each("reading jobs", s.where(mayHaveJobs), func(run *oncall.Run) error { return s.readJobs(ctx, run) })
 	}
-	red := s.RedHeads()
-	s.readVerdicts(ctx, s.where(func(run oncall.Run) bool {
-		return mayHaveVerdict(run) && (wantsVerdict(run, need) || red[run.ID].Open && len(s.History.BreakagesAt(run.ID)) > 0)
-	}))
+	s.readVerdicts(ctx, s.chooseVerdicts(need))
 	f.Cache.prune()
 	s.Now = f.Client.Now()
 	err := context.Cause(ctx)
@@ -121,15 +121,16 @@ func (s fetching) listRuns(ctx context.Context, since oncall.Since) (err error) 
 	}
 	// A run that waits for an approval of one job may have others in the queue.
 	for _, status := range []string{github.Queued, github.InProgress, "waiting"} {
-		if err := list(github.RunFilter{Status: status}); err != nil {
-			return err
+		if err == nil {
+			err = list(github.RunFilter{Status: status})
 		}
 	}
-	if s.Since, err = since.Start(s.Client.Now()); err != nil {
+	var wrong error
+	if s.Since, wrong = since.Start(s.Client.Now()); wrong != nil {
 		clear(found)
+		return wrong
+	} else if err != nil || !s.HasPeriod() {
 		return err
-	} else if !s.HasPeriod() {
-		return nil
 	}
 	return list(github.RunFilter{Since: s.Since.Add(-lookback)})
 }

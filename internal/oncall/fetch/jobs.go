@@ -10,15 +10,20 @@ import (
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/oncall"
 	"github.com/shardline/shardline/internal/runstate"
+	"github.com/shardline/shardline/workflows"
 )
 
+// mayHaveJobs passes over shardline's housekeeping, which ends hundreds of runs a day and tests nothing.
 func mayHaveJobs(run oncall.Run) bool {
+	if run.Status == github.Completed && workflows.IsOwn(run.Path) && runstate.PipelineOf(run.Run) == "" {
+		return false
+	}
 	return run.Attempt > 1 || !slices.Contains([]string{github.Skipped, github.ActionRequired, github.StartupFailure}, run.Conclusion)
 }
 
 func jobsKey(run int64, attempt int) string { return fmt.Sprintf("jobs-%d-%d", run, attempt) }
 
-// readJobs costs one request for up to 100 jobs, and one for each job that failed with no failed step.
+// readJobs costs one request for up to 100 jobs, and one for each that is [runstate.InDoubt].
 func (s fetching) readJobs(ctx context.Context, run *oncall.Run) error {
 	if !s.HasPeriod() {
 		jobs, err := s.Client.Jobs(ctx, run.ID)
@@ -72,14 +77,13 @@ func (s fetching) attemptsFrom(ctx context.Context, run github.Run, first int) (
 	return attempts, err
 }
 
-// judge finds the jobs of an attempt that their machines failed. A job with a failed step had its runner to the end.
+// judge finds the jobs of an attempt that their machines failed.
 func (s fetching) judge(ctx context.Context, jobs []github.Job) ([]oncall.Job, error) {
-	doubtful := runstate.Attempt{Jobs: slices.DeleteFunc(slices.Clone(jobs), func(job github.Job) bool {
-		return job.Conclusion != github.Failure || slices.ContainsFunc(job.Steps, func(step github.Step) bool { return step.Conclusion == github.Failure })
-	})}
-	err := doubtful.Annotate(ctx, s.Client)
+	evidence := runstate.Attempt{Jobs: slices.DeleteFunc(slices.Clone(jobs), func(job github.Job) bool { return !runstate.InDoubt(job) })}
+	err := evidence.Annotate(ctx, s.Client)
+	evidence.Jobs = jobs
 	faults := map[int64]string{}
-	for _, job := range (runstate.Attempt{Jobs: jobs, Annotations: doubtful.Annotations}).FailedJobs() {
+	for _, job := range evidence.FailedJobs() {
 		if job.Class.IsFleet() {
 			faults[job.ID] = job.Reason
 		}

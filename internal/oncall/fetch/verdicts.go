@@ -19,10 +19,26 @@ func mayHaveVerdict(run oncall.Run) bool {
 	return ofPipeline && run.Status == github.Completed && mayHaveJobs(run)
 }
 
-// wantsVerdict leaves out the many runs that a newer push cancelled, unless they have more to tell.
-func wantsVerdict(run oncall.Run, need Need) bool {
-	return need&Verdicts != 0 && (run.Conclusion != github.Cancelled || run.Attempt > 1) ||
-		need&Evidence != 0 && slices.ContainsFunc(run.Jobs, func(job oncall.Job) bool { return job.Fault != "" })
+// chooseVerdicts leaves out the many runs that a newer push cancelled, unless they have more to tell, and counts
+// those for which a sample has no room.
+func (s fetching) chooseVerdicts(need Need) (chosen []*oncall.Run) {
+	const day = 24 * time.Hour
+	room := len(s.Runs)
+	if need&Sample != 0 {
+		room = verdictsPerDay * max(1, int(s.Client.Now().Sub(s.Since).Round(day)/day))
+	}
+	red := s.RedHeads()
+	for _, run := range s.where(mayHaveVerdict) {
+		counts := need&(Verdicts|Sample) != 0 && (run.Conclusion != github.Cancelled || run.Attempt > 1)
+		evidence := need&Evidence != 0 && slices.ContainsFunc(run.Jobs, func(job oncall.Job) bool { return job.Fault != "" })
+		blocked := red[run.ID].Open && len(s.History.BreakagesAt(run.ID)) > 0
+		if counts && len(chosen) < room || evidence || blocked {
+			chosen = append(chosen, run)
+		} else if counts {
+			s.Unread++
+		}
+	}
+	return chosen
 }
 
 func verdictKey(run *oncall.Run) string { return fmt.Sprintf("verdict-%d-%d", run.ID, run.Attempt) }

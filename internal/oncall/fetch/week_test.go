@@ -17,6 +17,8 @@ import (
 	"github.com/shardline/shardline/internal/oncall"
 	"github.com/shardline/shardline/internal/oncall/fetch"
 	"github.com/shardline/shardline/internal/oncall/oncalltest"
+	"github.com/shardline/shardline/shards"
+	"github.com/shardline/shardline/workflows"
 )
 
 // read returns a snapshot, and how many requests it took.
@@ -164,6 +166,43 @@ func TestOnlyUnfinishedAttemptsAreReadAgain(t *testing.T) {
 	hub.FinishRun(run.ID, "")
 	wantJobs(3, 1)
 	wantJobs(3, 0)
+}
+
+func TestADayOnWhichEveryRunHasAVerdictFitsTheBudget(t *testing.T) {
+	const runs = oncalltest.Runs/7 + 1
+	hub, cache := githubtest.New(t), fetch.Cache(t.TempDir())
+	for range runs {
+		hub.Advance(10 * time.Minute)
+		run := hub.AddRun(github.Run{Path: workflows.File("pr")}, githubtest.Job("a", github.Success))
+		verdict := oncalltest.JSON(shards.Verdict{Version: shards.VerdictVersion, Commit: run.HeadSHA})
+		hub.Upload(run.ID, workflows.Artifact{Kind: workflows.VerdictArtifact, Attempt: 1}.Name(), githubtest.Files{workflows.VerdictFile: verdict})
+		for _, name := range []string{workflows.Watch, workflows.Watch, workflows.Wake} {
+			hub.AddRun(github.Run{Path: workflows.File(name)}, githubtest.Job(name, github.Success))
+		}
+	}
+	s, requests := read(t, hub, cache, "24h", fetch.Everything)
+	if t.Logf("%d requests", requests); requests > 270 {
+		t.Error("that leaves no room to spare")
+	}
+	equal(t, "verdicts, read and not", []int{len(s.Judged()), s.Unread}, []int{100, runs - 100})
+	s, _ = read(t, hub, cache, "24h", fetch.Verdicts)
+	equal(t, "those of flaky", []int{len(s.Judged()), s.Unread}, []int{runs, 0})
+}
+
+func TestAnAnswerCutShortInItsFirstListKnowsItsPeriod(t *testing.T) {
+	hub := githubtest.New(t)
+	hub.AddRun(github.Run{}, githubtest.Job("a", ""))
+	hub.SetRateLimit(2, time.Hour)
+	s, _ := read(t, hub, "", "1h", fetch.Jobs)
+	equal(t, "incomplete, and the period", []any{s.Incomplete != "", s.Now.Sub(s.Since)}, []any{true, time.Hour})
+}
+
+func TestARunnerLostAfterAFailedStepIsAtFault(t *testing.T) {
+	hub, job := githubtest.New(t), githubtest.Job("a", github.Failure)
+	job.Steps = []github.Step{{Name: "Test", Conclusion: github.Failure}, {Name: "Clean up", Status: github.Queued}}
+	hub.Annotate(hub.AddRun(github.Run{}, job).ID, "a", github.Annotation{Message: githubtest.RunnerLost})
+	s, _ := read(t, hub, "", "1h", fetch.Jobs)
+	equal(t, "the fault", s.Runs[0].Jobs[0].Fault, "the runner was lost")
 }
 
 func TestEachRepositoryHasItsOwnCache(t *testing.T) {
