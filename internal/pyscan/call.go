@@ -103,6 +103,9 @@ type Import struct {
 	As   string // the name under which the file uses that path
 }
 
+// maxPath is far above the length of any real module's path, which every name imported from it repeats.
+const maxPath = 255
+
 // Imports returns what the code imports, if it is an import statement.
 func (c Code) Imports() []Import {
 	if !c.Starts("import", "from") {
@@ -119,7 +122,9 @@ func (c Code) Imports() []Import {
 		if !renamed {
 			alias = name
 		}
-		imports = append(imports, Import{Path: base + name.join(), As: alias.join()})
+		if last := name.join(); len(base)+len(last) <= maxPath {
+			imports = append(imports, Import{Path: base + last, As: alias.join()})
+		}
 	}
 	return imports
 }

@@ -44,15 +44,37 @@ type Module struct {
 func (m *Module) Load(raw []byte) error {
 	text, err := decode(raw)
 	*m = Module{Text: text, Lines: m.Lines[:0]}
-	for at := 0; err == nil && at < len(text); {
+	for at := 0; err == nil && at < len(text) && len(m.Lines) <= maxTokens; {
 		var line Line
 		if line, err = nextLine(text, at); err == nil && line.End > line.Start {
 			m.Lines = append(m.Lines, line)
 		}
 		at = line.End + 1
 	}
-	if err != nil {
+	if err = cmp.Or(m.limitTokens(), err); err != nil {
 		return err
+	}
+	return nil
+}
+
+// maxTokens bounds the memory and time that reading a module's statements can take.
+const maxTokens = 250_000
+
+// limitTokens drops the line that holds one token too many, and those after it.
+func (m *Module) limitTokens() *Error {
+	if len(m.Text) <= maxTokens {
+		return nil
+	}
+	count := 0
+	for i, line := range m.Lines {
+		text := m.Source(line)
+		for at := skipBlank(text, 0); at < len(text); at = skipBlank(text, at) {
+			if count++; count > maxTokens {
+				m.Lines = m.Lines[:i]
+				return errorAt(line.Start+at, "the file has more than %d names, values and signs; split it, or move its data to another file", maxTokens)
+			}
+			_, at = skipToken(text, at)
+		}
 	}
 	return nil
 }

@@ -219,5 +219,24 @@ func (c Code) appendTo(flat Code) Code {
 
 // Has reports whether a token, at any depth, is the given one.
 func (c Code) Has(text string) bool {
-	return slices.ContainsFunc(c, func(token Token) bool { return token.Text == text || token.Inside.Has(text) })
+	return c.HasFunc(func(token string) bool { return token == text })
+}
+
+// HasFunc reports whether the text of a token, at any depth, fits.
+func (c Code) HasFunc(fits func(text string) bool) bool {
+	for i := range c {
+		if fits(c[i].Text) || c[i].Kind == Group && c[i].Inside.HasFunc(fits) {
+			return true
+		}
+	}
+	return false
+}
+
+// Size returns the number of tokens, at any depth.
+func (c Code) Size() int {
+	size := len(c)
+	for i := range c {
+		size += c[i].Inside.Size()
+	}
+	return size
 }

@@ -21,7 +21,7 @@ type script struct {
 	scopeOf     map[string]*scope        // by function
 	makesRunner bool                     // it builds a unittest runner of its own
 
-	followed, followedSteps int // the work spent on following results
+	followed, followedTokens int // the work spent on following results
 }
 
 // definition is a def or a class.

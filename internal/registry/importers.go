@@ -3,6 +3,7 @@ package registry
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -82,7 +83,7 @@ func indexImports(fsys fs.FS, files []string) map[string][]string {
 func importedNames(m *pyscan.Module, file string) []string {
 	var names []string
 	computed := false
-	for _, statement := range m.Statements(slices.Concat(m.Mentioning("import"), m.Mentioning("run_"), m.Mentioning("_file_location"))...) {
+	for _, statement := range m.Statements(inOrder(slices.Concat(m.Mentioning("import"), m.Mentioning("run_"), m.Mentioning("_file_location")))...) {
 		for _, imported := range statement.Imports() {
 			parts := strings.Split(imported.Path, ".")
 			if parts[0] == "" { // relative, so through the packages above the file
@@ -121,7 +122,11 @@ func isLoader(function string) bool {
 		lastPart(function))
 }
 
-// words returns the parts of a text that could name a module.
+// words returns, once each, the parts of a text that could name a module.
 func words(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-' })
+	found := map[string]bool{}
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-' }) {
+		found[word] = true
+	}
+	return slices.Collect(maps.Keys(found))
 }

@@ -52,6 +52,11 @@ func (f *file) candidateLines() []pyscan.Line {
 			lines = append(lines, line)
 		}
 	}
+	return inOrder(lines)
+}
+
+// inOrder sorts lines, and drops the repeats.
+func inOrder(lines []pyscan.Line) []pyscan.Line {
 	slices.SortFunc(lines, func(a, b pyscan.Line) int { return a.Start - b.Start })
 	return slices.Compact(lines)
 }

@@ -100,6 +100,7 @@ type file struct {
 	enabled  bool           // some registration, good or bad, is not disabled
 	tests    []shards.Test
 	problems []shards.Problem
+	reported map[shards.Problem]int // by kind
 }
 
 func (f *file) scan(r *reader, extraKeywords []string) {
@@ -131,7 +132,17 @@ func (f *file) warnf(offset int, format string, args ...any) {
 	f.report(shards.Problem{Warning: true}, offset, format, args...)
 }
 
+// maxProblems is how many problems of one kind are reported for a file.
+const maxProblems = 100
+
+// report adds a problem of the same kind as the given one, which has no place or message yet.
 func (f *file) report(problem shards.Problem, offset int, format string, args ...any) {
+	if f.reported == nil {
+		f.reported = map[shards.Problem]int{}
+	}
+	if f.reported[problem]++; f.reported[problem] > maxProblems {
+		return
+	}
 	problem.File, problem.Line, problem.Message = f.path, f.module.LineNumber(offset), fmt.Sprintf(format, args...)
 	f.problems = append(f.problems, problem)
 }

@@ -9,8 +9,8 @@ import (
 
 // Following a call or a condition may read all the steps after it, so both are bounded for a file.
 const (
-	maxFollowed      = 100
-	maxFollowedSteps = 100_000
+	maxFollowed       = 100
+	maxFollowedTokens = 500_000
 )
 
 // checkStatus reports each run of tests whose result cannot reach the exit status.
@@ -21,6 +21,9 @@ func (s *script) checkStatus() {
 			for _, call := range st.calls {
 				switch {
 				case runsPytest(call):
+					if s.givesUp(sc.steps[i : i+1]) {
+						return
+					}
 					s.checkPytestArguments(call)
 					if !raisesOnFailure(call) && !s.keeps(sc, i) || s.overrides(sc.steps[i:]) {
 						s.failf(call.Offset, "the __main__ block drops pytest's exit status, %s; end with sys.exit(pytest.main([__file__]))", harm)
@@ -49,7 +52,7 @@ func runsPytest(call pyscan.Call) bool {
 
 // spells reports whether a word occurs anywhere in a call's arguments.
 func spells(call pyscan.Call, word string) bool {
-	return slices.ContainsFunc(call.List.Flat(), func(token pyscan.Token) bool { return strings.Contains(token.Text, word) })
+	return call.List.HasFunc(func(text string) bool { return strings.Contains(text, word) })
 }
 
 func raisesOnFailure(call pyscan.Call) bool {
@@ -75,10 +78,13 @@ func keyword(call pyscan.Call, name string) pyscan.Code {
 
 // givesUp counts one more thing to follow, and reports whether that is too many. The file is then taken to be right.
 func (s *script) givesUp(steps []step) bool {
-	if s.followed == maxFollowed || s.followedSteps > maxFollowedSteps {
+	if s.followed == maxFollowed || s.followedTokens > maxFollowedTokens {
 		return true
 	}
-	s.followed, s.followedSteps = s.followed+1, s.followedSteps+len(steps)
+	s.followed++
+	for _, st := range steps {
+		s.followedTokens += st.Size()
+	}
 	return false
 }
 
@@ -122,12 +128,12 @@ func (s *script) keeps(sc *scope, from int) bool {
 		return true
 	}
 	holders := map[string]bool{}
-	holds := func(token pyscan.Token) bool { return holders[token.Text] }
+	holds := func(name string) bool { return holders[name] }
 	outermost := sc.steps[from].Indent
 	for i, st := range sc.steps[from:] {
 		outermost = min(outermost, st.Indent)
 		targets, value := assignment(st.Code)
-		if i > 0 && !slices.ContainsFunc(value.Flat(), holds) {
+		if i > 0 && !value.HasFunc(holds) {
 			if len(targets) == 1 && st.Code[1].Text == "=" && st.Indent == outermost {
 				delete(holders, targets[0].Text) // overwritten on every path
 			}
@@ -167,11 +173,12 @@ func assignment(code pyscan.Code) (targets, value pyscan.Code) {
 	if call, ok := code.AsCall(); ok && slices.Contains([]string{"append", "add", "extend"}, lastPart(call.Name)) {
 		return code[:1], code
 	}
-	flat := code.Flat()
-	if i := slices.IndexFunc(flat, func(token pyscan.Token) bool { return token.Text == ":=" }); i > 0 {
-		return flat[i-1 : i], code
+	if !code.Has(":=") {
+		return nil, code
 	}
-	return nil, code
+	flat := code.Flat()
+	i := slices.IndexFunc(flat, func(token pyscan.Token) bool { return token.Text == ":=" })
+	return flat[max(i-1, 0):i], code
 }
 
 // branches returns the steps whose running the first one, a condition, decides.
