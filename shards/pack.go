@@ -16,7 +16,7 @@ func (t *PlannedTest) cost() float64 {
 }
 
 // Pack deals tests into n bins, longest first, each into the bin that is lightest so far.
-// Bins stay empty only when there are fewer tests than bins.
+// This is exactly SGLang's auto_partition, so tests of no estimated time all go to one bin, and others may stay empty.
 func Pack(tests []PlannedTest, n int) [][]PlannedTest {
 	tests = slices.Clone(tests)
 	slices.SortFunc(tests, func(a, b PlannedTest) int {
@@ -24,7 +24,7 @@ func Pack(tests []PlannedTest, n int) [][]PlannedTest {
 	})
 	costs := make([]float64, len(tests))
 	for i := range tests {
-		costs[i] = tests[i].cost()
+		costs[i] = tests[i].Estimate
 	}
 	places, _ := deal(costs, n)
 	bins := make([][]PlannedTest, n)

@@ -14,7 +14,8 @@ func TestRunTakesTheCommandLinesOfRunSuite(t *testing.T) {
 		"t/off.py": npu(`9, "s", disabled="broken"`, "pass"), "t/night.py": npu(`9, "s", nightly=True`, "pass"),
 		"t/cpu.py":   cpuScript(1, "pass"),
 		"t/flake.py": npu(`9, "f"`, "assert TRY > 1"), "t/later.py": npu(`1, "f"`, "pass"),
-		"t/hang.py":  npu(`900, "h"`, "time.sleep(600)"),
+		"t/hang.py": npu(`900, "h"`, "time.sleep(600)"),
+		"t/x.py":    npu(`5, "z"`, "pass"), "t/y.py": npu(`0, "z"`, "pass"), "t/z.py": npu(`0, "z"`, "pass"),
 		"model.json": `{"est": {"s": {"t/c.py": 500}}, "fit": {}}`,
 	})
 	c.env = append(c.env, "RUNNER_TEMP="+t.TempDir())
@@ -29,6 +30,8 @@ func TestRunTakesTheCommandLinesOfRunSuite(t *testing.T) {
 		{"--suite s --auto-partition-id 1 --auto-partition-size 2 --partition-model-file /no/such.json", 0, "b c", "using est_time"},
 		{"--suite s --auto-partition-id 0 --auto-partition-size 2 --partition-model-file " + c.path("model.json"), 0, "c", ""},
 		{"--suite s --auto-partition-id 3 --auto-partition-size 4", 0, "", "Nothing to run"},
+		{"--suite z --auto-partition-id 1 --auto-partition-size 3", 0, "y z", ""},
+		{"--suite z --auto-partition-id 2 --auto-partition-size 3", 0, "", "Nothing to run"},
 		{"--suite f", 1, "flake", "run --hw npu --suite f t/flake.py"},
 		{"--suite f t/flake.py", 1, "flake", ""},
 		{"--suite f --continue-on-error", 1, "flake later", ""},
