@@ -57,9 +57,10 @@ func run(t *testing.T, source string, args ...string) (string, Exit) {
 }
 
 const (
-	header     = "import logging, socket, subprocess, sys, traceback, unittest\n"
-	skipsClass = "class %s(unittest.TestCase):\n @classmethod\n def setUpClass(c): print('no device'); raise unittest.SkipTest('No CUDA GPUs are available')\n def test_a(self): pass\n"
-	diskFull   = "raise OSError(28, 'No space left on device')"
+	header       = "import logging, socket, subprocess, sys, traceback, unittest\n"
+	skipsClass   = "class %s(unittest.TestCase):\n @classmethod\n def setUpClass(c): print('no device'); raise unittest.SkipTest('No CUDA GPUs are available')\n def test_a(self): pass\n"
+	longTearDown = " @classmethod\n def tearDownClass(c): print('[2027/01/02 09:00:00] the server shuts down\\n' * 9000)\n"
+	diskFull     = "raise OSError(28, 'No space left on device')"
 )
 
 func oneCase(body string) string {
@@ -77,6 +78,9 @@ func TestRealFrameworks(t *testing.T) {
 		"class skip, skip":   {fmt.Sprintf(skipsClass, "A") + oneCase("self.skipTest('no')"), "skipped"},
 		"class skip, pass":   {fmt.Sprintf(skipsClass, "A") + oneCase("print('hi', end='')"), "passed"},
 		"pass, class skip":   {oneCase("print('hi')") + fmt.Sprintf(skipsClass, "Z"), "passed"},
+		"glued pass, skips":  {oneCase("print('hi', end='')") + strings.ReplaceAll(fmt.Sprintf(skipsClass+skipsClass, "Y", "Z"), "print('no device'); ", ""), "passed"},
+		"pass, long log":     {fmt.Sprintf(skipsClass, "A") + oneCase("pass") + longTearDown, "passed"},
+		"skip, long log":     {fmt.Sprintf(skipsClass, "A") + oneCase("self.skipTest('no')") + longTearDown, "skipped"},
 		"expected failure":   {"@unittest.expectedFailure\n" + oneCase("self.fail()"), "passed"},
 		"nested failure":     {oneCase(`print('\nRan 1 test in 0.1s\n\nFAILED (failures=1)\n== 1 failed in 0.1s ==')`), "passed"},
 		"nested pass":        {oneCase(`print('\nRan 1 test in 0.1s\n\nOK\n== 1 passed in 0.1s =='); {}['k']`), "code exception"},

@@ -70,7 +70,9 @@ func afterLastLine(b []byte) int {
 // flush moves the lines in partial to recent, and reads those that may matter.
 func (r *Reader) flush() {
 	if len(r.recent) > 2*maxRecent {
-		r.recent = slices.Delete(r.recent, 0, len(r.recent)-maxRecent)
+		old := afterLastLine(r.recent[:len(r.recent)-maxRecent])
+		r.summary.forget(r.recent[:old])
+		r.recent = slices.Delete(r.recent, 0, old)
 	}
 	at := len(r.recent)
 	r.recent, r.partial = appendPlain(r.recent, r.partial), r.partial[:0]
@@ -93,7 +95,7 @@ func (r *Reader) readFrom(at int) {
 		}
 		end := at + bytes.IndexByte(r.recent[at:], '\n')
 		text := shorten(r.recent[at:end])
-		r.read(line{strings.TrimRight(string(text), " \t"), r.recent[max(0, at-maxRecent):at], sieve.candidates(text)}, skim)
+		r.read(line{strings.TrimRight(string(text), " \t"), r.recent[:at], sieve.candidates(text)}, skim)
 		at = end + 1
 	}
 }

@@ -16,8 +16,8 @@ var (
 	unittestFailed = newPattern(`^FAILED \((?:failures|errors|skipped|expected failures|unexpected successes)=\d+.*\)$`)
 	unittestFine   = newPattern(`^(?:OK|NO TESTS RAN)(?: \((?:skipped=(\d+))?(?:, )?(expected failures=\d+)?\))?$`)
 	unittestCase   = newPattern(`^(?:FAIL|ERROR|UNEXPECTED SUCCESS): (\S+) \(([^ )]+)\)(.*)$`)
-	// A pass shows as "ok" at the end of a case, or as a dot: last of all, or at the start of a line that is no path.
-	unittestPass = newPattern(`(?m)(?:^| \.\.\. )ok$|ok\n(?:\n-{70}\n\z|\w+ \([\w.]+\))|^s*\.[^/\n ]*(?: |$)|\.\n-{70}\n\z`)
+	// After output with no line end, the mark of a pass is known by what follows it.
+	unittestGluedPass = newPattern(`ok\n(?:\n-{70}\n\z|\w+ \([\w.]+\))|\.s*\n-{70}\n\z`)
 
 	pytestTotals = newPattern(`^(?:=+ )?((?:\d+ [a-z ]+, )*(?:no tests (?:ran|collected)|\d+ tests? collected|` +
 		`\d+ (?:passed|failed|skipped|deselected|xfailed|xpassed|errors?|warnings?))(?:, \d+ [a-z ]+)*) in [\d.]+(?:s| seconds)(?: \([^)]*\))?(?: =+)?$`)
@@ -51,6 +51,8 @@ type summary struct {
 	awaited int  // lines within which unittest's last word is due
 	ran     int  // its number of tests
 	sawPass bool // its progress shows a pass
+
+	forgotPass bool // so does the output that can no longer be looked back at
 }
 
 func (s *summary) clean() bool { return s.closed && (s.totals == somePassed || s.totals == allSkipped) }
@@ -66,7 +68,7 @@ func (s *summary) read(l line) (rest string, ok bool) {
 	}
 	if m := l.match(unittestRan); m != nil {
 		s.ran, _ = strconv.Atoi(m[1])
-		s.awaited, s.sawPass = 100, showsPass(l.before)
+		s.awaited, s.sawPass = 100, s.passedIn(l.before)
 		return "", true
 	}
 	if m := l.match(pytestTotals); m != nil {
@@ -128,9 +130,31 @@ func (s *summary) closeUnittest(text, skips string, expectedFailures bool) {
 	}
 }
 
-// showsPass looks for a pass in the progress that unittest printed since any earlier summary.
-func showsPass(output []byte) bool {
-	return unittestPass.regexp().Match(output[bytes.LastIndex(output, []byte("-\nRan "))+1:])
+// forget takes note of the oldest output, which is about to be dropped.
+func (s *summary) forget(output []byte) { s.forgotPass = showsPass(s.forgotPass, output) }
+
+// passedIn looks for a pass in the progress that unittest printed since any earlier summary.
+func (s *summary) passedIn(output []byte) bool {
+	earlier := bytes.LastIndex(output, []byte("-\nRan "))
+	output = output[earlier+1:]
+	return showsPass(s.forgotPass && earlier < 0, output) || unittestGluedPass.regexp().Match(output)
+}
+
+// showsPass reports whether a pass is marked after the last summary in output, given whether one was before output.
+func showsPass(shown bool, output []byte) bool {
+	for line := range bytes.Lines(output) {
+		shown = shown && !bytes.HasPrefix(line, []byte("Ran ")) || marksPass(line)
+	}
+	return shown
+}
+
+// marksPass looks for "ok" at the end of a case, or a dot at the start of a line that is no path.
+func marksPass(line []byte) bool {
+	if rest, dotted := bytes.CutPrefix(bytes.TrimLeft(line, "s"), []byte(".")); dotted {
+		word, _, _ := bytes.Cut(rest, []byte(" "))
+		return bytes.HasPrefix(word, []byte("[")) || !bytes.Contains(word, []byte("/"))
+	}
+	return string(line) == "ok\n" || bytes.HasSuffix(line, []byte(" ... ok\n"))
 }
 
 func countPytest(counts string) totals {
