@@ -74,6 +74,11 @@ func NewJournal(plan *Plan) *Journal {
 	return &Journal{plan: plan.ID(), commit: plan.Commit, tries: map[TestID][]Try{}}
 }
 
+// Only returns a journal of its own that starts with the tries at one test.
+func (j *Journal) Only(id TestID) *Journal {
+	return &Journal{plan: j.plan, commit: j.commit, tries: map[TestID][]Try{id: slices.Clone(j.tries[id])}}
+}
+
 // Record adds a try, and returns the line to store for it.
 func (j *Journal) Record(id TestID, try Try) Entry {
 	entry := Entry{Version: JournalVersion, Plan: j.plan, Commit: j.commit, TestID: id, Try: try}

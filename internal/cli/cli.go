@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -31,6 +32,9 @@ type app struct {
 func Main(args, env []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
+	// A command that is computing or reading never looks at ctx, so a later signal ends the process outright.
+	// One in the first second is the same request, which timeout(1) sends twice.
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 	a := &app{env: env, stdin: stdin, stdout: stdout, stderr: stderr}
 	return a.exitStatus(a.execute(ctx, args))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shardline/shardline/internal/device"
+	"github.com/shardline/shardline/internal/render"
 )
 
 // driverFlags say which driver's tool to ask.
@@ -71,15 +72,15 @@ func (a *app) printDevices(devices, visible []device.Device) {
 		}
 		return *mb
 	}
-	var rows []table.Row
+	listing := render.NewTable(a.stdout, "id", "name", "used MiB", "total MiB", "health", "visible")
 	for _, d := range devices {
 		shown := "no"
 		if slices.ContainsFunc(visible, func(other device.Device) bool { return other.ID == d.ID }) {
 			shown = "yes"
 		}
-		rows = append(rows, table.Row{d.ID, d.Name, figure(d.UsedMB), figure(d.TotalMB), d.Health, shown})
+		listing.AppendRow(table.Row{d.ID, d.Name, figure(d.UsedMB), figure(d.TotalMB), d.Health, shown})
 	}
-	a.printTable(table.Row{"id", "name", "used MiB", "total MiB", "health", "visible"}, rows)
+	listing.Render()
 }
 
 func (a *app) devicesWaitCommand(flags *driverFlags) *cobra.Command {

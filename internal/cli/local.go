@@ -12,6 +12,7 @@ import (
 
 	"github.com/shardline/shardline/internal/local"
 	"github.com/shardline/shardline/internal/render"
+	"github.com/shardline/shardline/internal/results"
 	"github.com/shardline/shardline/internal/runner"
 	"github.com/shardline/shardline/shards"
 )
@@ -65,6 +66,11 @@ func (a *app) local(ctx context.Context, options localOptions) error {
 		}
 		options.verdict.results = filepath.Join(state, "results")
 	}
+	release, err := results.Claim(options.verdict.results)
+	if err != nil {
+		return err
+	}
+	defer release()
 	if plan, err = a.resumeOrStart(plan, options); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"os"
 	"path/filepath"
 	"strings"
@@ -102,4 +103,41 @@ func TestVerdictLeadsWithTheFailureAndWritesJUnit(t *testing.T) {
 	if totals := suites[0].Totals; totals.Passed != 1 || totals.Failed != 1 || totals.Error != 1 {
 		t.Errorf("totals: %+v", totals)
 	}
+}
+
+func TestSecondLocalLeavesTheFirstOnesResultsAlone(t *testing.T) {
+	t.Parallel()
+	c := newCheckout(t, onePool, map[string]string{
+		"t/a.py": cpuScript(1, "print('waiting')\nwhile not os.path.exists('go'): time.sleep(0.01)"), "t/b.py": cpuScript(1, "pass"),
+	})
+	first := c.process("local", "a.py")
+	progress, err := first.StderrPipe()
+	if err != nil || first.Start() != nil {
+		t.Fatal("cannot start", err)
+	}
+	defer func() {
+		c.write(map[string]string{"go": ""})
+		if err := first.Wait(); err != nil {
+			t.Errorf("the first run: %v", err)
+		}
+	}()
+	for lines := bufio.NewScanner(progress); lines.Scan(); {
+		if lines.Text() == "waiting" {
+			break
+		}
+	}
+	c.shardline(2, "local", "b.py").says("another shardline is using", "--results")
+	c.shardline(0, "local", "b.py", "--results", t.TempDir())
+}
+
+func TestVerdictIsGivenEvenIfJUnitCannotBeWritten(t *testing.T) {
+	t.Parallel()
+	c := newCheckout(t, onePool, map[string]string{"t/a.py": cpuScript(1, "pass")})
+	c.plan()
+	c.shardline(1, "verdict", "--plan", c.path("plan.json"), "--results", c.path("typo")).says("NOT RUN", "there is no folder")
+	c.write(map[string]string{"results/junit.xml/in the way": ""})
+	c.shardline(1, c.onPlan("verdict", "--junit", c.path("lib"))...).says("NOT RUN", "no JUnit XML")
+	c.run(0, "cpu-1")
+	c.shardline(0, c.onPlan("verdict")...).says("Green", "no JUnit XML")
+	c.shardline(3, c.onPlan("verdict", "--junit", c.path("lib"))...).says("Green", "cannot store")
 }

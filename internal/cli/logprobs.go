@@ -1,9 +1,13 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
+	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/google/renameio/v2"
@@ -11,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shardline/shardline/internal/logprob"
+	"github.com/shardline/shardline/internal/render"
 )
 
 func (a *app) logprobsCommand() *cobra.Command {
@@ -65,7 +70,7 @@ func (a *app) compareLogprobs(baselineFile, candidateFile string, limits logprob
 }
 
 func (a *app) printLogprobReport(report logprob.Report) {
-	var rows []table.Row
+	mismatches := render.NewTable(a.stdout, "prompt", "position", "baseline", "logprob", "candidate", "logprob", "limit", "reason")
 	for _, m := range report.Mismatches {
 		row := table.Row{m.Prompt, m.Position}
 		for _, token := range []*logprob.Token{m.Baseline, m.Candidate} {
@@ -78,14 +83,14 @@ func (a *app) printLogprobReport(report logprob.Report) {
 		if m.InTop != nil {
 			m.Reason += fmt.Sprintf(" (the candidate gives it %.4f)", *m.InTop)
 		}
-		rows = append(rows, append(row, m.Limit, m.Reason))
+		mismatches.AppendRow(append(row, m.Limit, m.Reason))
 	}
 	outcome := "passed"
 	if !report.Passed {
 		outcome = "failed"
-		a.printTable(table.Row{"prompt", "position", "baseline", "logprob", "candidate", "logprob", "limit", "reason"}, rows)
+		mismatches.Render()
 	}
-	fmt.Fprintf(a.stdout, "%s (prompts: %d, tokens compared: %d, mismatches: %d)\n", outcome, report.Prompts, report.Tokens, len(rows))
+	fmt.Fprintf(a.stdout, "%s (prompts: %d, tokens compared: %d, mismatches: %d)\n", outcome, report.Prompts, report.Tokens, len(report.Mismatches))
 }
 
 func (a *app) logprobsRecordCommand() *cobra.Command {
@@ -109,15 +114,10 @@ func (a *app) logprobsRecordCommand() *cobra.Command {
 				return err
 			}
 			recorder.URL = args[0]
-			responses, err := recorder.Record(cmd.Context(), prompts)
-			if err != nil {
-				return err
+			if output == "" {
+				return record(cmd.Context(), recorder, prompts, a.stdout)
 			}
-			if output != "" {
-				return renameio.WriteFile(output, responses, 0o644)
-			}
-			_, err = a.stdout.Write(responses)
-			return machineFault(err)
+			return recordToFile(cmd.Context(), recorder, prompts, output)
 		},
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "the file to write once every prompt is answered (default: standard output)")
@@ -125,4 +125,29 @@ func (a *app) logprobsRecordCommand() *cobra.Command {
 	cmd.Flags().IntVar(&recorder.Tokens, "tokens", logprob.DefaultTokens, "how many tokens to generate")
 	cmd.Flags().DurationVar(&recorder.Timeout, "timeout", 5*time.Minute, "how long a request may take")
 	return cmd
+}
+
+func record(ctx context.Context, recorder logprob.Recorder, prompts []string, to io.Writer) error {
+	responses, err := recorder.Record(ctx, prompts)
+	if err != nil {
+		return err
+	}
+	_, err = to.Write(responses)
+	return machineFault(err)
+}
+
+// recordToFile finds out that it cannot write the file before the server has done any work.
+func recordToFile(ctx context.Context, recorder logprob.Recorder, prompts []string, path string) error {
+	if old, err := os.Stat(path); err == nil && !old.Mode().IsRegular() {
+		return fmt.Errorf("-o: %s is no plain file, and would be replaced by one", path)
+	}
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o644))
+	if err != nil {
+		return fmt.Errorf("-o: cannot write %s: %w", path, err)
+	}
+	defer file.Cleanup() //nolint:errcheck // at worst a hidden file stays
+	if err := record(ctx, recorder, prompts, file); err != nil {
+		return err
+	}
+	return machineFault(file.CloseAtomicallyReplace())
 }

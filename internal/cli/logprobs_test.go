@@ -27,3 +27,21 @@ func TestRecordAndCompareLogprobs(t *testing.T) {
 	c.shardline(2, "logprobs", eager, graph, "--atol=NaN")
 	c.shardline(2, "logprobs", c.path("empty.jsonl"), c.path("empty.jsonl")).says("holds no response")
 }
+
+func TestRecordRefusesBeforeAskingTheServer(t *testing.T) {
+	t.Parallel()
+	c := newCheckout(t, "", map[string]string{
+		"good.txt": "你好\n", "gbk.txt": "hello\n\xc4\xe3\xba\xc3\n", "array.json": "[\n\"a\"\n]\n", "null.jsonl": "\"a\"\nnull\n",
+	})
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the server was asked") }))
+	defer server.Close()
+	for _, test := range []struct{ prompts, output, says string }{
+		{"gbk.txt", "out", "gbk.txt:2: not valid UTF-8"},
+		{"array.json", "out", "array.json:1: not a JSON string"},
+		{"null.jsonl", "out", "null.jsonl:2: not a JSON string"},
+		{"good.txt", "no/such/out", "cannot write"},
+		{"good.txt", "lib", "no plain file"},
+	} {
+		c.shardline(2, "logprobs", "record", server.URL, c.path(test.prompts), "-o", c.path(test.output)).says(test.says)
+	}
+}

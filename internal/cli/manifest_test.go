@@ -74,3 +74,14 @@ func TestManifestSelectsByChange(t *testing.T) {
 		t.Errorf("got %+v", plan)
 	}
 }
+
+func TestBatchGivesAChangedFileNoSecondTry(t *testing.T) {
+	t.Parallel()
+	const flakyFixture = "def setup_module():\n if not os.path.exists('tried'): open('tried', 'w'); assert False\n"
+	c := batchCheckout(t, "", map[string]string{"a": flakyFixture + passes, "b": passes, "c": passes})
+	c.write(map[string]string{"changed": "tests/ut/test_a.py\n"})
+	c.plan("--changed", c.path("changed"))
+	c.run(1, "cpu-1", "--keep-going")
+	c.wantRan("a bc")
+	c.wantVerdict(1, statuses{"test_a": "failed", "test_b": "passed", "test_c": "passed"})
+}

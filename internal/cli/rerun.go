@@ -16,6 +16,7 @@ import (
 	"github.com/shardline/shardline/internal/chatops"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/oncall"
+	"github.com/shardline/shardline/internal/render"
 	"github.com/shardline/shardline/internal/rerun"
 )
 
@@ -185,12 +186,12 @@ func (a *app) printSteps(rows []stepRow, dryRun bool) {
 		rerun.RerunFailed: "re-run failed jobs", rerun.RerunAll: "re-run all jobs", rerun.Cancel: "cancel", rerun.Leave: "nothing to do",
 		rerun.Served: "already restarted", rerun.Wait: "still in progress; try again when it has ended", rerun.Blocked: "refused: ", rerun.Paused: "refused: ",
 	}
-	var lines []table.Row
+	steps := render.NewTable(a.stdout, "pull request", "workflow", "run", "action")
 	for _, row := range rows {
 		workflow := strconv.Quote(row.Workflow) // a pull request chooses the name, control characters and all
-		lines = append(lines, table.Row{fmt.Sprintf("#%d", row.PullRequest), strings.Trim(workflow, `"`), row.URL, words[row.Action] + row.Reason})
+		steps.AppendRow(table.Row{fmt.Sprintf("#%d", row.PullRequest), strings.Trim(workflow, `"`), row.URL, words[row.Action] + row.Reason})
 	}
-	a.printTable(table.Row{"pull request", "workflow", "run", "action"}, lines)
+	steps.Render()
 	if dryRun {
 		a.logf("Dry run: nothing was changed.")
 	}

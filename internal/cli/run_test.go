@@ -7,6 +7,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/shardline/shardline/internal/testenv"
 )
@@ -226,5 +227,31 @@ func TestRunRefusesBadCalls(t *testing.T) {
 	} {
 		c.write(map[string]string{"plan.json": plan})
 		c.run(2, "cpu-1").says("plan.json", message)
+	}
+}
+
+func TestRepeatedInterruptEndsACommandThatIsBlocked(t *testing.T) {
+	t.Parallel()
+	c := newCheckout(t, onePool, nil)
+	if err := syscall.Mkfifo(c.path("plan.json"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	cmd := c.process(c.onPlan("verdict")...)
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	pipe, err := os.OpenFile(c.path("plan.json"), os.O_WRONLY, 0) // returns once the command reads
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer pipe.Close()
+	defer time.AfterFunc(30*time.Second, func() { pipe.Close() }).Stop()
+	go func() {
+		for cmd.Process.Signal(syscall.SIGTERM) == nil {
+			time.Sleep(100 * time.Millisecond)
+		}
+	}()
+	if err := cmd.Wait(); err == nil || cmd.ProcessState.Exited() {
+		t.Errorf("ended with %v, not by the signal", err)
 	}
 }

@@ -3,6 +3,9 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io/fs"
+	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -37,6 +40,9 @@ func (a *app) verdictCommand() *cobra.Command {
 			plan, err := results.ReadPlan(planFile)
 			if err != nil {
 				return err
+			}
+			if _, err := os.Stat(options.results); errors.Is(err, fs.ErrNotExist) {
+				a.logf("there is no folder %s, so no test has a result", options.results)
 			}
 			verdict, err := a.judge(cmd.Context(), plan, options.results)
 			if err != nil {
@@ -81,13 +87,16 @@ func (a *app) showVerdict(verdict *shards.Verdict, options verdictOptions) error
 	if err != nil {
 		return err
 	}
-	if err := results.WriteFile(cmp.Or(options.junitFile, filepath.Join(options.results, "junit.xml")), junit); err != nil {
-		return err
-	}
+	unwritten := results.WriteFile(cmp.Or(options.junitFile, filepath.Join(options.results, "junit.xml")), junit)
 	if options.asJSON {
 		err = a.printJSON(verdict)
 	} else {
 		a.verdictView(options.results).Write(a.stdout, verdict)
+	}
+	if unwritten != nil && options.junitFile != "" && verdict.Green() {
+		return unwritten
+	} else if unwritten != nil { // results that can only be read still have a verdict
+		a.logf("no JUnit XML: %v", unwritten)
 	}
 	if err == nil && !verdict.Green() {
 		return errRed

@@ -19,6 +19,8 @@ import (
 type job struct {
 	shard shards.Shard // the plan's, cut down to this test
 	need  int
+	// journal is the job's own, as reading all results again for each job would take quadratic time.
+	journal *shards.Journal
 }
 
 // bench runs the tests of one backend side by side, each on devices of its own.
@@ -141,9 +143,15 @@ func (b *bench) putBack(devices []device.Device, unfit map[int]error) {
 	slices.SortFunc(b.idle, func(a, b device.Device) int { return a.ID - b.ID })
 }
 
+func (b *bench) hostOf(j job) *runner.Host {
+	host := *b.host
+	host.Journal = j.journal
+	return &host
+}
+
 // try runs the job as a shard of its own, which is named after its devices, such as npu.2+3.
 func (b *bench) try(ctx context.Context, j job, devices []device.Device) ending {
-	host, shard, selection := *b.host, j.shard, b.driver.Select(devices)
+	host, shard, selection := b.hostOf(j), j.shard, b.driver.Select(devices)
 	host.Adjust = func(_ shards.PlannedTest, settings *runner.Settings) { maps.Copy(settings.Env, selection) }
 	var ids []string
 	for _, d := range devices {
@@ -182,7 +190,7 @@ func (b *bench) giveUp(jobs []job) error {
 	for _, j := range jobs {
 		shortage := fmt.Sprintf("too few %s devices: %d needed, %d usable", b.backend, j.need, len(b.idle))
 		why := errors.New(strings.Join(append([]string{shortage}, slices.Compact(slices.Clone(b.setAside))...), "; "))
-		err := b.host.With(j.shard, func(s *runner.Shard) error { return s.HandBack(s.Tests, runner.DeviceFailure(why)) })
+		err := b.hostOf(j).With(j.shard, func(s *runner.Shard) error { return s.HandBack(s.Tests, runner.DeviceFailure(why)) })
 		if _, recorded := errors.AsType[*runner.HandedBackError](err); !recorded {
 			return err
 		}

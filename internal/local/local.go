@@ -50,7 +50,7 @@ func split(host *runner.Host) (plain []shards.Shard, jobs map[string][]job, err 
 		err := host.With(shard, func(s *runner.Shard) error {
 			for _, test := range s.Pending() {
 				shard.Tests = []shards.PlannedTest{test}
-				jobs[pool.Backend] = append(jobs[pool.Backend], job{shard, pool.Devices})
+				jobs[pool.Backend] = append(jobs[pool.Backend], job{shard, pool.Devices, s.Journal.Only(test.TestID)})
 			}
 			return nil
 		})

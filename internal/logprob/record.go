@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/hashicorp/go-retryablehttp"
 
@@ -32,12 +33,16 @@ func ReadPrompts(path string) ([]string, error) {
 		return nil, err
 	}
 	var prompts []string
+	isJSON := strings.HasPrefix(strings.ToLower(filepath.Ext(path)), ".json") // an array's lines must not pass for prompts
 	for i, prompt := range strings.Split(string(text), "\n") {
 		if strings.TrimSpace(prompt) == "" {
 			continue
 		}
-		if strings.EqualFold(filepath.Ext(path), ".jsonl") && json.Unmarshal([]byte(prompt), &prompt) != nil {
-			return nil, fmt.Errorf("%s:%d: not a JSON string", path, i+1)
+		if !utf8.ValidString(prompt) {
+			return nil, fmt.Errorf("%s:%d: not valid UTF-8; save the file as UTF-8", path, i+1)
+		}
+		if isJSON && (!strings.HasPrefix(strings.TrimSpace(prompt), `"`) || json.Unmarshal([]byte(prompt), &prompt) != nil) {
+			return nil, fmt.Errorf("%s:%d: not a JSON string; write each prompt on a line of its own, in double quotes", path, i+1)
 		}
 		prompts = append(prompts, prompt)
 	}

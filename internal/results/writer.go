@@ -10,7 +10,6 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"github.com/shardline/shardline/shards"
 )
@@ -36,7 +35,7 @@ func Open(dir, shard string, attempt int) (*Writer, error) {
 	if w.journal, err = os.OpenFile(filepath.Join(dir, w.folder, journalName), os.O_CREATE|os.O_RDWR|os.O_APPEND, 0o666); err != nil {
 		return nil, diskError(err)
 	}
-	if errors.Is(syscall.Flock(int(w.journal.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
+	if !tryLock(w.journal) {
 		w.Close()
 		return nil, fmt.Errorf("another shardline is running the shard %s in %s", shard, dir)
 	}
@@ -67,7 +66,7 @@ func (w *Writer) Append(entry shards.Entry) error {
 
 // Close closes the journal.
 func (w *Writer) Close() error {
-	return diskError(w.journal.Close())
+	return diskError(unlockAndClose(w.journal))
 }
 
 // Log takes the output of one try.

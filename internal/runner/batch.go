@@ -30,11 +30,12 @@ type Batched struct {
 }
 
 // batchFrom runs the batch that starts at a test, unless that has a pass or has been in one.
+// A changed file stays out: after an error or a crash in a batch it would run again, which is a retry.
 func (s *Shard) batchFrom(ctx context.Context, first int) error {
 	var members []int
 	for i := first; i < len(s.Tests) && len(members) < s.BatchSize; i++ {
 		test := s.Tests[i]
-		if _, been := s.batched[test.TestID]; !been && test.Suite == s.Tests[first].Suite && !s.settled(test) {
+		if _, been := s.batched[test.TestID]; !been && !test.Changed && test.Suite == s.Tests[first].Suite && !s.settled(test) {
 			members, s.batched[test.TestID] = append(members, i), nil
 		} else if i == first {
 			return nil

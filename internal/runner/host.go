@@ -17,6 +17,8 @@ type Host struct {
 	Plan   *shards.Plan
 	// Results is the folder of journals and logs.
 	Results string
+	// Journal, if set, holds the shard's earlier tries, so that the folder need not be read.
+	Journal *shards.Journal
 	// Env is the environment that tests inherit.
 	Env       []string
 	Name      string
@@ -41,9 +43,11 @@ func (h *Host) With(shard shards.Shard, use func(*Shard) error) error {
 		return err
 	}
 	defer writer.Close()
-	journal, err := results.Read(h.Results, h.Plan)
-	if err != nil {
-		return err
+	journal := h.Journal
+	if journal == nil {
+		if journal, err = results.Read(h.Results, h.Plan); err != nil {
+			return err
+		}
 	}
 	settings := func(test shards.PlannedTest) Settings { return h.settings(shard.Pool, test) }
 	machine := &Processes{Root: h.Root, Config: h.Config, Env: h.Env, Settings: settings, Rules: rules, Results: writer, Logf: h.Logf}
