@@ -2,6 +2,7 @@ package shards
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -10,6 +11,9 @@ const MaxWaveShards = 256
 
 // leastCost stands in for smaller estimates, so that files declared to take no time are spread too.
 const leastCost = 0.001
+
+// overrun is the factor by which a shard may outlast its estimate, compared with another.
+const overrun = 4.0 / 3
 
 func (t *PlannedTest) cost() float64 {
 	return max(t.Estimate, leastCost)
@@ -64,7 +68,8 @@ func (p Pool) worthStarting(total float64, tests int) int {
 }
 
 // packFor packs tests, longest first, for as many of the pool's runners as pay for their set-up: a further runner
-// is taken only if it is worth starting and ends the wave sooner. Within a bin the tests keep their order.
+// is taken only if it is worth starting and ends the wave sooner by a tenth of its set-up.
+// Within a bin the tests keep their order.
 func packFor(pool Pool, tests []PlannedTest) [][]PlannedTest {
 	if len(tests) == 0 {
 		return nil
@@ -80,8 +85,13 @@ func packFor(pool Pool, tests []PlannedTest) [][]PlannedTest {
 	}
 	n := pool.worthStarting(total, len(tests))
 	places, soonest := deal(costs, n)
-	for fewer := max(1, int(total/soonest)); fewer < n; fewer++ { // fewer bins than this cannot end as soon
-		if tried, end := deal(costs, fewer); end <= soonest {
+	inTime := soonest + pool.Setup/10
+	least := max(1, int(total/inTime)) // fewer bins cannot end in time
+	if soonest == costs[0] && soonest > 10*max(pool.Setup, leastWait) {
+		least = max(least, clearOfLongest(costs, pool.Setup))
+	}
+	for fewer := least; fewer < n; fewer++ {
+		if tried, end := deal(costs, fewer); end <= inTime {
 			places, n = tried, fewer
 		}
 	}
@@ -94,6 +104,20 @@ func packFor(pool Pool, tests []PlannedTest) [][]PlannedTest {
 		bins[binOf[at]] = append(bins[binOf[at]], test)
 	}
 	return bins
+}
+
+// clearOfLongest returns how many runners keep the other shards well short of the longest file, where that decides
+// a wave: planned to end with it, one of them would often end after it. The costs are longest first.
+func clearOfLongest(costs []float64, setup float64) (runners int) {
+	room, rest := costs[0]/overrun, 0.0
+	for _, cost := range costs {
+		if cost > room {
+			runners++
+		} else {
+			rest += cost
+		}
+	}
+	return runners + int(math.Ceil(max(0, rest-setup)/room))
 }
 
 // withinMatrix returns the pools with no more runners in all than one matrix holds. If they have more, each next

@@ -127,6 +127,32 @@ func TestNoSecondWaveWhereItCannotPay(t *testing.T) {
 	}
 }
 
+func TestRunnersPayForTheirSetup(t *testing.T) {
+	for _, c := range []struct {
+		estimates []float64
+		shards    int
+	}{
+		{[]float64{3000, 0}, 1},
+		{[]float64{3000, 10}, 1},
+		{[]float64{3000, 100}, 2},
+		{[]float64{400, 400, 0}, 2},
+		{[]float64{4000, 4000, 0}, 2},
+		{[]float64{400, 400, 200, 200}, 3},
+		{[]float64{400, 400, 400, 400, 400}, 3},
+		{[]float64{6000, 1000, 1000, 1000}, 2},
+		{[]float64{6000, 2000, 2000, 1900}, 3}, // two would tie, and the later of them decide
+	} {
+		r := fleetRequest(rand.New(rand.NewPCG(1, 0)), len(c.estimates), 4)
+		r.Pools[0].Setup = 180
+		for i, seconds := range c.estimates {
+			r.Tests[i].EstTime = seconds
+		}
+		if got := len(mustPlan(t, r).Shards); got != c.shards {
+			t.Errorf("%v: %d shards, want %d", c.estimates, got, c.shards)
+		}
+	}
+}
+
 func TestNoWaveOutgrowsAMatrix(t *testing.T) {
 	r := fleetRequest(rand.New(rand.NewPCG(1, 0)), 3000, 200, 200, 200)
 	for i := range r.Pools {

@@ -49,7 +49,7 @@ func compareUrgency(a, b candidate) int {
 // one chance of failing; the changed ones share as much again, and so do those that the previous commit failed.
 func (r Request) assess(byPool map[string][]PlannedTest) map[string][]candidate {
 	failedBefore := setOf(r.FailedBefore)
-	stages := map[TestID]string{}
+	stages := make(map[TestID]string, len(r.Tests))
 	for _, test := range r.Tests {
 		stages[test.TestID] = test.Stage
 	}

@@ -1,6 +1,9 @@
 package shards
 
-import "slices"
+import (
+	"slices"
+	"sync"
+)
 
 // route returns the tests to run, by pool, and enters everything else under the plan's Skipped and Problems.
 func (r Request) route(plan *Plan) map[string][]PlannedTest {
@@ -16,8 +19,9 @@ func (r Request) route(plan *Plan) map[string][]PlannedTest {
 
 	byPool := map[string][]PlannedTest{}
 	wanted := map[string]bool{}
+	selects, poolFor := bySuite(func(id TestID) (bool, error) { return r.Pipeline.Selects(id.Suite), nil }), bySuite(r.Pools.For)
 	for _, test := range tests {
-		if !r.Pipeline.Selects(test.Suite) {
+		if selected, _ := selects(test.TestID); !selected {
 			continue
 		}
 		reason := r.Pipeline.SkipReason(test, r.Pools)
@@ -25,7 +29,7 @@ func (r Request) route(plan *Plan) map[string][]PlannedTest {
 			plan.Skipped = append(plan.Skipped, Skipped{test.TestID, reason})
 			continue
 		}
-		pool, err := r.Pools.For(test.TestID)
+		pool, err := poolFor(test.TestID)
 		targets := r.Only.targets(test.TestID, pool.Name)
 		wanted[test.File] = wanted[test.File] || len(targets) > 0
 		switch {
@@ -63,4 +67,16 @@ func (r Request) route(plan *Plan) map[string][]PlannedTest {
 	}
 	slices.SortFunc(plan.Problems, Problem.Compare)
 	return byPool
+}
+
+// bySuite remembers the answers of a function that looks only at a test's backend and suite, as globs are slow.
+func bySuite[T any](ask func(TestID) (T, error)) func(TestID) (T, error) {
+	known := map[[2]string]func() (T, error){}
+	return func(id TestID) (T, error) {
+		key := [2]string{id.Backend, id.Suite}
+		if known[key] == nil {
+			known[key] = sync.OnceValues(func() (T, error) { return ask(id) })
+		}
+		return known[key]()
+	}
 }

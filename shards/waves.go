@@ -127,25 +127,22 @@ func (c *choice) outlook() outlook {
 	return outlook{}.then(c.waves[0]).then(c.waves[1])
 }
 
+// improve gives each pool in turn its best option, until all have it.
 func (c *choice) improve(options [][]*cut, score func(outlook) float64) {
-	best := score(c.outlook())
-	for range mostRounds {
-		before := best
-		for pool, kept := range c.cuts {
-			for _, option := range options[pool] {
-				if option == c.cuts[pool] {
-					continue
-				}
-				c.set(pool, option)
-				if tried := score(c.outlook()); tried < best {
-					best, kept = tried, option
-				}
+	best, pools := score(c.outlook()), len(c.cuts)
+	for turn, settled := 0, 0; settled < pools && turn < mostRounds*pools; turn, settled = turn+1, settled+1 {
+		pool := turn % pools
+		kept := c.cuts[pool]
+		for _, option := range options[pool] {
+			if option == c.cuts[pool] {
+				continue
 			}
-			c.set(pool, kept)
+			c.set(pool, option)
+			if tried := score(c.outlook()); tried < best {
+				best, kept, settled = tried, option, 0
+			}
 		}
-		if best == before {
-			return
-		}
+		c.set(pool, kept)
 	}
 }
 
