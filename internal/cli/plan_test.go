@@ -65,18 +65,52 @@ func TestSelection(t *testing.T) {
 	} {
 		c.write(map[string]string{"changed.txt": changed})
 		plan := c.plan("--changed", c.path("changed.txt"))
-		var ran []string
-		for _, shard := range plan.Shards {
-			for _, test := range shard.Tests {
-				ran = append(ran, strings.TrimSuffix(filepath.Base(test.File), ".py"))
-			}
-		}
-		if slices.Sort(ran); strings.Join(ran, " ") != want || len(ran)+len(plan.Skipped) != 10 {
+		if ran := namesIn(plan); strings.Join(ran, " ") != want || len(ran)+len(plan.Skipped) != 10 {
 			t.Errorf("%q runs %v and skips %d, want %s", changed, ran, len(plan.Skipped), want)
 		}
 	}
 	c.write(map[string]string{"changed.txt": "docs/ci.yml", "docs/ci.yml": selecting})
 	c.shardline(0, "plan", "--config", "docs/ci.yml", "--changed", c.path("changed.txt")).says("9 tests", "a change to docs/ci.yml may affect any test")
+}
+
+func TestSelectionFollowsEveryWayToAModule(t *testing.T) {
+	t.Parallel()
+	c := newCheckout(t, selecting, map[string]string{
+		"t/base.py":          cpuScript(1, "print()"),
+		"t/alone.py":         cpuScript(1, "print()"),
+		".ci/kit.py":         "import base\n",
+		"t/hidden.py":        cpuScript(1, "import kit"),
+		"t/linked.py":        cpuScript(1, "import alias"),
+		"t/pkg/__init__.py":  "import base\n" + `register_cpu_ci(1, "s", disabled="no test")`,
+		"t/pkg/in/member.py": cpuScript(1, "print()"),
+		"docs/example.py":    "",
+		"t/example_runs.py":  cpuScript(1, "import example"),
+	})
+	if err := os.Symlink("t/base.py", c.path("alias.py")); err != nil {
+		t.Fatal(err)
+	}
+	for changed, want := range map[string]string{
+		"t/base.py":        "base hidden linked member",
+		"t/alone.py":       "alone",
+		"docs/example.py":  "example_runs",
+		"docs/conftest.py": "",
+	} {
+		c.write(map[string]string{"changed.txt": changed})
+		if ran := namesIn(c.plan("--changed", c.path("changed.txt"))); strings.Join(ran, " ") != want {
+			t.Errorf("%q runs %v, want %s", changed, ran, want)
+		}
+	}
+}
+
+// namesIn returns the sorted module names of the tests that a plan runs.
+func namesIn(plan *shards.Plan) (names []string) {
+	for _, shard := range plan.Shards {
+		for _, test := range shard.Tests {
+			names = append(names, strings.TrimSuffix(filepath.Base(test.File), ".py"))
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 func TestChangesSectionIsChecked(t *testing.T) {

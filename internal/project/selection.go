@@ -1,8 +1,10 @@
 package project
 
 import (
+	"errors"
 	"io/fs"
 	"maps"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -25,22 +27,23 @@ func (p *Project) Select(request *shards.Request) (blanket string, err error) {
 		request.Tests, request.LeftOut = p.manifest.Select(request.Changed)
 		return "", nil
 	}
-	testFiles, scopes, blanket := p.classify(request.Changed)
+	modules, scopes, blanket := p.classify(request.Changed)
 	if blanket != "" {
 		return blanket, nil
 	}
-	affected, err := p.withImporters(testFiles)
+	affected, err := p.withImporters(modules)
 	if err != nil {
 		return "", err
 	}
 	for _, file := range slices.Sorted(maps.Keys(affected)) {
-		if path.Base(file) == "conftest.py" { // pytest loads it for tests that never import it
+		// pytest loads a conftest.py for the tests under its folder, which never import it.
+		if dir, name := path.Split(file); name == "conftest.py" && slices.ContainsFunc(p.Files, func(test string) bool { return strings.HasPrefix(test, dir) }) {
 			return affected[file], nil
 		}
 	}
 	request.LeftOut = map[shards.TestID]string{}
 	for _, test := range p.Tests {
-		if affected[test.File] == "" && !slices.ContainsFunc(scopes, func(s config.Scope) bool { return s.Takes(test.TestID) }) {
+		if !reaches(affected, test.File) && !slices.ContainsFunc(scopes, func(s config.Scope) bool { return s.Takes(test.TestID) }) {
 			request.LeftOut[test.TestID] = "not affected: the change touches neither this file, nor one that it imports, nor a path that may matter to it"
 		}
 	}
@@ -51,14 +54,17 @@ func (p *Project) isConfig(file string) bool {
 	return file == config.DefaultPath || file == p.ConfigFile
 }
 
-// classify sorts changed paths into test files and the scopes that they fall in. It stops at one that may affect anything.
-func (p *Project) classify(changed []string) (testFiles []string, scopes []config.Scope, blanket string) {
+// classify sorts changed paths into modules, which affect only what imports them, and the scopes that they fall in.
+// It stops at a path that may affect anything.
+func (p *Project) classify(changed []string) (modules []string, scopes []config.Scope, blanket string) {
 	rules := p.Config.Changes
 	touched := make([]bool, len(rules.Only))
 	for _, file := range changed {
-		known := shards.Globs(rules.Ignore).Match(file)
-		if name := path.Base(file); Source(p.Config).Matches(file) && path.Ext(name) == ".py" && name != "conftest.py" && name != "__init__.py" {
-			testFiles, known = append(testFiles, file), true
+		name := path.Base(file)
+		isTest := Source(p.Config).Matches(file) && path.Ext(name) == ".py" && name != "conftest.py" && name != "__init__.py"
+		known := isTest || shards.Globs(rules.Ignore).Match(file)
+		if known && path.Ext(name) == ".py" {
+			modules = append(modules, file)
 		}
 		for i, scope := range rules.Only {
 			if shards.Globs(scope.Paths).Match(file) {
@@ -74,26 +80,28 @@ func (p *Project) classify(changed []string) (testFiles []string, scopes []confi
 			scopes = append(scopes, scope)
 		}
 	}
-	return testFiles, scopes, ""
+	return modules, scopes, ""
 }
 
-// withImporters returns the test files and all that import them, each with the changed file that it leads to.
-// It reads every Python file of the tree, since an import may pass through helpers that are no tests.
-func (p *Project) withImporters(testFiles []string) (map[string]string, error) {
-	if len(testFiles) == 0 {
+// withImporters returns the changed files and all that import them, each with a changed file that it leads to.
+// It looks at every Python file of the tree, since an import may pass through helpers that are no tests.
+func (p *Project) withImporters(changed []string) (map[string]string, error) {
+	if len(changed) == 0 {
 		return nil, nil
 	}
 	files := slices.Clone(p.Files)
 	err := fs.WalkDir(p.FS, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
+		case errors.Is(err, fs.ErrPermission): // such as what a container left behind
+			return fs.SkipDir
 		case err != nil:
 			return err
-		case entry.IsDir() && name != "." && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "site-packages" || entry.Name() == "node_modules"):
+		case entry.IsDir() && slices.Contains([]string{".git", "site-packages", "node_modules"}, entry.Name()):
 			return fs.SkipDir
 		case !entry.IsDir() && path.Ext(name) == ".py":
 			files = append(files, name)
-			if entry.Type() == fs.ModeSymlink && Source(p.Config).Matches(name) { // it may stand for a changed file
-				testFiles = append(testFiles, name)
+			if entry.Type() == fs.ModeSymlink && p.standsFor(name, changed) {
+				changed = append(changed, name)
 			}
 		}
 		return nil
@@ -102,12 +110,31 @@ func (p *Project) withImporters(testFiles []string) (map[string]string, error) {
 		return nil, err
 	}
 	slices.Sort(files)
-	affected, err := registry.Importers(p.FS, slices.Compact(files), testFiles)
+	affected, err := registry.Importers(p.FS, slices.Compact(files), changed)
 	if err != nil {
 		return nil, err
 	}
-	for _, file := range testFiles {
+	for _, file := range changed {
 		affected[file] = file
 	}
 	return affected, nil
+}
+
+// standsFor reports whether a link leads to one of the files, or to one that is gone.
+func (p *Project) standsFor(link string, files []string) bool {
+	target, err := fs.Stat(p.FS, link)
+	return err != nil || slices.ContainsFunc(files, func(file string) bool {
+		info, err := fs.Stat(p.FS, file)
+		return err == nil && os.SameFile(target, info)
+	})
+}
+
+// reaches reports whether a file is affected, or one of the packages that are loaded before it.
+func reaches(affected map[string]string, file string) bool {
+	found := affected[file] != ""
+	for dir := file; !found && dir != "."; {
+		dir = path.Dir(dir)
+		found = affected[path.Join(dir, "__init__.py")] != ""
+	}
+	return found
 }

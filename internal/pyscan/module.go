@@ -144,6 +144,11 @@ func cutWord(text []byte) (word, rest []byte) {
 	return text[:end], text[skipSpace(text, end):]
 }
 
+// Contains is [bytes.Contains], but faster for a word that starts with a common letter.
+func Contains(text []byte, word string) bool {
+	return word == "" || indexFrom(text, 0, word) < len(text)
+}
+
 // indexFrom returns where word next occurs at or after from, or the end of the text.
 // It tries eight places at once by the word's two ends, since [bytes.Index] stops at every occurrence of the first letter.
 func indexFrom(text []byte, from int, word string) int {

@@ -1,7 +1,7 @@
 package registry
 
 import (
-	"errors"
+	"bytes"
 	"io/fs"
 	"maps"
 	"path"
@@ -12,34 +12,34 @@ import (
 	"github.com/shardline/shardline/internal/pyscan"
 )
 
-// Importers returns those of files that import a changed file, directly or not, each with the changed file it leads to.
+// Importers returns those of files that import a changed file, directly or not, each with a changed file it leads to.
 //
 // Tests import through sys.path, so an import matches every file of that module name. A changed file need not exist
 // any more. A file that exists but cannot be read may import anything. Only a root that cannot be read is an error.
 func Importers(fsys fs.FS, files, changed []string) (map[string]string, error) {
-	leadsTo := map[string]string{}
-	queue := slices.Sorted(slices.Values(changed))
-	queue = slices.DeleteFunc(queue, func(file string) bool { return path.Ext(file) != ".py" })
-	if len(queue) == 0 {
-		return leadsTo, nil
-	}
 	if _, err := fs.Stat(fsys, "."); err != nil {
 		return nil, err
 	}
-	importersOf := indexImports(fsys, files)
-	for direct := len(queue); len(queue) > 0; queue, direct = queue[1:], direct-1 {
-		imported, origin := queue[0], queue[0]
-		if direct <= 0 {
-			origin = leadsTo[imported]
+	index := importIndex{fsys: fsys, unread: slices.Sorted(slices.Values(files)), importersOf: map[string][]string{}}
+	leadsTo, origins := map[string]string{}, map[string]string{}
+	for _, file := range changed {
+		if path.Ext(file) == ".py" {
+			origins[file] = file
 		}
-		for _, name := range moduleNames(imported) {
-			for _, importer := range importersOf[name] {
-				if _, known := leadsTo[importer]; !known && importer != origin {
-					leadsTo[importer] = origin
-					queue = append(queue, importer)
+	}
+	for len(origins) > 0 {
+		reached, next := slices.Sorted(maps.Keys(origins)), map[string]string{}
+		index.cover(reached)
+		for _, file := range reached {
+			for _, name := range moduleNames(fsys, file) {
+				for _, importer := range index.importersOf[name] {
+					if _, known := leadsTo[importer]; !known && importer != origins[file] {
+						leadsTo[importer], next[importer] = origins[file], origins[file]
+					}
 				}
 			}
 		}
+		origins = next
 	}
 	return leadsTo, nil
 }
@@ -47,53 +47,43 @@ func Importers(fsys fs.FS, files, changed []string) (map[string]string, error) {
 // anyModule is a name that every file has.
 const anyModule = "*"
 
-// moduleNames returns the names under which an import may reach a file.
-func moduleNames(file string) []string {
-	name, folder := strings.TrimSuffix(path.Base(file), ".py"), path.Base(path.Dir(file))
-	if name == "__init__" {
-		return []string{folder, anyModule}
+// moduleName returns the name by which a file is imported.
+func moduleName(file string) string {
+	if path.Base(file) == "__init__.py" {
+		return path.Base(path.Dir(file))
 	}
-	return []string{name, folder + ".*", anyModule}
+	return strings.TrimSuffix(path.Base(file), ".py")
 }
 
-// indexImports returns, for each module name, the files that may import it.
-func indexImports(fsys fs.FS, files []string) map[string][]string {
-	importersOf := map[string][]string{}
-	r := reader{fsys: fsys}
-	for _, file := range slices.Sorted(slices.Values(files)) {
-		var names []string
-		err := r.load(file)
-		switch _, broken := errors.AsType[*pyscan.Error](err); {
-		case err == nil:
-			names = importedNames(&r.module, file)
-		case broken:
-			names = words(r.buffer.String())
-		case !errors.Is(err, fs.ErrNotExist):
-			names = []string{anyModule}
-		}
-		slices.Sort(names)
-		for _, name := range slices.Compact(names) {
-			importersOf[name] = append(importersOf[name], file)
-		}
+// moduleNames returns the names under which an import may reach a file.
+func moduleNames(fsys fs.FS, file string) []string {
+	names := []string{moduleName(file), anyModule}
+	folder := path.Dir(strings.TrimSuffix(file, "/__init__.py"))
+	if _, err := fs.Stat(fsys, path.Join(folder, "__init__.py")); err == nil { // its __all__ may name the file
+		names = append(names, path.Base(folder)+".*")
 	}
-	return importersOf
+	return names
 }
 
 // importedNames returns every part of every path that a module imports.
 func importedNames(m *pyscan.Module, file string) []string {
 	var names []string
-	computed := false
+	computed := bytes.Contains(m.Text, []byte("pytest_plugins"))
 	for _, statement := range m.Statements(inOrder(slices.Concat(m.Mentioning("import"), m.Mentioning("run_"), m.Mentioning("_file_location")))...) {
 		for _, imported := range statement.Imports() {
 			parts := strings.Split(imported.Path, ".")
 			if parts[0] == "" { // relative, so through the packages above the file
-				parts = append(parts, strings.Split(path.Dir(file), "/")...)
+				parts = append(strings.Split(path.Dir(file), "/"), parts...)
 			}
-			if star := slices.Index(parts, "*"); star >= 0 { // a package's __all__ can name the modules in it
-				parts = slices.Delete(parts, star, star+1)
-				for _, part := range parts {
-					names = append(names, part+".*")
+			if last := len(parts) - 1; last > 0 && parts[last] == "*" { // a package's __all__ can name the modules in it
+				packages := parts[last-1 : last]
+				if packages[0] == "" { // only dots
+					packages = parts[:last]
 				}
+				for _, name := range packages {
+					names = append(names, name+".*")
+				}
+				parts = parts[:last]
 			}
 			names = append(names, parts...)
 			computed = computed || isLoader(imported.Path) && imported.As != lastPart(imported.Path)

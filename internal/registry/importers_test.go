@@ -1,6 +1,7 @@
 package registry_test
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -27,12 +28,17 @@ func TestEveryFormOfImportCounts(t *testing.T) {
 		"runpy.run_path('../pkg/base.py')":                          true,
 		"from importlib import import_module as load\nload('base')": true,
 		"x = (\nimport base":                                        true,
+		"import \uff42ase":                                          true,
+		"from pkg import \\\r\n *":                                  true,
+		"pytest_plugins = ['pkg.base']":                             true,
+		"from pkg.other import *":                                   false,
+		"from .other import *":                                      false,
 		"import basement, a as base":                                false,
 		"from pkg import other":                                     false,
 		"# import base\n'import base'":                              false,
 		"import_module('other')\nbase = 1":                          false,
 	} {
-		got, err := registry.Importers(inMemory(map[string]string{"t/a.py": source}), []string{"t/a.py"}, []string{"pkg/base.py"})
+		got, err := registry.Importers(inMemory(map[string]string{"t/a.py": source, "pkg/__init__.py": ""}), []string{"t/a.py"}, []string{"pkg/base.py"})
 		if err != nil || (got["t/a.py"] == "pkg/base.py") != want {
 			t.Errorf("%q: got %v, %v", source, got, err)
 		}
@@ -49,6 +55,28 @@ func TestImportersFollowChainsAndCycles(t *testing.T) {
 	want := map[string]string{"a.py": "gone.py", "x/b.py": "gone.py", "c.py": "gone.py", "p/__init__.py": "gone.py", "p/f.py": "gone.py", "e.py": "self.py"}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Error(err, diff)
+	}
+}
+
+func TestStarTakesTheModulesOfOnePackage(t *testing.T) {
+	files := map[string]string{
+		"pkg/a.py": "from . import *", "pkg/in/b.py": "from .. import *", "pkg/c.py": "from .other import *",
+		"pkg/__init__.py": "", "d.py": "from utils import *",
+	}
+	got, err := registry.Importers(inMemory(files), slices.Collect(maps.Keys(files)), []string{"pkg/base.py", "utils/in_no_package.py"})
+	if diff := cmp.Diff(map[string]string{"pkg/a.py": "pkg/base.py", "pkg/in/b.py": "pkg/base.py"}, got); err != nil || diff != "" {
+		t.Error(err, diff)
+	}
+}
+
+func TestImportersFollowAChainOfAnyLength(t *testing.T) {
+	files := map[string]string{"other.py": "import os"}
+	for i := range 30 {
+		files[fmt.Sprintf("m%d.py", i+1)] = fmt.Sprintf("import m%d", i)
+	}
+	got, err := registry.Importers(inMemory(files), slices.Collect(maps.Keys(files)), []string{"m0.py"})
+	if err != nil || len(got) != 30 || got["m30.py"] != "m0.py" {
+		t.Errorf("got %v, %v", got, err)
 	}
 }
 

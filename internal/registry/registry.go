@@ -35,7 +35,7 @@ func Scan(fsys fs.FS, source Source) (*Tree, error) {
 		workers sync.WaitGroup
 		queue   = make(chan *file, 1024) // long, so that the walk seldom waits for the readers
 	)
-	for range min(runtime.GOMAXPROCS(0), 8) {
+	for range readers() {
 		workers.Go(func() {
 			r := reader{fsys: fsys}
 			for f := range queue {
@@ -66,6 +66,11 @@ func Scan(fsys fs.FS, source Source) (*Tree, error) {
 	return tree, nil
 }
 
+// readers returns how many files are read at once.
+func readers() int {
+	return min(runtime.GOMAXPROCS(0), 8)
+}
+
 // maxFileSize is over ten times the largest test file of SGLang.
 const maxFileSize = 4 << 20
 
@@ -78,6 +83,14 @@ type reader struct {
 
 // load puts a file into r.module. After a [*pyscan.Error], the lines before the fault are there.
 func (r *reader) load(path string) error {
+	if err := r.read(path); err != nil {
+		return err
+	}
+	return r.module.Load(r.buffer.Bytes())
+}
+
+// read puts a file into r.buffer.
+func (r *reader) read(path string) error {
 	opened, err := r.fsys.Open(path)
 	if err != nil {
 		return err
@@ -90,7 +103,7 @@ func (r *reader) load(path string) error {
 	if r.buffer.Len() > maxFileSize {
 		return fmt.Errorf("larger than the limit of %s", humanize.IBytes(maxFileSize))
 	}
-	return r.module.Load(r.buffer.Bytes())
+	return nil
 }
 
 // file collects the findings in one test file.
