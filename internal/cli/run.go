@@ -81,6 +81,9 @@ func (a *app) plannedShard(ctx context.Context, options runOptions) (*runner.Hos
 	if err := a.checkCommit(ctx, plan); err != nil {
 		return nil, shard, err
 	}
+	if _, known := cfg.Pools[shard.Pool]; !known {
+		a.logf("the configuration has no pool %q, so no pool's settings apply and no device is checked", shard.Pool)
+	}
 	host, err := a.host(cfg, plan, options.results, options.keepGoing)
 	return host, shard, err
 }

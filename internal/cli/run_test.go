@@ -255,3 +255,14 @@ func TestRepeatedInterruptEndsACommandThatIsBlocked(t *testing.T) {
 		t.Errorf("ended with %v, not by the signal", err)
 	}
 }
+
+func TestRunTakesAHandWrittenPlan(t *testing.T) {
+	t.Parallel()
+	c := newCheckout(t, onePool, map[string]string{
+		"t/a.py": cpuScript(1, "pass"),
+		"plan.json": `{"version": 1, "skipped": [], "shards": [{"id": "x", "wave": 1, "pool": "gone", "runs_on": ["x"], "estimate": 1,
+			"tests": [{"file": "t/a.py", "backend": "cpu", "suite": "s", "estimate": 1}]}]}`,
+	})
+	c.run(0, "x").says(`no pool "gone"`, "no device is checked")
+	c.wantVerdict(0, statuses{"a": "passed"})
+}

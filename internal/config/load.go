@@ -1,10 +1,8 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"reflect"
 	"regexp"
@@ -15,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/shardline/shardline/internal/textfile"
+	"github.com/shardline/shardline/internal/yamldoc"
 	"github.com/shardline/shardline/shards"
 )
 
@@ -67,18 +66,14 @@ func Parse(name string, text []byte) (*Config, error) {
 }
 
 func parseYAML(text []byte) (*yaml.Node, error) {
-	var document yaml.Node
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-		return &document, nil
-	} else if err != nil {
-		return nil, err
+	documents, err := yamldoc.Parse(text)
+	if len(documents) == 0 {
+		return &yaml.Node{}, err
 	}
-	var second any
-	if err := decoder.Decode(&second); second != nil || err != nil && !errors.Is(err, io.EOF) {
+	if slices.ContainsFunc(documents[1:], func(more *yaml.Node) bool { return more.Content[0].Tag != "!!null" }) {
 		return nil, errors.New("there is a second YAML document; remove the --- before it")
 	}
-	return &document, document.Decode(new(any)) // finds repeated keys, cycles and explosive aliases
+	return documents[0], documents[0].Decode(new(any)) // finds cycles and explosive aliases
 }
 
 func syntaxProblems(name string, err error) (problems Problems) {

@@ -144,3 +144,17 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestDamagedArrayIsRefused(t *testing.T) {
+	one := run()
+	mustParse(t, "["+one+","+one+"]\n["+one+"]")
+	for _, text := range []string{"[" + one, "[" + one + ",", "[" + one + ",]", "[" + one + one + "]", "[" + one + "}", one + "["} {
+		if _, err := parse([]byte(text)); err == nil {
+			t.Errorf("%s was read", text)
+		}
+	}
+	empties := []byte("[" + strings.Repeat("{},", 1_000_000) + "oops")
+	if _, err := parse(empties); err == nil || !strings.Contains(err.Error(), "neither") {
+		t.Errorf("got %v, want the fault of the first item", err)
+	}
+}

@@ -32,7 +32,11 @@ func parse(text []byte) ([]Completion, error) {
 	for decoder := json.NewDecoder(bytes.NewReader(text)); ; {
 		rest := bytes.TrimSpace(text[decoder.InputOffset():])
 		start := len(bytes.TrimRight(text, " \t\r\n")) - len(rest)
-		completions, err := decode(decoder, bytes.HasPrefix(rest, []byte("[")))
+		decode := decodeResponse
+		if bytes.HasPrefix(rest, []byte("[")) {
+			decode = decodeArray
+		}
+		completions, err := decode(decoder)
 		switch {
 		case errors.Is(err, io.EOF) && len(all) == 0:
 			return nil, errors.New("holds no response")
@@ -45,27 +49,31 @@ func parse(text []byte) ([]Completion, error) {
 	}
 }
 
-func decode(decoder *json.Decoder, isArray bool) (all []Completion, err error) {
-	responses := make([]response, 1)
-	if isArray {
-		err = decoder.Decode(&responses)
-	} else {
-		err = decoder.Decode(&responses[0])
-	}
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return nil, fmt.Errorf("not a response of a known shape: unexpected %s at %q", wrong.Value, strings.ToLower(wrong.Field))
-	}
-	if err != nil {
-		return nil, err
-	}
-	for _, r := range responses {
-		completions, err := r.completions()
-		if err != nil {
-			return nil, err
-		}
+// decodeArray takes one response at a time, so that a large array of something else is refused at its first item.
+func decodeArray(decoder *json.Decoder) (all []Completion, err error) {
+	for _, err = decoder.Token(); err == nil && decoder.More(); {
+		var completions []Completion
+		completions, err = decodeResponse(decoder)
 		all = append(all, completions...)
 	}
-	return all, nil
+	if err == nil {
+		_, err = decoder.Token()
+	}
+	if errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF
+	}
+	return all, err
+}
+
+func decodeResponse(decoder *json.Decoder) ([]Completion, error) {
+	var r response
+	err := decoder.Decode(&r)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return nil, fmt.Errorf("not a response of a known shape: unexpected %s at %q", wrong.Value, strings.ToLower(wrong.Field))
+	} else if err != nil {
+		return nil, err
+	}
+	return r.completions()
 }
 
 // quoteNonFinite makes strings of the words that Python's json writes for numbers that JSON lacks.

@@ -1,11 +1,8 @@
 package manifest
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"path"
 	"slices"
@@ -14,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/shardline/shardline/internal/suggest"
+	"github.com/shardline/shardline/internal/yamldoc"
 )
 
 const maxModules = 1000
@@ -82,11 +80,14 @@ func prose(comments ...string) string {
 
 func (m *Manifest) decode(text []byte) error {
 	var items []yaml.Node
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	for _, document := range []any{&items, &m.tables} {
-		if err := decoder.Decode(document); err != nil && !errors.Is(err, io.EOF) {
-			return fmt.Errorf("%s is not a list of modules followed by a document of tables: %w", m.file, err)
+	documents, err := yamldoc.Parse(text)
+	for i, into := range []any{&items, &m.tables} {
+		if err == nil && i < len(documents) {
+			err = documents[i].Decode(into)
 		}
+	}
+	if err != nil {
+		return fmt.Errorf("%s is not a list of modules followed by a document of tables: %w", m.file, err)
 	}
 	if len(items) == 0 || len(items) > maxModules {
 		return m.errorf(0, "it has %d modules; there must be 1 to %d", len(items), maxModules)
