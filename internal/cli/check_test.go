@@ -93,6 +93,8 @@ func TestChangeListNamesItsBadLine(t *testing.T) {
 	t.Parallel()
 	c := newCheckout(t, onePool, map[string]string{"t/测试 a.py": cpuScript(1, "pass"), "status.txt": "README.md\nM\tt/a.py\n"})
 	c.shardline(2, "plan", "--changed", c.path("status.txt")).says("status.txt:2", "--name-only")
+	c.write(map[string]string{"gbk.txt": "t/\xb2\xe2\xca\xd4 a.py\n"})
+	c.shardline(2, "plan", "--changed", c.path("gbk.txt")).says("gbk.txt:1", "not UTF-8")
 	for _, line := range []string{`"t/\346\265\213\350\257\225 a.py"`, "./t/测试 a.py ", `t\测试 a.py`} {
 		c.write(map[string]string{"changed.txt": line + "\r\n"})
 		if test := c.plan("--changed", c.path("changed.txt")).Shards[0].Tests[0]; !test.Changed || !strings.Contains(test.File, "测试") {

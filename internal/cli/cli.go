@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -35,8 +36,9 @@ func Main(args, env []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	// A command that is computing or reading never looks at ctx, so a later signal ends the process outright.
 	// One in the first second is the same request, which timeout(1) sends twice.
 	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
-	a := &app{env: env, stdin: stdin, stdout: stdout, stderr: stderr}
-	return a.exitStatus(a.execute(ctx, args))
+	results := &checkedWriter{to: stdout}
+	a := &app{env: env, stdin: stdin, stdout: results, stderr: stderr}
+	return a.exitStatus(cmp.Or(a.execute(ctx, args), results.failure()))
 }
 
 func (a *app) execute(ctx context.Context, args []string) error {
@@ -88,5 +90,5 @@ func (a *app) printJSON(value any) error {
 	encoder := json.NewEncoder(a.stdout)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return machineFault(encoder.Encode(value))
+	return encoder.Encode(value)
 }

@@ -4,16 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/project"
-	"github.com/shardline/shardline/internal/render"
 )
 
 // configPath returns the configuration's path. One given by --config is taken from the working directory or,
@@ -70,18 +67,4 @@ func (a *app) specs(args []string) []string {
 		}
 	}
 	return specs
-}
-
-func isTerminal(stream any) bool {
-	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
-}
-
-// animates reports whether w is a terminal that can be drawn on.
-func (a *app) animates(w io.Writer) bool {
-	return isTerminal(w) && a.getenv("TERM") != "dumb"
-}
-
-func (a *app) palette(w io.Writer) render.Palette {
-	return render.Palette(a.animates(w) && a.getenv("NO_COLOR") == "")
 }

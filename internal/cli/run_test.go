@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -210,6 +211,17 @@ func TestResultsThatCannotBeStoredAreNeverGreen(t *testing.T) {
 	}
 	c.run(3, "cpu-1").says("no space left on device")
 	c.wantVerdict(1, statuses{"a": "not_run"})
+
+	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer full.Close()
+	for _, args := range []string{"list", "list --json", "plan", "local"} {
+		if status := Main(append([]string{"-C", c.root}, strings.Fields(args)...), c.env, nil, full, io.Discard); status != exitMachine {
+			t.Errorf("%s into a full disk: status %d", args, status)
+		}
+	}
 }
 
 func TestRunRefusesBadCalls(t *testing.T) {

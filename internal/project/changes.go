@@ -6,6 +6,7 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/shardline/shardline/internal/textfile"
 )
@@ -23,6 +24,9 @@ func ReadChanges(file string) ([]string, error) {
 	for i, line := range strings.Split(string(text), "\n") {
 		if line = strings.TrimSpace(line); line == "" {
 			continue
+		}
+		if !utf8.ValidString(line) {
+			return nil, fmt.Errorf("%s:%d: the line is not UTF-8; save the list as UTF-8", file, i+1)
 		}
 		if unquoted, err := strconv.Unquote(line); err == nil { // git quotes names that are not plain ASCII
 			line = unquoted

@@ -31,7 +31,9 @@ type importIndex struct {
 // cover completes importersOf for the names of the modules.
 func (x *importIndex) cover(modules []string) {
 	x.searches += 1 + len(modules) // one for reading the files again
-	wanted := func(file string, text []byte) bool { return x.searches > searchBudget || mayImport(file, text, modules) }
+	wanted := func(file string, text []byte) bool {
+		return x.searches > searchBudget || mayImport(file, text, modules)
+	}
 	var (
 		names   = make([][]string, len(x.unread))
 		done    = make([]bool, len(x.unread))
