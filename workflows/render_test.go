@@ -171,3 +171,26 @@ func TestPipelineCannotReplaceAnotherWorkflow(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestWatchedNamesAreNoGlobs(t *testing.T) {
+	text := render(t, least+`watch: {after: ["[NPU] C++ (a3)", "shardline watch"]}`, config.DefaultPath)[Dir+"/"+File(Watch)]
+	names := parse(t, text).On["workflow_run"].(map[string]any)["workflows"].([]any)
+	if last := names[len(names)-1]; last != `\[NPU\] C\+\+ (a3)` {
+		t.Errorf("the last name is %q", last)
+	}
+}
+
+func TestSecretsReachOnlyTheShardsOfPipelines(t *testing.T) {
+	for file, text := range render(t, most, config.DefaultPath) {
+		want := 0
+		if _, pipeline := PipelineOf(file); pipeline {
+			want = 3 // the two waves and the recovery
+		}
+		if got := strings.Count(text, "${{ secrets."); got != want || strings.Contains(text, "secrets: inherit") {
+			t.Errorf("%s uses secrets %d times, want %d", file, got, want)
+		}
+		if strings.Count(text, "uses: actions/checkout") != strings.Count(text, "persist-credentials: false") {
+			t.Errorf("%s leaves the token in a checkout", file)
+		}
+	}
+}

@@ -2,13 +2,13 @@ package workflows
 
 import (
 	"path"
-	"slices"
+	"strings"
 )
 
 // IsWake reports whether a workflow's path or file name is that of [Wake].
 func IsWake(file string) bool { return path.Base(file) == File(Wake) }
 
-// Watched returns the names of the workflows whose end starts [Watch]. Its own is never among them, or it would not stop.
+// Watched returns patterns for the names of the workflows whose end starts [Watch]. Its own is never among them, or it would not stop.
 func (v view) Watched() []string {
 	names := []string{Title(Wake)}
 	for _, pipeline := range v.PipelineNames() {
@@ -17,5 +17,12 @@ func (v view) Watched() []string {
 	if v.HasTests() {
 		names = append(names, Title(Tests))
 	}
-	return slices.DeleteFunc(append(names, v.Watch.After...), func(name string) bool { return name == Title(Watch) })
+	// GitHub reads each as a glob, and refuses the whole workflow over a name such as "C++".
+	literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "+", `\+`, "[", `\[`, "]", `\]`, "!", `\!`)
+	for _, name := range v.Watch.After {
+		if name != Title(Watch) {
+			names = append(names, literal.Replace(name))
+		}
+	}
+	return names
 }

@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/shardline/shardline/internal/proc"
+	"github.com/shardline/shardline/internal/redact"
 	"github.com/shardline/shardline/internal/textfile"
 	"github.com/shardline/shardline/internal/triage"
 	"github.com/shardline/shardline/shards"
@@ -24,6 +26,7 @@ type Script struct {
 	Name, Text string
 	Dir        string
 	Env        []string
+	Secrets    redact.Secrets
 	Limit      time.Duration
 	// Log is the file that keeps the output.
 	Log string
@@ -64,11 +67,12 @@ func (j *Job) Run(ctx context.Context, s Script, rules *triage.Rules) ([]string,
 	defer log.Close()
 	group := j.Group("Output of " + s.Name)
 	defer group.Close()
+	output := s.Secrets.Writer(io.MultiWriter(log, group))
 	ended, err := proc.Run(ctx, proc.Command{
 		Args: []string{"bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", wrapper, s.Name, files},
-		Dir:  s.Dir, Env: s.Env, Output: io.MultiWriter(log, group), Limit: s.Limit,
+		Dir:  s.Dir, Env: s.Env, Output: output, Limit: s.Limit,
 	})
-	switch {
+	switch err = cmp.Or(err, output.Flush()); {
 	case err != nil:
 		return nil, nil, err
 	case ended.Interrupted:

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shardline/shardline/internal/redact"
 	"github.com/shardline/shardline/internal/render"
 	"github.com/shardline/shardline/internal/runner"
 	"github.com/shardline/shardline/shards"
@@ -21,6 +22,17 @@ func (j *Job) Confine(env []string) ([]string, error) {
 	}
 	j.testSummary = filepath.Join(dir, "summary.md")
 	return append(slices.DeleteFunc(slices.Clone(env), withheld), "GITHUB_STEP_SUMMARY="+j.testSummary), os.WriteFile(j.testSummary, nil, 0o666)
+}
+
+// Secrets returns the named secrets, and the tokens: a test does not inherit those, but can find them in its parent.
+func Secrets(env, names []string) redact.Secrets {
+	names = slices.Clone(names)
+	for _, pair := range env {
+		if name, _, _ := strings.Cut(pair, "="); withheld(pair) && strings.HasSuffix(name, "_TOKEN") {
+			names = append(names, name)
+		}
+	}
+	return redact.Of(env, names)
 }
 
 func withheld(pair string) bool {

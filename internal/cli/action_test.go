@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"encoding/json"
+	"io/fs"
 	"os"
 	"regexp"
 	"slices"
@@ -218,5 +219,37 @@ func TestSGLangFitsGitHubsLimits(t *testing.T) {
 		if hub.Count("") >= 20 || strings.Contains(c.read("summary"), "no room") {
 			t.Errorf("the run made %d requests, or its summary is cut", hub.Count(""))
 		}
+	}
+}
+
+func TestSecretsAreMaskedInAllThatIsUploaded(t *testing.T) {
+	t.Parallel()
+	const secret = "hf_0123456789"
+	c := plannedJob(t, "retries: 0\nworkflows: {secrets: HF_TOKEN, install: 'set -x; : $HF_TOKEN', teardown: 'printf $HF_TOKEN; false'}\n",
+		`secret = os.environ["HF_TOKEN"]
+print(secret[:5], end=""); time.sleep(0.05); print(secret[5:], "`+githubtest.Token+`")
+raise ValueError("401 for " + secret)`)
+	c.env = append(c.env, "HF_TOKEN="+secret)
+	log, _ := c.step(1, "run", "SHARD=cpu-1")
+	log.omits(secret)
+	c.step(1, "verdict")
+	wantMasked(t, c.path("results"), 6, secret, githubtest.Token)
+}
+
+// wantMasked checks that no file in a folder holds a secret, and that so many hold a mask.
+func wantMasked(t *testing.T, dir string, masked int, secrets ...string) {
+	t.Helper()
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, _ fs.DirEntry, _ error) error {
+		text, _ := fs.ReadFile(os.DirFS(dir), name)
+		for _, secret := range secrets {
+			output{t, string(text), ""}.omits(secret)
+		}
+		if strings.Contains(string(text), "***") {
+			masked--
+		}
+		return nil
+	})
+	if masked != 0 {
+		t.Errorf("%d files too few hold a mask", masked)
 	}
 }

@@ -121,7 +121,7 @@ func (a *app) script(ctx context.Context, host *runner.Host, shard shards.Shard,
 		return nil, err
 	}
 	log := filepath.Join(host.Results, results.Folder(shard.ID, host.Attempt), name+".log")
-	env, failure, err := a.job.Run(ctx, actions.Script{Name: name, Text: text, Dir: host.Root, Env: host.Env, Limit: limit, Log: log}, rules)
+	env, failure, err := a.job.Run(ctx, actions.Script{Name: name, Text: text, Dir: host.Root, Env: host.Env, Secrets: host.Secrets, Limit: limit, Log: log}, rules)
 	if env != nil {
 		host.Env = env
 	}

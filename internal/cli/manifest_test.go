@@ -85,3 +85,12 @@ func TestBatchGivesAChangedFileNoSecondTry(t *testing.T) {
 	c.wantRan("a bc")
 	c.wantVerdict(1, statuses{"test_a": "failed", "test_b": "passed", "test_c": "passed"})
 }
+
+func TestSecretsAreMaskedInABatch(t *testing.T) {
+	t.Parallel()
+	c := batchCheckout(t, "retries: 0\nworkflows: {secrets: KEY}", map[string]string{"a": "def test(): raise ValueError(os.environ['KEY'])", "b": passes})
+	c.env = append(c.env, "KEY=0123456789")
+	c.run(1, "cpu-1").omits("0123456789")
+	c.wantRan("ab")
+	wantMasked(t, c.path("results"), 2, "0123456789")
+}

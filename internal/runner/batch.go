@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -101,7 +102,8 @@ func (p *Processes) TryTogether(ctx context.Context, tests []shards.PlannedTest)
 	}
 	defer os.RemoveAll(scratch)
 	report := filepath.Join(scratch, "report.xml")
-	command := proc.Command{Dir: filepath.Join(p.Root, p.Config.Workdir), Env: p.env(p.Settings(tests[0]).Env), Output: log}
+	output := p.Secrets.Writer(log)
+	command := proc.Command{Dir: filepath.Join(p.Root, p.Config.Workdir), Env: p.env(p.Settings(tests[0]).Env), Output: output}
 	var targets []string
 	at := slices.Index(p.Config.Command, "{file}")
 	command.Args = slices.Clone(p.Config.Command[:at])
@@ -113,7 +115,7 @@ func (p *Processes) TryTogether(ctx context.Context, tests []shards.PlannedTest)
 
 	p.Logf("running a batch of %d files; its output goes to %s", len(tests), log.Name)
 	ended, err := proc.Run(ctx, command)
-	switch {
+	switch err = cmp.Or(err, output.Flush()); {
 	case err != nil:
 		return nil, fmt.Errorf("a batch: %w", err)
 	case ended.Interrupted:
@@ -140,6 +142,7 @@ func (p *Processes) TryTogether(ctx context.Context, tests []shards.PlannedTest)
 }
 
 func (p *Processes) judgeBatched(result batch.Result, log string) *Batched {
+	result.Output = p.Secrets.Text(result.Output)
 	batched := &Batched{Output: result.Output}
 	batched.Outcome, batched.Seconds, batched.Log = result.Outcome, math.Round(result.Seconds*1000)/1000, log
 	if result.Outcome.Failed() {

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/shardline/shardline/internal/config"
+	"github.com/shardline/shardline/internal/redact"
 	"github.com/shardline/shardline/internal/results"
 	"github.com/shardline/shardline/internal/triage"
 	"github.com/shardline/shardline/shards"
@@ -20,7 +21,9 @@ type Host struct {
 	// Journal, if set, holds the shard's earlier tries, so that the folder need not be read.
 	Journal *shards.Journal
 	// Env is the environment that tests inherit.
-	Env       []string
+	Env []string
+	// Secrets are masked in all output, before it is stored or judged.
+	Secrets   redact.Secrets
 	Name      string
 	Attempt   int
 	KeepGoing bool
@@ -50,7 +53,7 @@ func (h *Host) With(shard shards.Shard, use func(*Shard) error) error {
 		}
 	}
 	settings := func(test shards.PlannedTest) Settings { return h.settings(shard.Pool, test) }
-	machine := &Processes{Root: h.Root, Config: h.Config, Env: h.Env, Settings: settings, Rules: rules, Results: writer, Logf: h.Logf}
+	machine := &Processes{Root: h.Root, Config: h.Config, Env: h.Env, Secrets: h.Secrets, Settings: settings, Rules: rules, Results: writer, Logf: h.Logf}
 	pool := h.Config.Pools[shard.Pool]
 	return use(&Shard{
 		Shard: shard, Journal: journal, Store: writer.Append, Observer: h.Observer,

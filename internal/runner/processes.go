@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/proc"
+	"github.com/shardline/shardline/internal/redact"
 	"github.com/shardline/shardline/internal/results"
 	"github.com/shardline/shardline/internal/triage"
 	"github.com/shardline/shardline/shards"
@@ -27,6 +29,7 @@ type Processes struct {
 	Config *config.Config
 	// Env is the environment that the configured variables are added to.
 	Env      []string
+	Secrets  redact.Secrets
 	Settings func(shards.PlannedTest) Settings
 	Rules    *triage.Rules
 	Results  *results.Writer
@@ -65,14 +68,15 @@ func (p *Processes) Try(ctx context.Context, test shards.PlannedTest, live io.Wr
 	}
 	defer log.Close()
 	settings, reader := p.Settings(test), p.Rules.NewReader()
+	output := p.Secrets.Writer(io.MultiWriter(log, reader, live))
 	ended, err := proc.Run(ctx, proc.Command{
 		Args:   p.args(test.TestID),
 		Dir:    filepath.Join(p.Root, p.Config.Workdir),
 		Env:    p.env(settings.Env),
-		Output: io.MultiWriter(log, reader, live),
+		Output: output,
 		Limit:  settings.Limit,
 	})
-	if err != nil {
+	if err = cmp.Or(err, output.Flush()); err != nil {
 		return Tried{}, fmt.Errorf("%s: %w", test.File, err)
 	}
 	tried := Tried{Try: shards.Try{
