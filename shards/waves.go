@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 )
 
 // The search for the waves. More of any finds little more, and takes longer.
@@ -99,18 +100,20 @@ func chooseCuts(lanes []lane) []*cut {
 // search returns the choice with the lowest score that it finds. From several common lengths of wave 1 it changes
 // one pool at a time: a costly pool may stay out, or a pool with time to spare may end early, so that wave 2 waits
 // only for the pool that decides the run.
-func search(options [][]*cut, score func(outlook) float64) (best *choice) {
+func search(options [][]*cut, score func(outlook) float64) *choice {
 	pools := len(options)
+	var found []*choice
+	var searches sync.WaitGroup
 	for start := windowSteps; start >= 0; start -= startEvery {
 		c := &choice{make([]*cut, pools), [2][]*share{make([]*share, pools), make([]*share, pools)}}
 		for pool := range pools {
 			c.set(pool, options[pool][start])
 		}
-		if c.improve(options, score); best == nil || score(c.outlook()) < score(best.outlook()) {
-			best = c
-		}
+		found = append(found, c)
+		searches.Go(func() { c.improve(options, score) })
 	}
-	return best
+	searches.Wait()
+	return slices.MinFunc(found, func(a, b *choice) int { return cmp.Compare(score(a.outlook()), score(b.outlook())) })
 }
 
 // choice is a cut for each pool.

@@ -3,6 +3,7 @@ package main
 
 import (
 	"os"
+	"runtime/debug"
 
 	"github.com/shardline/shardline/internal/cli"
 	"github.com/shardline/shardline/internal/proc"
@@ -10,5 +11,6 @@ import (
 
 func main() {
 	proc.Supervise()
+	debug.SetGCPercent(200) // most commands end within a tenth of a second, on a heap of a few megabytes
 	os.Exit(cli.Main(os.Args[1:], os.Environ(), os.Stdin, os.Stdout, os.Stderr))
 }
