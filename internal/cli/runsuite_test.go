@@ -48,6 +48,11 @@ func TestRunTakesTheCommandLinesOfRunSuite(t *testing.T) {
 		c.wantRan(test.ran)
 	}
 
+	c.write(map[string]string{"t/idle.py": "def register_npu_ci(*_): pass\nregister_npu_ci(1, 'i')\nclass TestA:\n    def test_a(self): assert False\n"})
+	for _, spec := range []string{"t/idle.py", "t/idle.py::TestA.test_a"} {
+		c.shardline(1, "run", "--hw", "npu", "--suite", "i", spec).says("no __main__ block")
+	}
+
 	c.write(map[string]string{"t/bad.py": "register_cpu_ci(est_time=TIME, suite='s')\n"})
 	c.shardline(1, "run", "--hw", "npu", "--suite", "s").says("t/bad.py:1: error")
 	c.wantRan("a b c")

@@ -59,9 +59,9 @@ func (p *Project) PlanSuite(part SuitePart) (*shards.Plan, error) {
 		own = shards.Pack(enabled, min(part.Of, len(enabled)))[part.Index]
 	}
 	for _, problem := range p.Problems {
-		if !problem.Warning && (!problem.EntryPoint || slices.ContainsFunc(own, func(t shards.PlannedTest) bool { return t.File == problem.File })) {
+		if !problem.Warning && (!problem.EntryPoint || slices.ContainsFunc(own, func(t shards.PlannedTest) bool { return t.Path() == problem.File })) {
 			plan.Problems = append(plan.Problems, problem)
-			own = slices.DeleteFunc(own, func(t shards.PlannedTest) bool { return problem.EntryPoint && t.File == problem.File })
+			own = slices.DeleteFunc(own, func(t shards.PlannedTest) bool { return problem.EntryPoint && t.Path() == problem.File })
 		}
 	}
 	if len(own) > 0 {
