@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
+
+	"github.com/shardline/shardline/internal/blame"
 )
 
 // The exit statuses of every command.
@@ -17,25 +19,6 @@ const (
 // errRed ends a command that has already shown its red result.
 var errRed = errors.New("red result")
 
-// blamer is an error that knows whether the machine or a service is at fault, rather than the caller.
-type blamer interface {
-	error
-	MachineFault() bool
-}
-
-type machineError struct{ error }
-
-func (machineError) MachineFault() bool { return true }
-func (e machineError) Unwrap() error    { return e.error }
-
-// machineFault marks err, if there is one, as the fault of the machine or a service.
-func machineFault(err error) error {
-	if err == nil {
-		return nil
-	}
-	return machineError{err}
-}
-
 func (a *app) exitStatus(err error) int {
 	switch {
 	case err == nil:
@@ -47,7 +30,7 @@ func (a *app) exitStatus(err error) int {
 		return exitInterrupted
 	}
 	a.logf("shardline: %v", err)
-	if blame, ok := errors.AsType[blamer](err); ok && blame.MachineFault() {
+	if blame.IsMachine(err) {
 		return exitMachine
 	}
 	return exitBadInput

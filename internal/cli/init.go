@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/shardline/shardline/internal/blame"
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/render"
 	"github.com/shardline/shardline/internal/scaffold"
@@ -86,7 +87,7 @@ func (a *app) writeConfig(options initOptions) (cfg *config.Config, err error) {
 		return nil, err
 	}
 	if err := scaffold.Write(a.configPath(), text); err != nil {
-		return nil, machineFault(err)
+		return nil, blame.Machine(err)
 	}
 	fmt.Fprintf(a.stdout, "wrote %s, with %s and %s\n", a.configInRepository(), render.Count(len(cfg.Pools), "pool"), render.Count(len(cfg.Pipelines), "pipeline"))
 	if !cfg.HasTests() && !options.commentsOnly {
@@ -108,7 +109,7 @@ func (a *app) applyWorkflow(workflow scaffold.Workflow, force bool) error {
 		did = "removed"
 	}
 	if err := workflow.Apply(a.root); err != nil {
-		return machineFault(err)
+		return blame.Machine(err)
 	}
 	fmt.Fprintln(a.stdout, did, workflow.Path)
 	return nil

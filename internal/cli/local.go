@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/shardline/shardline/internal/blame"
 	"github.com/shardline/shardline/internal/local"
 	"github.com/shardline/shardline/internal/render"
 	"github.com/shardline/shardline/internal/results"
@@ -91,7 +92,7 @@ func (a *app) local(ctx context.Context, options localOptions) error {
 	a.rememberLocally(verdict)
 	err = a.showVerdict(verdict, options.verdict)
 	if errors.Is(err, errRed) && len(verdict.SickRunners()) > 0 && !slices.ContainsFunc(verdict.Tests, shards.Result.CodeFailed) {
-		return machineFault(errors.New("this machine could not run every test"))
+		return blame.Machine(errors.New("this machine could not run every test"))
 	}
 	return err
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
 
+	"github.com/shardline/shardline/internal/blame"
 	"github.com/shardline/shardline/internal/logprob"
 	"github.com/shardline/shardline/internal/render"
 )
@@ -133,7 +134,7 @@ func record(ctx context.Context, recorder logprob.Recorder, prompts []string, to
 		return err
 	}
 	_, err = to.Write(responses)
-	return machineFault(err)
+	return blame.Machine(err)
 }
 
 // recordToFile finds out that it cannot write the file before the server has done any work.
@@ -149,5 +150,5 @@ func recordToFile(ctx context.Context, recorder logprob.Recorder, prompts []stri
 	if err := record(ctx, recorder, prompts, file); err != nil {
 		return err
 	}
-	return machineFault(file.CloseAtomicallyReplace())
+	return blame.Machine(file.CloseAtomicallyReplace())
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/shardline/shardline/internal/blame"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/oncall"
 	"github.com/shardline/shardline/internal/oncall/fetch"
@@ -138,7 +139,7 @@ func cutShort(s *oncall.Snapshot) error {
 	if s.Incomplete == "" {
 		return nil
 	}
-	return machineFault(errors.New("the answer is incomplete: " + s.Incomplete))
+	return blame.Machine(errors.New("the answer is incomplete: " + s.Incomplete))
 }
 
 func (a *app) snapshot(ctx context.Context, since oncall.Since, need fetch.Need) (*oncall.Snapshot, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shardline/shardline/internal/actions"
+	"github.com/shardline/shardline/internal/blame"
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/git"
 	"github.com/shardline/shardline/internal/render"
@@ -129,7 +130,7 @@ func (a *app) host(cfg *config.Config, plan *shards.Plan, resultsDir string, kee
 		host.Observer = a.job.Observe(host.Observer)
 		host.Env, err = a.job.Confine(host.Env)
 	}
-	return host, machineFault(err)
+	return host, blame.Machine(err)
 }
 
 // runShard runs a shard and shows how its tests stand.

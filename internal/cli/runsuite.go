@@ -120,7 +120,7 @@ func (a *app) runPart(ctx context.Context, p *project.Project, plan *shards.Plan
 	}
 	if options.results == "" {
 		if host.Results, err = os.MkdirTemp(a.getenv("RUNNER_TEMP"), "shardline-"); err != nil {
-			return results.DiskError{Err: err}
+			return results.DiskError(err)
 		}
 	}
 	host.Adjust, host.RetryWait = suite.adjust, runner.Seconds(float64(suite.retryWait))

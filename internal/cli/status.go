@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/shardline/shardline/internal/blame"
 	"github.com/shardline/shardline/internal/states"
 	"github.com/shardline/shardline/internal/watch"
 )
@@ -51,7 +52,7 @@ func (a *app) status(ctx context.Context, number int, options statusOptions) err
 	var shown states.Pull
 	for {
 		state, err := watch.Watcher{Desk: desk}.Status(ctx, number)
-		if blame, ok := errors.AsType[blamer](err); ok && blame.MachineFault() && shown.Number != 0 {
+		if blame.IsMachine(err) && shown.Number != 0 {
 			a.logf("shardline: %v; trying again", err)
 		} else if err != nil {
 			return err

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/shardline/shardline/internal/blame"
 	"github.com/shardline/shardline/internal/render"
 )
 
@@ -20,7 +21,7 @@ type checkedWriter struct {
 func (w *checkedWriter) Write(p []byte) (int, error) {
 	n, err := w.to.Write(p)
 	if err != nil {
-		fault := machineFault(fmt.Errorf("cannot print the results: %w", err))
+		fault := blame.Machine(fmt.Errorf("cannot print the results: %w", err))
 		w.failed.Store(&fault)
 		return n, fault
 	}

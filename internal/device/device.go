@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/shardline/shardline/internal/blame"
 )
 
 // Device is one chip as its driver's tool describes it. Memory is in MiB, and nil where the tool does not know it.
@@ -102,14 +104,11 @@ func Installed() (Driver, error) {
 	return Driver{}, errors.New("both npu-smi and nvidia-smi are on PATH: name a backend")
 }
 
-// Fault is an error that is the machine's, not the caller's nor a test's.
+// Fault is an error of the devices or their driver's tool, and so the machine's.
 type Fault struct{ error }
-
-// MachineFault reports true.
-func (Fault) MachineFault() bool { return true }
 
 func (f Fault) Unwrap() error { return f.error }
 
 func faultf(format string, args ...any) error {
-	return Fault{fmt.Errorf(format, args...)}
+	return Fault{blame.Machine(fmt.Errorf(format, args...))}
 }

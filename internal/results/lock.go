@@ -10,11 +10,11 @@ import (
 // Claim keeps every other claimant out of a results folder, which it makes if need be, until release is called.
 func Claim(dir string) (release func(), err error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return nil, diskError(err)
+		return nil, DiskError(err)
 	}
 	folder, err := os.Open(dir)
 	if err != nil {
-		return nil, diskError(err)
+		return nil, DiskError(err)
 	}
 	release = func() { _ = unlockAndClose(folder) } // nothing was written to it
 	if !tryLock(folder) {

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/shardline/shardline/internal/blame"
 	"github.com/shardline/shardline/internal/textfile"
 	"github.com/shardline/shardline/shards"
 )
@@ -24,20 +25,12 @@ const (
 
 const journalName = "journal.jsonl"
 
-// DiskError is a failure to store results, which is the machine's fault.
-type DiskError struct{ Err error }
-
-func (e DiskError) Error() string { return "cannot store the results: " + e.Err.Error() }
-func (e DiskError) Unwrap() error { return e.Err }
-
-// MachineFault is always true.
-func (DiskError) MachineFault() bool { return true }
-
-func diskError(err error) error {
+// DiskError says, if there is an error, that results cannot be stored. That is the machine's fault.
+func DiskError(err error) error {
 	if err == nil {
 		return nil
 	}
-	return DiskError{err}
+	return blame.Machine(fmt.Errorf("cannot store the results: %w", err))
 }
 
 // ReadPlan reads a plan from a file.
@@ -61,7 +54,7 @@ func Read(dir string, plan *shards.Plan) (*shards.Journal, error) {
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil
 		} else if err != nil || !entry.Type().IsRegular() || !strings.HasSuffix(path, ".jsonl") {
-			return diskError(err)
+			return DiskError(err)
 		}
 		text, err := textfile.Read(path, MaxJournalSize)
 		if err != nil {
@@ -80,7 +73,7 @@ func Clear(dir string) error {
 	journals, _ := fs.Glob(os.DirFS(dir), "*/attempt-*/"+journalName) // the pattern is well formed
 	for _, journal := range journals {
 		if err := os.RemoveAll(filepath.Join(dir, filepath.Dir(journal))); err != nil {
-			return diskError(err)
+			return DiskError(err)
 		}
 	}
 	return nil
@@ -89,7 +82,7 @@ func Clear(dir string) error {
 // WriteFile puts a file of results at path, making its folder if need be.
 func WriteFile(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return diskError(err)
+		return DiskError(err)
 	}
-	return diskError(os.WriteFile(path, data, 0o666))
+	return DiskError(os.WriteFile(path, data, 0o666))
 }

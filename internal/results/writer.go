@@ -29,11 +29,11 @@ func Folder(shard string, attempt int) string {
 func Open(dir, shard string, attempt int) (*Writer, error) {
 	w := &Writer{root: dir, folder: Folder(shard, attempt)}
 	if err := os.MkdirAll(filepath.Join(dir, w.folder), 0o777); err != nil {
-		return nil, diskError(err)
+		return nil, DiskError(err)
 	}
 	var err error
 	if w.journal, err = os.OpenFile(filepath.Join(dir, w.folder, journalName), os.O_CREATE|os.O_RDWR|os.O_APPEND, 0o666); err != nil {
-		return nil, diskError(err)
+		return nil, DiskError(err)
 	}
 	if !tryLock(w.journal) {
 		w.Close()
@@ -41,7 +41,7 @@ func Open(dir, shard string, attempt int) (*Writer, error) {
 	}
 	if err := w.endTornLine(); err != nil {
 		w.Close()
-		return nil, diskError(err)
+		return nil, DiskError(err)
 	}
 	return w, nil
 }
@@ -61,12 +61,12 @@ func (w *Writer) endTornLine() error {
 
 // Append adds a line to the journal. It is with the kernel on return, so it outlives a kill of this process.
 func (w *Writer) Append(entry shards.Entry) error {
-	return diskError(json.NewEncoder(w.journal).Encode(entry))
+	return DiskError(json.NewEncoder(w.journal).Encode(entry))
 }
 
 // Close closes the journal.
 func (w *Writer) Close() error {
-	return diskError(unlockAndClose(w.journal))
+	return DiskError(unlockAndClose(w.journal))
 }
 
 // Log takes the output of one try.
@@ -83,17 +83,17 @@ func (w *Writer) CreateLog(test shards.TestID) (*Log, error) {
 		name := fmt.Sprintf("%s/%s.%d.log", w.folder, string(base[:min(len(base), 60)]), n)
 		file, err := os.OpenFile(filepath.Join(w.root, name), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o666)
 		if !errors.Is(err, fs.ErrExist) {
-			return &Log{name, file}, diskError(err)
+			return &Log{name, file}, DiskError(err)
 		}
 	}
 }
 
 func (l *Log) Write(p []byte) (int, error) {
 	n, err := l.file.Write(p)
-	return n, diskError(err)
+	return n, DiskError(err)
 }
 
 // Close closes the log.
 func (l *Log) Close() error {
-	return diskError(l.file.Close())
+	return DiskError(l.file.Close())
 }

@@ -98,7 +98,7 @@ func (p *Processes) TryTogether(ctx context.Context, tests []shards.PlannedTest)
 	defer log.Close()
 	scratch, err := os.MkdirTemp("", "shardline-")
 	if err != nil {
-		return nil, results.DiskError{Err: err}
+		return nil, results.DiskError(err)
 	}
 	defer os.RemoveAll(scratch)
 	report := filepath.Join(scratch, "report.xml")
