@@ -97,12 +97,7 @@ func exported(files string, before []string) []string {
 	}
 	assignments, _ := textfile.Read(filepath.Join(files, "env"), maxEnvSize) // most scripts write neither file
 	env = append(env, parseEnvFile(string(assignments))...)
-	var path string
-	for _, pair := range env {
-		if value, found := strings.CutPrefix(pair, "PATH="); found {
-			path = value
-		}
-	}
+	path, _ := proc.LookupEnv(env, "PATH")
 	folders, _ := textfile.Read(filepath.Join(files, "path"), maxEnvSize)
 	for folder := range strings.FieldsFuncSeq(string(folders), func(r rune) bool { return r == '\n' }) {
 		path = folder + ":" + path

@@ -9,14 +9,13 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"slices"
-	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/shardline/shardline/internal/actions"
+	"github.com/shardline/shardline/internal/proc"
 )
 
 // app is what every command may use of the process that it runs in.
@@ -73,12 +72,8 @@ func (a *app) rootCommand() *cobra.Command {
 }
 
 func (a *app) getenv(name string) string {
-	for _, pair := range slices.Backward(a.env) {
-		if value, found := strings.CutPrefix(pair, name+"="); found {
-			return value
-		}
-	}
-	return ""
+	value, _ := proc.LookupEnv(a.env, name)
+	return value
 }
 
 // logf writes a line of progress or advice to standard error.

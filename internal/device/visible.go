@@ -6,12 +6,14 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/shardline/shardline/internal/proc"
 )
 
 // Visible returns those of all devices that a program with the environment env may use, in the order in which it numbers them.
 // If the variable hides more than its writer can have meant, trap says why.
 func (d Driver) Visible(all []Device, env []string) (visible []Device, trap string) {
-	value, set := lookup(env, d.Variable)
+	value, set := proc.LookupEnv(env, d.Variable)
 	if !set {
 		return all, ""
 	}
@@ -73,13 +75,4 @@ func (d Driver) Select(devices []Device) map[string]string {
 	settings := map[string]string{d.Variable: strings.Join(entries, ",")}
 	maps.Copy(settings, d.extra)
 	return settings
-}
-
-func lookup(env []string, name string) (value string, set bool) {
-	for _, pair := range slices.Backward(env) {
-		if value, set = strings.CutPrefix(pair, name+"="); set {
-			return value, true
-		}
-	}
-	return "", false
 }
