@@ -35,6 +35,16 @@ func (h *History) Breakages(id TestID) []Breakage {
 	return all
 }
 
+// BrokenAs returns the signature of the failure that is the default branch's latest result of the test.
+// It is "" if that result is no failure, or if there is none.
+func (h *History) BrokenAs(id TestID) string {
+	all := h.Breakages(id)
+	if len(all) == 0 || all[len(all)-1].Mended != nil {
+		return ""
+	}
+	return all[len(all)-1].Latest().Signature
+}
+
 // Latest returns the last of the failures.
 func (b Breakage) Latest() PastResult { return b.Failures[len(b.Failures)-1] }
 
@@ -48,7 +58,11 @@ func (b Breakage) Explains(result Result, run int64) bool {
 }
 
 func (b Breakage) spans(run int64) bool {
-	return (b.LastGood == nil || b.LastGood.ID < run) && (b.Mended == nil || run < b.Mended.ID && b.Mended.Commit != b.Latest().Run.Commit)
+	begun := b.LastGood == nil || b.LastGood.ID < run
+	if b.Mended == nil {
+		return begun
+	}
+	return begun && run < b.Mended.ID && b.Mended.Commit != b.Latest().Run.Commit
 }
 
 // BreakagesAt returns the breakages, of all tests, that were under way when the run with that ID was created.

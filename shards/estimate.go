@@ -1,5 +1,11 @@
 package shards
 
+import (
+	"maps"
+	"math"
+	"slices"
+)
+
 // leastPeers is how many measured tests it takes to tell anything about another.
 const leastPeers = 3
 
@@ -36,4 +42,28 @@ func (h *History) Estimates(tests []Test) map[TestID]float64 {
 		}
 	}
 	return learned
+}
+
+// Duration returns how long a pass of the test takes, and how many passes that rests on: none, if it is unknown.
+func (h *History) Duration(id TestID) (seconds float64, passes int) {
+	timings := h.record(id).Timings
+	return typical(slices.Collect(maps.Values(timings))), len(timings)
+}
+
+// typical returns the mean of the middle half of the values, which one stalled download does not move. It sorts them.
+func typical(values []float64) float64 {
+	if len(values) == 0 {
+		return 0
+	}
+	slices.Sort(values)
+	cut, sum := (len(values)+1)/4, 0.0
+	for _, value := range values[cut : len(values)-cut] {
+		sum += value
+	}
+	return roundSeconds(sum / float64(len(values)-2*cut))
+}
+
+// roundSeconds rounds to hundredths, so that what is stored is short and the same on every processor.
+func roundSeconds(seconds float64) float64 {
+	return math.Round(seconds*100) / 100
 }

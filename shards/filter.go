@@ -3,14 +3,8 @@ package shards
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"path"
 	"slices"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
-
-	"github.com/shardline/shardline/internal/suggest"
 )
 
 // Filter narrows a plan to the tests that fit every list that is not empty.
@@ -52,63 +46,6 @@ func (f Filter) Narrow(tests []Test) (narrowed []Test) {
 		}
 	}
 	return narrowed
-}
-
-// Resolve turns what a person typed into the sorted paths of registered files, each with its "::case" if it
-// was given one. A spec is a path, the end of a path (a file name, with or without ".py"), a directory or a
-// glob. It is an error if a spec fits no file, or if a name fits several.
-func Resolve(specs []string, tests []Test) ([]string, error) {
-	registered := map[string]bool{}
-	for _, test := range tests {
-		registered[test.Path()] = true
-	}
-	files := slices.Sorted(maps.Keys(registered))
-	var resolved []string
-	for _, spec := range specs {
-		name, testCase, _ := strings.Cut(spec, "::")
-		found, err := resolveName(path.Clean(name), files)
-		if err != nil {
-			return nil, err
-		}
-		if strings.HasPrefix(testCase, "-") {
-			return nil, fmt.Errorf("%q is no name of a test case", testCase)
-		}
-		for _, file := range found {
-			resolved = append(resolved, strings.TrimSuffix(file+"::"+testCase, "::"))
-		}
-	}
-	slices.Sort(resolved)
-	return slices.Compact(resolved), nil
-}
-
-func resolveName(name string, files []string) ([]string, error) {
-	if slices.Contains(files, name) {
-		return []string{name}, nil
-	}
-	matching := func(fits func(file string) bool) []string {
-		return slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !fits(file) })
-	}
-	named := matching(func(file string) bool {
-		return strings.HasSuffix("/"+file, "/"+name) || strings.HasSuffix("/"+file, "/"+name+".py")
-	})
-	if len(named) > 1 {
-		return nil, fmt.Errorf("%q fits %d files; give one of their paths: %s", name, len(named), strings.Join(named, ", "))
-	}
-	for _, found := range [][]string{
-		named,
-		matching(func(file string) bool { return name == "." || strings.HasPrefix(file, name+"/") }),
-		matching(func(file string) bool { return strings.Contains(file, "/"+name+"/") }),
-		matching(func(file string) bool { ok, _ := doublestar.Match("**/"+name, file); return ok }),
-	} {
-		if len(found) > 0 {
-			return found, nil
-		}
-	}
-	names := make([]string, len(files))
-	for i, file := range files {
-		names[i] = path.Base(file)
-	}
-	return nil, fmt.Errorf("no registered test fits %q%s", name, suggest.DidYouMean(path.Base(name), names))
 }
 
 // FindsTests reports whether the pipeline runs any test that is asked for.

@@ -1,7 +1,6 @@
 package shards
 
 import (
-	"maps"
 	"slices"
 	"strings"
 )
@@ -37,41 +36,4 @@ func (h *History) Results(id TestID) []PastResult {
 		}
 	}
 	return results
-}
-
-// BrokenAs returns the signature of the failure that is the default branch's latest result of the test.
-// It is "" if that result is no failure, or if there is none.
-func (h *History) BrokenAs(id TestID) string {
-	if len(h.record(id).Faults) == 0 {
-		return ""
-	}
-	for _, result := range slices.Backward(h.Results(id)) {
-		switch {
-		case result.Run.Local:
-		case result.Status.Failed():
-			return result.Signature
-		default:
-			return ""
-		}
-	}
-	return ""
-}
-
-// Duration returns how long a pass of the test takes, and how many passes that rests on: none, if it is unknown.
-func (h *History) Duration(id TestID) (seconds float64, passes int) {
-	timings := h.record(id).Timings
-	return typical(slices.Collect(maps.Values(timings))), len(timings)
-}
-
-// typical returns the mean of the middle half of the values, which one stalled download does not move. It sorts them.
-func typical(values []float64) float64 {
-	if len(values) == 0 {
-		return 0
-	}
-	slices.Sort(values)
-	cut, sum := (len(values)+1)/4, 0.0
-	for _, value := range values[cut : len(values)-cut] {
-		sum += value
-	}
-	return roundSeconds(sum / float64(len(values)-2*cut))
 }

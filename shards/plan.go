@@ -77,6 +77,12 @@ type Skipped struct {
 	Reason string `json:"reason"`
 }
 
+// Kind returns the reason up to its first colon, which like reasons share.
+func (s Skipped) Kind() string {
+	kind, _, _ := strings.Cut(s.Reason, ":")
+	return kind
+}
+
 // ID returns a digest of the plan. Journal entries carry it, so those of any other plan never count.
 func (p *Plan) ID() string {
 	fixed := *p

@@ -46,8 +46,8 @@ func (ps Pools) Named(name string) (Pool, bool) {
 	return Pool{}, false
 }
 
-// Serve reports whether any pool has the backend.
-func (ps Pools) Serve(backend string) bool {
+// HasBackend reports whether any pool has the backend.
+func (ps Pools) HasBackend(backend string) bool {
 	return slices.ContainsFunc(ps, func(p Pool) bool { return p.Backend == backend })
 }
 
@@ -97,7 +97,7 @@ func (p Pipeline) SkipReason(test Test, pools Pools) string {
 		return "disabled: " + *test.Disabled
 	case test.Nightly && !p.Nightly:
 		return "nightly only"
-	case !pools.Serve(test.Backend):
+	case !pools.HasBackend(test.Backend):
 		return "no pool has the backend " + test.Backend
 	}
 	return ""

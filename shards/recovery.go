@@ -16,7 +16,7 @@ func (p *Plan) WithRecovery(journal *Journal) *Plan {
 	for _, shard := range p.Shards {
 		for _, test := range shard.Tests {
 			result := journal.Result(shard, test)
-			if result.CodeFailed() && !result.HandedBack {
+			if result.RulesOutRecovery() {
 				return &recovered
 			}
 			if !result.HandedBack {

@@ -1,6 +1,9 @@
 package shards
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Status is what all the tries at a test come to.
 type Status string
@@ -53,6 +56,12 @@ func (r Result) CodeFailed() bool {
 	return r.Blocks() && r.Status.Failed() && !r.Failure.IsMachine()
 }
 
+// RulesOutRecovery reports whether the run is red whatever a recovery wave finds. A failure of the code outranks
+// the hand-back of other tests; a test that is itself handed back still has a try to come.
+func (r Result) RulesOutRecovery() bool {
+	return r.CodeFailed() && !r.HandedBack
+}
+
 // Result returns the state of a test of the shard.
 func (j *Journal) Result(shard Shard, test PlannedTest) Result {
 	tries := j.Tries(test.TestID)
@@ -63,20 +72,28 @@ func (j *Journal) Result(shard Shard, test PlannedTest) Result {
 	if failed, found := lastFailure(tries); found && failed.Failure != nil && result.Status != StatusSkipped {
 		result.Failure = inHindsight(*failed.Failure, result.Status, test)
 	}
-	if last, found := lastWhere(tries, func(t Try) bool { return t.Outcome != OutcomeInterrupted }); found && !result.Status.OK() {
-		// Clocks differ between machines, so a hand-back is told by its shard and not by being the newest try.
-		back, handed := lastWhere(tries, func(t Try) bool { return t.Outcome == OutcomeHandedBack && t.Attempt == last.Attempt })
-		result.HandedBack = handed && !slices.ContainsFunc(tries, func(t Try) bool {
-			return t.Attempt == back.Attempt && codeFailure(t) && (t.Shard != back.Shard || t.Started.After(back.Started))
-		})
-		if result.Failure == nil && handed {
-			result.Failure = back.Failure
-		}
+	if back, handed := lastHandBack(tries); handed && !result.Status.OK() {
+		result.HandedBack = !failedSince(back, tries)
+		result.Failure = cmp.Or(result.Failure, back.Failure)
 	}
 	if try, stuck := result.notStarted(); stuck && result.Status == StatusNotRun {
 		result.Failure, result.HandedBack = try.Failure, false
 	}
 	return result
+}
+
+// lastHandBack returns the last hand-back of the latest attempt that got beyond an interruption.
+func lastHandBack(tries []Try) (Try, bool) {
+	last, _ := lastWhere(tries, func(t Try) bool { return t.Outcome != OutcomeInterrupted })
+	return lastWhere(tries, func(t Try) bool { return t.Outcome == OutcomeHandedBack && t.Attempt == last.Attempt })
+}
+
+// failedSince reports whether the code failed after a hand-back, in the same attempt.
+// Clocks differ between machines, so a try in another shard counts as later whatever its time.
+func failedSince(back Try, tries []Try) bool {
+	return slices.ContainsFunc(tries, func(t Try) bool {
+		return t.Attempt == back.Attempt && codeFailure(t) && (t.Shard != back.Shard || t.Started.After(back.Started))
+	})
 }
 
 // notStarted returns the try that says why a test with no pass could not start in its latest attempt.

@@ -8,18 +8,14 @@ import (
 // route returns the tests to run, by pool, and enters everything else under the plan's Skipped and Problems.
 func (r Request) route(plan *Plan) map[string][]PlannedTest {
 	changed, learned := setOf(r.Changed), r.History.Estimates(r.Tests)
-	unrunnable := map[string]bool{}
-	for _, problem := range r.Problems {
-		if problem.EntryPoint && !problem.Warning {
-			unrunnable[problem.File] = true
-		}
-	}
+	unrunnable := r.unrunnableFiles()
 	tests := slices.Clone(r.Tests)
 	slices.SortStableFunc(tests, func(a, b Test) int { return a.Compare(b.TestID) })
 
 	byPool := map[string][]PlannedTest{}
 	wanted := map[string]bool{}
-	selects, poolFor := bySuite(func(id TestID) (bool, error) { return r.Pipeline.Selects(id.Suite), nil }), bySuite(r.Pools.For)
+	selects := bySuite(func(id TestID) (bool, error) { return r.Pipeline.Selects(id.Suite), nil })
+	poolFor := bySuite(r.Pools.For)
 	for _, test := range tests {
 		if selected, _ := selects(test.TestID); !selected {
 			continue
@@ -59,14 +55,30 @@ func (r Request) route(plan *Plan) map[string][]PlannedTest {
 		}
 	}
 
-	for _, problem := range r.Problems {
-		// A registration that cannot be read might belong to any pipeline, but a partial plan claims none.
-		if !problem.Warning && (wanted[problem.File] || !problem.EntryPoint && !plan.Partial) {
-			plan.Problems = append(plan.Problems, problem)
-		}
-	}
+	plan.Problems = append(plan.Problems, r.problemsFor(wanted)...)
 	slices.SortFunc(plan.Problems, Problem.Compare)
 	return byPool
+}
+
+func (r Request) unrunnableFiles() map[string]bool {
+	files := map[string]bool{}
+	for _, problem := range r.Problems {
+		if problem.EntryPoint && !problem.Warning {
+			files[problem.File] = true
+		}
+	}
+	return files
+}
+
+// problemsFor returns the errors that concern a plan of the wanted files.
+// A registration that cannot be read might belong to any pipeline, but a partial plan claims none.
+func (r Request) problemsFor(wanted map[string]bool) (problems []Problem) {
+	for _, problem := range r.Problems {
+		if !problem.Warning && (wanted[problem.File] || !problem.EntryPoint && r.Only.IsZero()) {
+			problems = append(problems, problem)
+		}
+	}
+	return problems
 }
 
 // bySuite remembers the answers of a function that looks only at a test's backend and suite, as globs are slow.

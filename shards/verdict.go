@@ -13,8 +13,8 @@ const VerdictVersion = 1
 
 // The conclusions of a verdict.
 const (
-	Success = "success"
-	Failed  = "failure"
+	ConclusionSuccess = "success"
+	ConclusionFailure = "failure"
 )
 
 // Verdict compares a plan with its journal. It holds all that a later reader needs of either.
@@ -42,26 +42,16 @@ type Verdict struct {
 // in quarantine, and every pool has tested something.
 func Judge(plan *Plan, journal *Journal) *Verdict {
 	v := &Verdict{
-		Version: VerdictVersion, Conclusion: Success, Plan: plan.ID(), Pipeline: plan.Pipeline, Commit: plan.Commit,
+		Version: VerdictVersion, Conclusion: ConclusionSuccess, Plan: plan.ID(), Pipeline: plan.Pipeline, Commit: plan.Commit,
 		Partial: plan.Partial, Problems: plan.Problems, Pools: plan.Pools, Tests: []Result{}, LeftOut: map[string]int{},
 	}
-	onlySkips := map[string]bool{}
 	for _, shard := range plan.Shards {
-		for _, test := range shard.Tests {
-			result := journal.Result(shard, test)
-			v.Tests = append(v.Tests, result)
-			soFar, seen := onlySkips[shard.Pool]
-			onlySkips[shard.Pool] = (soFar || !seen) && result.Status == StatusSkipped
-		}
+		v.Tests = append(v.Tests, journal.results(shard)...)
 	}
 	if len(v.Problems) > 0 || slices.ContainsFunc(v.Tests, Result.Blocks) {
-		v.Conclusion = Failed
+		v.Conclusion = ConclusionFailure
 	}
-	for _, pool := range slices.Sorted(maps.Keys(onlySkips)) {
-		if onlySkips[pool] {
-			v.Object(fmt.Sprintf("every file in the pool %s skipped itself, so the pool tested nothing", pool))
-		}
-	}
+	v.judgePools()
 	if runners := v.SickRunners(); len(runners) > 0 {
 		v.Object("tests were handed back, and no healthy machine has run them; at fault: " + strings.Join(runners, ", "))
 	}
@@ -72,14 +62,32 @@ func Judge(plan *Plan, journal *Journal) *Verdict {
 
 // JudgeShard judges one shard's tests, and leaves aside what only the whole plan can show.
 func JudgeShard(plan *Plan, shard Shard, journal *Journal) *Verdict {
-	v := &Verdict{Version: VerdictVersion, Conclusion: Success, Plan: journal.plan, Pipeline: plan.Pipeline, Commit: plan.Commit, Partial: true}
-	for _, test := range shard.Tests {
-		v.Tests = append(v.Tests, journal.Result(shard, test))
-	}
+	v := &Verdict{Version: VerdictVersion, Conclusion: ConclusionSuccess, Plan: journal.plan, Pipeline: plan.Pipeline, Commit: plan.Commit, Partial: true}
+	v.Tests = journal.results(shard)
 	if slices.ContainsFunc(v.Tests, Result.Blocks) {
-		v.Conclusion = Failed
+		v.Conclusion = ConclusionFailure
 	}
 	return v
+}
+
+func (j *Journal) results(shard Shard) (results []Result) {
+	for _, test := range shard.Tests {
+		results = append(results, j.Result(shard, test))
+	}
+	return results
+}
+
+// judgePools names each pool whose files all skipped themselves.
+func (v *Verdict) judgePools() {
+	tested := map[string]bool{}
+	for _, result := range v.Tests {
+		tested[result.Pool] = tested[result.Pool] || result.Status != StatusSkipped
+	}
+	for _, pool := range slices.Sorted(maps.Keys(tested)) {
+		if !tested[pool] {
+			v.Object(fmt.Sprintf("every file in the pool %s skipped itself, so the pool tested nothing", pool))
+		}
+	}
 }
 
 // judgeStarts names each shard that could not start its tests, once.
@@ -110,21 +118,15 @@ func (v *Verdict) judgeSkips(skipped []Skipped) {
 	}
 }
 
-// Kind returns the reason up to its first colon, which like reasons share.
-func (s Skipped) Kind() string {
-	kind, _, _ := strings.Cut(s.Reason, ":")
-	return kind
-}
-
 // Object makes the verdict red for the given reason.
 func (v *Verdict) Object(reason string) {
-	v.Conclusion, v.Note = Failed, ""
+	v.Conclusion, v.Note = ConclusionFailure, ""
 	v.Objections = append(v.Objections, reason)
 }
 
 // Green reports whether the conclusion is success.
 func (v *Verdict) Green() bool {
-	return v.Conclusion == Success
+	return v.Conclusion == ConclusionSuccess
 }
 
 // Where returns the results that fit, in the plan's order.

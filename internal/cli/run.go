@@ -149,10 +149,9 @@ func (a *app) runShard(ctx context.Context, host *runner.Host, shard shards.Shar
 		if a.job != nil {
 			a.job.Report(verdict)
 		}
-		// A failure of the code outranks a hand-back: no other machine would make this shard green.
-		if !handedBack && !verdict.Green() || slices.ContainsFunc(verdict.Tests, func(r shards.Result) bool { return r.CodeFailed() && !r.HandedBack }) {
-			return errRed
+		if verdict.Green() || handedBack && !slices.ContainsFunc(verdict.Tests, shards.Result.RulesOutRecovery) {
+			return err
 		}
-		return err
+		return errRed
 	})
 }

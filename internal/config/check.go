@@ -10,9 +10,6 @@ import (
 	"github.com/shardline/shardline/shards"
 )
 
-// maxRunners is the most jobs that GitHub makes of one matrix.
-const maxRunners = 256
-
 func (c *Config) check(root place) {
 	c.Settings.check(root)
 	c.Commands.check(root.key("commands"))
@@ -68,7 +65,7 @@ func (p Pool) check(at place) {
 	at.key("devices").within(p.Devices, 0, 1024)
 	at.key("batch").within(p.Batch, 0, 1000)
 	if p.MaxRunners != nil {
-		at.key("max-runners").within(*p.MaxRunners, 1, maxRunners)
+		at.key("max-runners").within(*p.MaxRunners, 1, shards.MaxWaveShards)
 	}
 	p.PoolJob.check(at)
 	p.Settings.check(at)

@@ -139,7 +139,7 @@ func TestFailedBefore(t *testing.T) {
 	r := newRepository(t)
 	fail := func(pull int, file string, cause shards.Cause) {
 		run := r.AddPullRun(pull, workflows.File("pr"), githubtest.Job("pr verdict", github.Failure))
-		verdict := shards.Verdict{Version: shards.VerdictVersion, Conclusion: shards.Failed, Pipeline: "pr", Tests: []shards.Result{
+		verdict := shards.Verdict{Version: shards.VerdictVersion, Conclusion: shards.ConclusionFailure, Pipeline: "pr", Tests: []shards.Result{
 			{TestID: shards.TestID{File: file}, Status: shards.StatusFailed, Failure: &shards.Failure{Cause: cause}},
 			{TestID: shards.TestID{File: "unreached.py"}, Status: shards.StatusNotRun},
 		}}

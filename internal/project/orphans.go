@@ -40,7 +40,7 @@ func (p *Project) orphanWarnings(orphans []shards.Test, known map[string][]strin
 }
 
 func (p *Project) whyNotRun(test shards.Test, known []string) string {
-	if !p.Config.Fleet().Serve(test.Backend) {
+	if !p.Config.Fleet().HasBackend(test.Backend) {
 		return "no pool has that backend; add a pool"
 	}
 	if slices.ContainsFunc(p.Config.AllPipelines(), func(pipeline shards.Pipeline) bool { return pipeline.Selects(test.Suite) }) {

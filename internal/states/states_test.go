@@ -67,7 +67,7 @@ func TestABrokenDefaultBranchIsNamedAndNotRetried(t *testing.T) {
 
 func TestAVerdictCannotTurnARunGreen(t *testing.T) {
 	facts := redRun()
-	facts.Latest.Verdict.Conclusion = shards.Success
+	facts.Latest.Verdict.Conclusion = shards.ConclusionSuccess
 	if state := describe(facts); !state.Has(states.Failed) {
 		t.Errorf("%+v", state)
 	}

@@ -219,7 +219,7 @@ func (m *modelRun) verdictJob() {
 	} else if m.plan != nil {
 		verdict := shards.Judge(m.plan, m.journal())
 		if m.bug == trustsJobs && len(m.jobs("", func(job github.Job) bool { return job.Conclusion == github.Failure })) == 0 {
-			verdict.Conclusion = shards.Success
+			verdict.Conclusion = shards.ConclusionSuccess
 		}
 		m.uploadVerdict(m.id, verdict)
 		m.truth().suspect = slices.ContainsFunc(m.uploaded, func(e shards.Entry) bool {

@@ -1,0 +1,166 @@
+package shards
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// What a history keeps. The oldest goes first.
+const (
+	keptRuns            = 200
+	keptRunsPerPipeline = 60
+	keptTests           = 40_000
+	keptFaults          = 20_000
+	keptTimings         = 7   // per test
+	keptText            = 200 // characters of a failure's reason or signature
+)
+
+// Fold returns the history with a run's verdict in it; the run's pipeline and commit are taken from the verdict.
+// Folding a run in again changes nothing, and a later attempt replaces an earlier one.
+func (h *History) Fold(run PastRun, verdict *Verdict) *History {
+	run.Pipeline, run.Commit, run.Time = verdict.Pipeline, verdict.Commit, run.Time.UTC().Truncate(time.Second)
+	single := &History{Runs: []PastRun{run}}
+	for _, result := range verdict.Tests {
+		single.Tests = append(single.Tests, recordOf(run.ID, result))
+	}
+	return h.Merge(single)
+}
+
+func recordOf(run int64, result Result) Record {
+	record, status := Record{TestID: result.TestID}, result.Status
+	switch {
+	case result.Failure.IsMachine() && status == StatusFlaky:
+		status = StatusPassed
+	case result.Failure.IsMachine() && status.Failed():
+		status = StatusNotRun
+	}
+	record.Marks = string(marks[max(0, slices.Index(markedStatuses(), status))])
+	if status == StatusPassed || status == StatusFlaky {
+		record.Timings = map[int64]float64{run: roundSeconds(max(0, result.Seconds))}
+	}
+	if status == StatusFlaky || status.Failed() {
+		var fault Fault
+		if result.Failure != nil {
+			fault.Signature = fmt.Sprintf("%.*s", keptText, result.Failure.Signature)
+			fault.Reason = fmt.Sprintf("%.*s", keptText, result.Failure.Reason)
+		}
+		for _, try := range result.Tries {
+			if codeFailure(try) {
+				fault.Seconds = roundSeconds(fault.Seconds + try.Seconds)
+			}
+		}
+		record.Faults = map[int64]Fault{run: fault}
+	}
+	return record
+}
+
+// Merge returns what either history knows, within the limits of size. Two runs that end together each write a
+// history that lacks the other; merged, nothing is lost.
+func (h *History) Merge(other *History) *History {
+	sources := slices.DeleteFunc([]*History{h, other}, func(h *History) bool { return h == nil })
+	runs := runsToKeep(sources)
+	records := map[TestID]Record{}
+	for _, source := range sources {
+		places, superseded := placeRuns(source.Runs, runs)
+		for _, from := range source.Tests {
+			record, known := records[from.TestID]
+			if !known {
+				record = Record{from.TestID, strings.Repeat(string(noMark), len(runs)), map[int64]float64{}, map[int64]Fault{}}
+			}
+			record.takeResults(from, runs, places)
+			for run, seconds := range from.Timings {
+				if !superseded[run] {
+					record.Timings[run] = seconds
+				}
+			}
+			records[from.TestID] = record
+		}
+	}
+	return &History{Version: HistoryVersion, Runs: runs, Tests: recordsToKeep(records)}
+}
+
+// placeRuns returns the index among the kept runs of each of a history's own, or -1 if it is dropped,
+// and the IDs of those that a later attempt replaces.
+func placeRuns(own, kept []PastRun) (places []int, superseded map[int64]bool) {
+	places, superseded = make([]int, len(own)), map[int64]bool{}
+	for i, run := range own {
+		at, found := slices.BinarySearchFunc(kept, run, compareRuns)
+		superseded[run.ID] = found && kept[at].Attempt > run.Attempt
+		if !found || superseded[run.ID] {
+			at = -1
+		}
+		places[i] = at
+	}
+	return places, superseded
+}
+
+// takeResults copies another record's marks and faults to their places among the runs.
+func (r *Record) takeResults(from Record, runs []PastRun, places []int) {
+	letters := []byte(r.Marks)
+	for i, at := range places {
+		if at < 0 || from.Marks[i] == noMark {
+			continue
+		}
+		letters[at] = from.Marks[i]
+		if fault, found := from.Faults[runs[at].ID]; found {
+			r.Faults[runs[at].ID] = fault
+		}
+	}
+	r.Marks = string(letters)
+}
+
+func compareRuns(a, b PastRun) int {
+	return cmp.Compare(a.ID, b.ID)
+}
+
+func runsToKeep(sources []*History) []PastRun {
+	var all []PastRun
+	faults := map[int64]int{}
+	for _, source := range sources {
+		all = append(all, source.Runs...)
+		own := map[int64]int{}
+		for _, record := range source.Tests {
+			for run := range record.Faults {
+				own[run]++
+				faults[run] = max(faults[run], own[run])
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b PastRun) int { return cmp.Or(compareRuns(b, a), b.Attempt-a.Attempt) })
+	kept, perPipeline, room := []PastRun{}, map[string]int{}, keptFaults
+	for _, run := range slices.CompactFunc(all, func(a, b PastRun) bool { return a.ID == b.ID }) {
+		if perPipeline[run.Pipeline]++; perPipeline[run.Pipeline] <= keptRunsPerPipeline && len(kept) < keptRuns && room > 0 {
+			kept, room = append(kept, run), room-faults[run.ID]
+		}
+	}
+	slices.Reverse(kept)
+	return kept
+}
+
+func recordsToKeep(records map[TestID]Record) []Record {
+	kept := []Record{}
+	for _, record := range records {
+		runs := slices.Sorted(maps.Keys(record.Timings))
+		for _, run := range runs[:max(0, len(runs)-keptTimings)] {
+			delete(record.Timings, run)
+		}
+		if len(runs) > 0 || record.lastResult() >= 0 {
+			kept = append(kept, record)
+		}
+	}
+	if len(kept) > keptTests {
+		slices.SortFunc(kept, func(a, b Record) int { return cmp.Or(b.lastResult()-a.lastResult(), a.Compare(b.TestID)) })
+		kept = kept[:keptTests]
+	}
+	slices.SortFunc(kept, func(a, b Record) int { return a.Compare(b.TestID) })
+	return kept
+}
+
+// lastResult returns the index of the latest run that gave the test a result, or -1.
+func (r Record) lastResult() int {
+	return len(strings.TrimRight(r.Marks, string(noMark))) - 1
+}
