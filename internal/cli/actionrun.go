@@ -30,7 +30,7 @@ func (a *app) runStep(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if pending, err := hasPending(host, shard); err != nil {
+	if pending, err := host.HasPending(shard); err != nil {
 		return err
 	} else if !pending {
 		a.logf("Every test of %s has passed in an earlier attempt.", shard.ID)
@@ -52,18 +52,6 @@ func (a *app) runStep(ctx context.Context) error {
 	return nil
 }
 
-func hasPending(host *runner.Host, shard shards.Shard) (pending bool, err error) {
-	err = host.With(shard, func(s *runner.Shard) error {
-		pending = len(s.Pending()) > 0
-		return nil
-	})
-	return pending, err
-}
-
-func handBack(host *runner.Host, shard shards.Shard, fault *shards.Failure) error {
-	return host.With(shard, func(s *runner.Shard) error { return s.HandBack(s.Tests, fault) })
-}
-
 // shardWithoutCheckout reads nothing of the workspace, which may hold another commit or half of this one.
 func (a *app) shardWithoutCheckout(_ context.Context, options runOptions) (*runner.Host, shards.Shard, error) {
 	plan, shard, err := readShard(options)
@@ -80,7 +68,7 @@ func (a *app) shardWithoutCheckout(_ context.Context, options runOptions) (*runn
 // handBackUnprepared blames the machine for a step whose output it cannot see. If the code is at fault after all,
 // the recovery wave fails in the same way.
 func (a *app) handBackUnprepared(_ context.Context, host *runner.Host, shard shards.Shard) error {
-	return handBack(host, shard, &shards.Failure{Cause: shards.CauseMachine, Kind: "setup", Reason: a.job.Input("failed") + " failed"})
+	return host.HandBack(shard, &shards.Failure{Cause: shards.CauseMachine, Kind: "setup", Reason: a.job.Input("failed") + " failed"})
 }
 
 func (a *app) installAndRun(ctx context.Context, host *runner.Host, shard shards.Shard) error {
@@ -104,7 +92,7 @@ func (a *app) installAndRun(ctx context.Context, host *runner.Host, shard shards
 	case err != nil:
 		return err
 	case failure.IsMachine():
-		return handBack(host, shard, failure)
+		return host.HandBack(shard, failure)
 	case failure != nil:
 		a.job.Annotate(actions.Error, "Install failed", failure.Reason)
 		a.job.Summarize(actions.FaultSummary("Install failed", failure)...)

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/project"
 	"github.com/shardline/shardline/internal/render"
 	"github.com/shardline/shardline/internal/results"
@@ -61,17 +62,17 @@ func (o suiteOptions) validate() error {
 	return nil
 }
 
-func (o suiteOptions) adjust(test shards.PlannedTest, settings *runner.Settings) {
+func (o suiteOptions) adjust(test shards.PlannedTest, settings *config.Effective) {
 	if o.retry {
 		settings.Retries = int(o.attempts) - 1
 	}
 	switch estimate := max(test.Estimate, test.Declared); {
 	case o.timeoutFromEstimate:
-		settings.Limit = runner.Seconds(max(1.5*estimate, estimate+1800))
+		settings.Timeout = runner.Seconds(max(1.5*estimate, estimate+1800))
 	case o.timeout > 0 && o.retry:
-		settings.Limit = runner.Seconds(float64(o.timeout + o.retryTime))
+		settings.Timeout = runner.Seconds(float64(o.timeout + o.retryTime))
 	case o.timeout > 0:
-		settings.Limit = runner.Seconds(float64(o.timeout))
+		settings.Timeout = runner.Seconds(float64(o.timeout))
 	}
 }
 

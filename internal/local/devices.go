@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/device"
 	"github.com/shardline/shardline/internal/runner"
 	"github.com/shardline/shardline/internal/schedule"
@@ -152,7 +153,7 @@ func (b *bench) hostOf(j job) *runner.Host {
 // try runs the job as a shard of its own, which is named after its devices, such as npu.2+3.
 func (b *bench) try(ctx context.Context, j job, devices []device.Device) ending {
 	host, shard, selection := b.hostOf(j), j.shard, b.driver.Select(devices)
-	host.Adjust = func(_ shards.PlannedTest, settings *runner.Settings) { maps.Copy(settings.Env, selection) }
+	host.Adjust = func(_ shards.PlannedTest, settings *config.Effective) { maps.Copy(settings.Env, selection) }
 	var ids []string
 	for _, d := range devices {
 		ids = append(ids, strconv.Itoa(d.ID))
@@ -190,7 +191,7 @@ func (b *bench) giveUp(jobs []job) error {
 	for _, j := range jobs {
 		shortage := fmt.Sprintf("too few %s devices: %d needed, %d usable", b.backend, j.need, len(b.idle))
 		why := errors.New(strings.Join(append([]string{shortage}, slices.Compact(slices.Clone(b.setAside))...), "; "))
-		err := b.hostOf(j).With(j.shard, func(s *runner.Shard) error { return s.HandBack(s.Tests, runner.DeviceFailure(why)) })
+		err := b.hostOf(j).HandBack(j.shard, runner.DeviceFailure(why))
 		if _, recorded := errors.AsType[*runner.HandedBackError](err); !recorded {
 			return err
 		}

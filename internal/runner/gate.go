@@ -29,7 +29,7 @@ func DeviceFailure(fault error) *shards.Failure {
 
 type deviceGate struct {
 	gate    device.Gate
-	machine *Processes
+	machine *processes
 	leaker  string // what has left memory behind since the gate last opened
 }
 
@@ -39,7 +39,7 @@ func DriverOf(pool config.Pool) (driver device.Driver, gated bool) {
 	return driver, err == nil && pool.Devices > 0
 }
 
-func newGate(pool config.Pool, machine *Processes) Gate {
+func newGate(pool config.Pool, machine *processes) Gate {
 	driver, gated := DriverOf(pool)
 	if !gated {
 		return nil
@@ -48,7 +48,7 @@ func newGate(pool config.Pool, machine *Processes) Gate {
 }
 
 func (g *deviceGate) Wait(ctx context.Context, test shards.PlannedTest) error {
-	settings := g.machine.Settings(test)
+	settings := g.machine.settings(test)
 	g.gate.Env, g.gate.Free, g.gate.Patience = g.machine.env(settings.Env), settings.FreeMemory, settings.DeviceWait
 	_, err := g.gate.Wait(ctx)
 	if err != nil && g.leaker != "" {

@@ -29,7 +29,7 @@ type Host struct {
 	KeepGoing bool
 	RetryWait time.Duration
 	// Adjust, if set, has the last word on a test's settings.
-	Adjust   func(shards.PlannedTest, *Settings)
+	Adjust   func(shards.PlannedTest, *config.Effective)
 	Observer Observer
 	// Logf takes what there is to say between tries.
 	Logf func(format string, args ...any)
@@ -52,26 +52,29 @@ func (h *Host) With(shard shards.Shard, use func(*Shard) error) error {
 			return err
 		}
 	}
-	settings := func(test shards.PlannedTest) Settings { return h.settings(shard.Pool, test) }
-	machine := &Processes{Root: h.Root, Config: h.Config, Env: h.Env, Secrets: h.Secrets, Settings: settings, Rules: rules, Results: writer, Logf: h.Logf}
+	machine := &processes{Host: h, pool: shard.Pool, rules: rules, writer: writer}
 	pool := h.Config.Pools[shard.Pool]
 	return use(&Shard{
 		Shard: shard, Journal: journal, Store: writer.Append, Observer: h.Observer,
 		Machine: machine, Gate: newGate(pool, machine), Batcher: machine, BatchSize: pool.Batch,
-		Retries:   func(test shards.PlannedTest) int { return settings(test).Retries },
+		Retries:   func(test shards.PlannedTest) int { return machine.settings(test).Retries },
 		RetryWait: h.RetryWait, KeepGoing: h.KeepGoing || h.Config.Pipelines[h.Plan.Pipeline].KeepGoing,
 		Attempt: h.Attempt, Runner: h.Name, Now: time.Now,
 	})
 }
 
-func (h *Host) settings(pool string, test shards.PlannedTest) Settings {
-	configured := h.Config.SettingsFor(h.Plan.Pipeline, pool, test.Suite)
-	settings := Settings{Env: configured.Env, Retries: configured.Retries, Limit: Seconds(test.TimeLimit(configured.Timeout.Seconds()))}
-	settings.FreeMemory, settings.DeviceWait = configured.FreeMemory, configured.DeviceWait
-	if h.Adjust != nil {
-		h.Adjust(test, &settings)
-	}
-	return settings
+// HasPending reports whether the shard has a test left to run.
+func (h *Host) HasPending(shard shards.Shard) (pending bool, err error) {
+	err = h.With(shard, func(s *Shard) error {
+		pending = len(s.Pending()) > 0
+		return nil
+	})
+	return pending, err
+}
+
+// HandBack gives up a whole shard without running it, as [Shard.HandBack] does.
+func (h *Host) HandBack(shard shards.Shard, fault *shards.Failure) error {
+	return h.With(shard, func(s *Shard) error { return s.HandBack(s.Tests, fault) })
 }
 
 // Seconds converts one of the model's times. It stops at a year, far short of where a duration overflows.

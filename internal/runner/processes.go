@@ -12,42 +12,34 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/proc"
-	"github.com/shardline/shardline/internal/redact"
 	"github.com/shardline/shardline/internal/results"
 	"github.com/shardline/shardline/internal/triage"
 	"github.com/shardline/shardline/shards"
 )
 
-// Processes is the [Machine] that runs each test in a process of its own.
-type Processes struct {
-	// Root is the repository's root, as an absolute path.
-	Root   string
-	Config *config.Config
-	// Env is the environment that the configured variables are added to.
-	Env      []string
-	Secrets  redact.Secrets
-	Settings func(shards.PlannedTest) Settings
-	Rules    *triage.Rules
-	Results  *results.Writer
-	Logf     func(format string, args ...any)
+// processes is the [Machine] that runs each test of one shard in a process of its own.
+type processes struct {
+	*Host
+	pool   string
+	rules  *triage.Rules
+	writer *results.Writer
 }
 
-// Settings are the terms on which one test runs.
-type Settings struct {
-	Env     map[string]string
-	Limit   time.Duration
-	Retries int
-	// FreeMemory and DeviceWait are the gate's limit and patience.
-	FreeMemory float64
-	DeviceWait time.Duration
+// settings returns the terms on which a test runs. Their Timeout is its own time limit.
+func (p *processes) settings(test shards.PlannedTest) config.Effective {
+	settings := p.Config.SettingsFor(p.Plan.Pipeline, p.pool, test.Suite)
+	settings.Timeout = Seconds(test.TimeLimit(settings.Timeout.Seconds()))
+	if p.Adjust != nil {
+		p.Adjust(test, &settings)
+	}
+	return settings
 }
 
 // Source implements [Machine].
-func (p *Processes) Source(test shards.TestID) string {
+func (p *processes) Source(test shards.TestID) string {
 	file, err := os.Open(filepath.Join(p.Root, test.Path()))
 	if err != nil {
 		return ""
@@ -61,26 +53,26 @@ func (p *Processes) Source(test shards.TestID) string {
 }
 
 // Try implements [Machine].
-func (p *Processes) Try(ctx context.Context, test shards.PlannedTest, live io.Writer) (Tried, error) {
-	log, err := p.Results.CreateLog(test.TestID)
+func (p *processes) Try(ctx context.Context, test shards.PlannedTest, live io.Writer) (Tried, error) {
+	log, err := p.writer.CreateLog(test.TestID)
 	if err != nil {
 		return Tried{}, err
 	}
 	defer log.Close()
-	settings, reader := p.Settings(test), p.Rules.NewReader()
+	settings, reader := p.settings(test), p.rules.NewReader()
 	output := p.Secrets.Writer(io.MultiWriter(log, reader, live))
 	ended, err := proc.Run(ctx, proc.Command{
 		Args:   p.args(test.TestID),
 		Dir:    filepath.Join(p.Root, p.Config.Workdir),
 		Env:    p.env(settings.Env),
 		Output: output,
-		Limit:  settings.Limit,
+		Limit:  settings.Timeout,
 	})
 	if err = cmp.Or(err, output.Flush()); err != nil {
 		return Tried{}, fmt.Errorf("%s: %w", test.File, err)
 	}
 	tried := Tried{Try: shards.Try{
-		Outcome: shards.OutcomeInterrupted, Seconds: math.Round(ended.Elapsed.Seconds()*1000) / 1000, Leaks: ended.Leaked, Log: log.Name,
+		Outcome: shards.OutcomeInterrupted, Seconds: roundSeconds(ended.Elapsed.Seconds()), Leaks: ended.Leaked, Log: log.Name,
 	}}
 	if !ended.Interrupted {
 		judged := reader.Judge(triage.Exit{Code: ended.ExitCode, Signal: ended.Signal, TimedOut: ended.TimedOut})
@@ -90,7 +82,7 @@ func (p *Processes) Try(ctx context.Context, test shards.PlannedTest, live io.Wr
 }
 
 // args names a case as pytest takes it (file::Class::test), or else as unittest does (file Class.test).
-func (p *Processes) args(test shards.TestID) (args []string) {
+func (p *processes) args(test shards.TestID) (args []string) {
 	file, pytest := filepath.Join(p.Root, test.Path()), p.Config.RunsPytest()
 	name, parameters, found := strings.Cut(test.Case(), "[")
 	if found {
@@ -108,11 +100,16 @@ func (p *Processes) args(test shards.TestID) (args []string) {
 	return args
 }
 
-func (p *Processes) env(configured map[string]string) []string {
+func (p *processes) env(configured map[string]string) []string {
 	// Into a pipe Python holds its output back: it would not be live, and a test that hangs would lose its last words.
 	env := append([]string{"PYTHONUNBUFFERED=1"}, p.Env...)
 	for _, name := range slices.Sorted(maps.Keys(configured)) {
 		env = append(env, name+"="+configured[name])
 	}
 	return env
+}
+
+// roundSeconds rounds to thousandths, to keep the journal short.
+func roundSeconds(seconds float64) float64 {
+	return math.Round(seconds*1000) / 1000
 }

@@ -1,4 +1,4 @@
-// Package runner runs a shard. [Shard] decides what to try, try again and hand back; [Processes] does the trying.
+// Package runner runs a shard. [Shard] decides what to try, try again and hand back; [Host] gives it this machine to try on.
 package runner
 
 import (
