@@ -6,7 +6,6 @@ import (
 	"errors"
 	"path/filepath"
 	"runtime"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -91,7 +90,7 @@ func (a *app) local(ctx context.Context, options localOptions) error {
 	}
 	a.rememberLocally(verdict)
 	err = a.showVerdict(verdict, options.verdict)
-	if errors.Is(err, errRed) && len(verdict.SickRunners()) > 0 && !slices.ContainsFunc(verdict.Tests, shards.Result.CodeFailed) {
+	if errors.Is(err, errRed) && local.MachineFellShort(verdict) {
 		return blame.Machine(errors.New("this machine could not run every test"))
 	}
 	return err

@@ -29,13 +29,19 @@ func Run(ctx context.Context, host *runner.Host, limit int) error {
 	for backend, jobs := range jobs {
 		driver, _ := device.DriverOf(backend)
 		group.Go(func() error {
-			return (&bench{host: host, backend: backend, driver: driver, limit: limit}).run(ctx, jobs)
+			return (&rack{host: host, backend: backend, driver: driver, limit: limit}).run(ctx, jobs)
 		})
 	}
 	if err := group.Wait(); !errors.Is(err, errFailFast) {
 		return err
 	}
 	return nil
+}
+
+// MachineFellShort reports whether a verdict of [Run] is this machine's fault: tests were handed back, and the code
+// failed none. No recovery wave follows here, so a failure counts even if its further try was handed back.
+func MachineFellShort(verdict *shards.Verdict) bool {
+	return len(verdict.SickRunners()) > 0 && !slices.ContainsFunc(verdict.Tests, shards.Result.CodeFailed)
 }
 
 // split returns the shards that have no device gate, and the pending tests of the others by backend.

@@ -1,4 +1,4 @@
-package schedule
+package local
 
 import (
 	"math"
@@ -10,17 +10,17 @@ import (
 const devices = 8
 
 // optimum tries every order of starts, with each job as early as that order allows. Unlike a queue, it may leave devices idle.
-func optimum(jobs []Job) float64 {
+func optimum(jobs []demand) float64 {
 	best := math.Inf(1)
-	var try func(waiting []Job, freeAt [devices]float64, lastStart float64)
-	try = func(waiting []Job, freeAt [devices]float64, lastStart float64) {
+	var try func(waiting []demand, freeAt [devices]float64, lastStart float64)
+	try = func(waiting []demand, freeAt [devices]float64, lastStart float64) {
 		if len(waiting) == 0 {
 			best = freeAt[devices-1]
 		}
 		for i, job := range waiting {
-			start, next := max(lastStart, freeAt[job.Devices-1]), freeAt
-			for d := range job.Devices {
-				next[d] = start + job.Seconds
+			start, next := max(lastStart, freeAt[job.devices-1]), freeAt
+			for d := range job.devices {
+				next[d] = start + job.seconds
 			}
 			if slices.Sort(next[:]); next[devices-1] < best {
 				try(slices.Delete(slices.Clone(waiting), i, i+1), next, start)
@@ -32,7 +32,7 @@ func optimum(jobs []Job) float64 {
 }
 
 // tiling cuts devices × seconds into jobs, so that seconds is the best possible time for them.
-func tiling(random *rand.Rand, width int, seconds float64, cuts int) []Job {
+func tiling(random *rand.Rand, width int, seconds float64, cuts int) []demand {
 	switch {
 	case width > 4 && cuts == 0, width > 1 && cuts > 0 && random.IntN(2) == 0:
 		cuts = max(0, cuts-1)
@@ -41,25 +41,25 @@ func tiling(random *rand.Rand, width int, seconds float64, cuts int) []Job {
 		first := seconds * (0.1 + 0.8*random.Float64())
 		return append(tiling(random, width, first, cuts-1), tiling(random, width, seconds-first, cuts-1)...)
 	}
-	return []Job{{width, seconds}}
+	return []demand{{width, seconds}}
 }
 
 func TestWithinTenPercentOfTheBest(t *testing.T) {
 	random, worst := rand.New(rand.NewPCG(6, 6)), 0.0
-	check := func(jobs []Job, best float64) {
-		order := Order(jobs, devices)
+	check := func(jobs []demand, best float64) {
+		order := bestOrder(jobs, devices)
 		if len(slices.Compact(slices.Sorted(slices.Values(order)))) != len(jobs) {
 			t.Fatalf("%v is no order of %d jobs", order, len(jobs))
 		}
-		ratio := Length(jobs, order, devices) / best
+		ratio := queueTime(jobs, order, devices) / best
 		if worst = max(worst, ratio); ratio > 1.1 || ratio < 0.999 {
 			t.Errorf("%v take %.3f times the best", jobs, ratio)
 		}
 	}
 	for range 100 {
-		jobs := make([]Job, 3+random.IntN(6))
+		jobs := make([]demand, 3+random.IntN(6))
 		for i := range jobs {
-			jobs[i] = Job{1 << random.IntN(3), float64(10 + random.IntN(600))}
+			jobs[i] = demand{1 << random.IntN(3), float64(10 + random.IntN(600))}
 		}
 		check(jobs, optimum(jobs))
 		check(tiling(random, devices, 3600, 3+random.IntN(5)), 3600)
@@ -67,12 +67,12 @@ func TestWithinTenPercentOfTheBest(t *testing.T) {
 	t.Logf("worst: %.3f times the best", worst)
 }
 
-func TestLength(t *testing.T) {
-	jobs := []Job{{3, 10}, {2, 5}, {1, 12}, {4, 1}}
-	if got := Length(jobs, []int{0, 1, 2, 3}, 4); got != 16 { // the third passes the second, which starts at 10
+func TestQueueTime(t *testing.T) {
+	jobs := []demand{{3, 10}, {2, 5}, {1, 12}, {4, 1}}
+	if got := queueTime(jobs, []int{0, 1, 2, 3}, 4); got != 16 { // the third passes the second, which starts at 10
 		t.Errorf("got %v", got)
 	}
-	if got := Order(nil, 4); len(got) != 0 {
+	if got := bestOrder(nil, 4); len(got) != 0 {
 		t.Errorf("got %v", got)
 	}
 }
