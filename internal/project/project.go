@@ -57,6 +57,19 @@ func Read(fsys fs.FS, cfg *config.Config) (*Project, error) {
 	return &Project{Config: cfg, FS: fsys, Files: tree.Files, Tests: tree.Tests, Problems: tree.Problems}, nil
 }
 
+func readManifest(fsys fs.FS, cfg *config.Config) (*Project, error) {
+	m, err := manifest.Read(fsys, cfg.Tests.Manifest)
+	if err != nil {
+		return nil, err
+	}
+	p := &Project{Config: cfg, FS: fsys, Tests: m.Tests, Problems: m.Problems, manifest: m}
+	for _, test := range m.Tests {
+		p.Files = append(p.Files, test.Path())
+	}
+	p.Files = slices.Compact(p.Files)
+	return p, nil
+}
+
 // Source says which files of a tree carry registrations.
 func Source(cfg *config.Config) registry.Source {
 	return registry.Source{Include: cfg.Tests.Include, Exclude: cfg.Tests.Exclude, ExtraKeywords: cfg.Tests.ExtraKeywords}
