@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -111,7 +110,7 @@ func (a *app) planStep(ctx context.Context) error {
 	a.job.Summarize(slices.Insert(actions.PlanSummary(plan), 1, markup.Paragraph(recalled))...)
 	keepGoing := a.job.Input("keep-going") == "true" || p.Config.Pipelines[plan.Pipeline].KeepGoing
 	return errors.Join(
-		writeJSON(a.job.Input("plan"), plan),
+		results.WriteJSON(a.job.Input("plan"), plan),
 		a.job.Output("commit", plan.Commit), a.job.Output("keep-going", strconv.FormatBool(keepGoing)),
 		a.outputMatrix("wave-1", p.Config, plan, 1), a.outputMatrix("wave-2", p.Config, plan, 2),
 	)
@@ -162,7 +161,7 @@ func (a *app) leftoversStep(context.Context) error {
 		a.job.Summarize(markup.Heading("Recovery wave"), markup.Paragraph("Handed back by: "+strings.Join(shards.Judge(plan, journal).SickRunners(), ", ")))
 		a.job.Summarize(actions.ShardsSummary(plan.Recovery)...)
 	}
-	return errors.Join(writeJSON(a.job.Input("plan"), plan), a.outputMatrix("recovery", cfg, plan, shards.RecoveryWave))
+	return errors.Join(results.WriteJSON(a.job.Input("plan"), plan), a.outputMatrix("recovery", cfg, plan, shards.RecoveryWave))
 }
 
 func (a *app) verdictStep(context.Context) error {
@@ -184,16 +183,8 @@ func (a *app) verdictStep(context.Context) error {
 	if !verdict.Green() {
 		a.job.Annotate(actions.Error, "Verdict", strings.Join(append([]string{actions.Headline(verdict)}, verdict.Objections...), "\n"))
 	}
-	if err := writeJSON(filepath.Join(dir, workflows.VerdictFile), verdict); err != nil {
+	if err := results.WriteJSON(filepath.Join(dir, workflows.VerdictFile), verdict); err != nil {
 		return err
 	}
 	return a.showVerdict(verdict, verdictOptions{results: dir})
-}
-
-func writeJSON(file string, value any) error {
-	text, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return results.WriteFile(file, text)
 }

@@ -3,11 +3,9 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
 
 	"github.com/shardline/shardline/internal/device"
@@ -54,7 +52,7 @@ func (a *app) devicesCommand() *cobra.Command {
 			if asJSON {
 				return a.printJSON(devices)
 			}
-			a.printDevices(devices, visible)
+			render.Devices(a.stdout, devices, visible)
 			return nil
 		},
 	}
@@ -63,24 +61,6 @@ func (a *app) devicesCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	cmd.AddCommand(a.devicesWaitCommand(&flags))
 	return cmd
-}
-
-func (a *app) printDevices(devices, visible []device.Device) {
-	figure := func(mb *int) any {
-		if mb == nil {
-			return "unknown"
-		}
-		return *mb
-	}
-	listing := render.NewTable(a.stdout, "id", "name", "used MiB", "total MiB", "health", "visible")
-	for _, d := range devices {
-		shown := "no"
-		if slices.ContainsFunc(visible, func(other device.Device) bool { return other.ID == d.ID }) {
-			shown = "yes"
-		}
-		listing.AppendRow(table.Row{d.ID, d.Name, figure(d.UsedMB), figure(d.TotalMB), d.Health, shown})
-	}
-	listing.Render()
 }
 
 func (a *app) devicesWaitCommand(flags *driverFlags) *cobra.Command {

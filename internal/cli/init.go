@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -113,14 +112,4 @@ func (a *app) applyWorkflow(workflow scaffold.Workflow, force bool) error {
 	}
 	fmt.Fprintln(a.stdout, did, workflow.Path)
 	return nil
-}
-
-// configInRepository returns where workflows find the configuration. For one outside the root that is the usual place.
-func (a *app) configInRepository() string {
-	root, _ := filepath.Abs(a.root)
-	file, _ := filepath.Abs(a.configPath())
-	if inside, err := filepath.Rel(root, file); err == nil && filepath.IsLocal(inside) {
-		return inside
-	}
-	return config.DefaultPath
 }

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/google/renameio/v2"
-	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
 
 	"github.com/shardline/shardline/internal/blame"
@@ -62,36 +61,12 @@ func (a *app) compareLogprobs(baselineFile, candidateFile string, limits logprob
 	if asJSON {
 		err = a.printJSON(report)
 	} else {
-		a.printLogprobReport(report)
+		render.Logprobs(a.stdout, report)
 	}
 	if err == nil && !report.Passed {
 		return errRed
 	}
 	return err
-}
-
-func (a *app) printLogprobReport(report logprob.Report) {
-	mismatches := render.NewTable(a.stdout, "prompt", "position", "baseline", "logprob", "candidate", "logprob", "limit", "reason")
-	for _, m := range report.Mismatches {
-		row := table.Row{m.Prompt, m.Position}
-		for _, token := range []*logprob.Token{m.Baseline, m.Candidate} {
-			if token == nil {
-				row = append(row, "", "")
-			} else {
-				row = append(row, token, fmt.Sprintf("%.4f", token.Logprob))
-			}
-		}
-		if m.InTop != nil {
-			m.Reason += fmt.Sprintf(" (the candidate gives it %.4f)", *m.InTop)
-		}
-		mismatches.AppendRow(append(row, m.Limit, m.Reason))
-	}
-	outcome := "passed"
-	if !report.Passed {
-		outcome = "failed"
-		mismatches.Render()
-	}
-	fmt.Fprintf(a.stdout, "%s (prompts: %d, tokens compared: %d, mismatches: %d)\n", outcome, report.Prompts, report.Tokens, len(report.Mismatches))
 }
 
 func (a *app) logprobsRecordCommand() *cobra.Command {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -20,6 +21,14 @@ func (a *app) configPath() string {
 		return a.configFile
 	}
 	return filepath.Join(a.root, cmp.Or(a.configFile, config.DefaultPath))
+}
+
+// configInRepository returns where workflows find the configuration. For one outside the root that is the usual place.
+func (a *app) configInRepository() string {
+	if path, inside := a.underRoot(a.configPath()); inside {
+		return path
+	}
+	return config.DefaultPath
 }
 
 // testConfig loads a configuration that says where the tests are.
@@ -41,7 +50,7 @@ func (a *app) project(ctx context.Context) (*project.Project, error) {
 	}
 	p, err := project.Open(ctx, a.root, cfg)
 	if err == nil {
-		p.ConfigFile = a.specs([]string{a.configPath()})[0]
+		p.ConfigFile = a.configInRepository()
 	}
 	return p, err
 }
@@ -55,16 +64,20 @@ func addWishFlags(cmd *cobra.Command, wish *project.Wish) {
 
 // specs makes paths that a shell completed relative to the root, as tests are named.
 func (a *app) specs(args []string) []string {
-	specs := make([]string, len(args))
+	specs := slices.Clone(args)
 	for i, arg := range args {
-		specs[i] = arg
-		root, _ := filepath.Abs(a.root)
-		full, _ := filepath.Abs(arg)
-		if _, err := os.Stat(full); err == nil {
-			if inside, err := filepath.Rel(root, full); err == nil && filepath.IsLocal(inside) {
-				specs[i] = inside
-			}
+		path, inside := a.underRoot(arg)
+		if _, err := os.Stat(filepath.Join(a.root, path)); inside && err == nil {
+			specs[i] = path
 		}
 	}
 	return specs
+}
+
+// underRoot returns a path relative to the root, and whether it lies inside.
+func (a *app) underRoot(path string) (relative string, inside bool) {
+	root, _ := filepath.Abs(a.root)
+	full, _ := filepath.Abs(path)
+	relative, err := filepath.Rel(root, full)
+	return relative, err == nil && filepath.IsLocal(relative)
 }

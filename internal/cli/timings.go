@@ -5,13 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/shardline/shardline/internal/history"
-	"github.com/shardline/shardline/internal/project"
 	"github.com/shardline/shardline/internal/render"
 	"github.com/shardline/shardline/shards"
 )
@@ -43,8 +40,8 @@ func (a *app) timingsCommand() *cobra.Command {
 			timings := p.Timings(h)
 			if asJSON {
 				err = a.printJSON(timings)
-			} else {
-				a.showTimings(timings, len(p.Tests), write)
+			} else if off := render.Timings(a.stdout, timings, len(p.Tests)); off > 0 && !write {
+				a.logf("add --write to correct them in the source")
 			}
 			if err == nil && write {
 				var files int
@@ -60,31 +57,4 @@ func (a *app) timingsCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	cmd.MarkFlagsMutuallyExclusive("history", "ci")
 	return cmd
-}
-
-func (a *app) showTimings(timings []project.Timing, registered int, writing bool) {
-	tests := render.NewTable(a.stdout, "file", "suite", "declared", "measured", "passes", "correction")
-	sums, off := map[string]project.Timing{}, 0
-	for _, t := range timings {
-		correction := ""
-		if t.Corrected > 0 {
-			correction, off = fmt.Sprintf("est_time=%.0f", t.Corrected), off+1
-		}
-		tests.AppendRow([]any{render.Plain(t.File), render.Plain(t.Suite), render.Duration(t.Declared), render.Duration(t.Measured), t.Passes, correction})
-		sums[t.Suite] = project.Timing{Declared: sums[t.Suite].Declared + t.Declared, Measured: sums[t.Suite].Measured + t.Measured}
-	}
-	suites := render.NewTable(a.stdout, "suite", "declared", "measured")
-	for _, suite := range slices.Sorted(maps.Keys(sums)) {
-		suites.AppendRow([]any{render.Plain(suite), render.Duration(sums[suite].Declared), render.Duration(sums[suite].Measured)})
-	}
-	if len(timings) > 0 {
-		tests.Render()
-		fmt.Fprintln(a.stdout)
-		suites.Render()
-		fmt.Fprintln(a.stdout)
-	}
-	fmt.Fprintf(a.stdout, "%d of %s measured, %d more than 20%% off\n", len(timings), render.Count(registered, "test"), off)
-	if off > 0 && !writing {
-		a.logf("add --write to correct them in the source")
-	}
 }

@@ -1,7 +1,6 @@
 package local
 
 import (
-	"encoding/json"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -34,11 +33,7 @@ func StartAfresh(dir string, plan *shards.Plan) error {
 	if err := results.Clear(dir); err != nil {
 		return err
 	}
-	data, err := json.Marshal(plan)
-	if err != nil {
-		return err
-	}
-	return results.WriteFile(planFile(dir), data)
+	return results.WriteJSON(planFile(dir), plan)
 }
 
 func planFile(dir string) string {

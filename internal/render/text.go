@@ -1,4 +1,4 @@
-// Package render shows plans, verdicts and progress to people.
+// Package render shows plans, verdicts, progress and the other results of commands to people.
 package render
 
 import (

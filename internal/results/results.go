@@ -5,6 +5,7 @@
 package results
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -85,4 +86,13 @@ func WriteFile(path string, data []byte) error {
 		return DiskError(err)
 	}
 	return DiskError(os.WriteFile(path, data, 0o666))
+}
+
+// WriteJSON is [WriteFile] for a value.
+func WriteJSON(path string, value any) error {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return WriteFile(path, text)
 }
