@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -97,6 +98,23 @@ func (r report) sharedFleet(baseline, ours sim.Pipeline) {
 		})
 	}
 	r.table("A shared fleet", table.Row{"load", "SGLang to green", "barriers dropped", "shardline", "SGLang to red", "barriers dropped", "shardline"}, rows)
+}
+
+func (r report) paidTwice(w sim.Workload) error {
+	waste, err := w.PaidTwice(context.Background())
+	if err != nil {
+		return err
+	}
+	theirs := minutes(waste.Restart)
+	r.table("Device-minutes paid twice", table.Row{"trouble at the end of a file", "SGLang", "shardline"}, []table.Row{
+		{"the floor: one set-up and the file", "", minutes(waste.Floor)},
+		{"machine fault, seen at once on the second try", theirs, against(waste.Restart, waste.SeenFault)},
+		{"machine fault, at the end of the second try too", theirs, against(waste.Restart, waste.HiddenFault)},
+		{"flake", theirs, against(waste.Restart, waste.Flake)},
+		{"lost runner: its own shard", theirs, against(waste.Restart, waste.LostShard)},
+		{"lost runner: with the shards cancelled beside it", theirs, against(waste.Restart, waste.LostShard+waste.LostSiblings)},
+	})
+	return nil
 }
 
 // learning draws wrong estimates several times, since one draw can be lucky.

@@ -8,10 +8,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"path/filepath"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/hashicorp/go-retryablehttp"
 
@@ -20,38 +18,10 @@ import (
 )
 
 const (
-	maxPromptsSize = 32 << 20
-
 	completionsPath = "/v1/completions"
 	chatPath        = "/v1/chat/completions"
 	generatePath    = "/generate"
 )
-
-// ReadPrompts returns a file's prompts, one a line. In a .jsonl file each is a JSON string, which can hold line breaks.
-func ReadPrompts(path string) ([]string, error) {
-	text, err := textfile.Read(path, maxPromptsSize)
-	if err != nil {
-		return nil, err
-	}
-	var prompts []string
-	isJSON := strings.HasPrefix(strings.ToLower(filepath.Ext(path)), ".json") // an array's lines must not pass for prompts
-	for i, prompt := range strings.Split(string(text), "\n") {
-		if strings.TrimSpace(prompt) == "" {
-			continue
-		}
-		if !utf8.ValidString(prompt) {
-			return nil, fmt.Errorf("%s:%d: not valid UTF-8; save the file as UTF-8", path, i+1)
-		}
-		if isJSON && (!strings.HasPrefix(strings.TrimSpace(prompt), `"`) || json.Unmarshal([]byte(prompt), &prompt) != nil) {
-			return nil, fmt.Errorf("%s:%d: not a JSON string; write each prompt on a line of its own, in double quotes", path, i+1)
-		}
-		prompts = append(prompts, prompt)
-	}
-	if prompts == nil {
-		return nil, fmt.Errorf("%s holds no prompt", path)
-	}
-	return prompts, nil
-}
 
 // Recorder collects responses from a running server.
 type Recorder struct {

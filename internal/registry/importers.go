@@ -71,21 +71,7 @@ func importedNames(m *pyscan.Module, file string) []string {
 	computed := bytes.Contains(m.Text, []byte("pytest_plugins"))
 	for _, statement := range m.Statements(inOrder(slices.Concat(m.Mentioning("import"), m.Mentioning("run_"), m.Mentioning("_file_location")))...) {
 		for _, imported := range statement.Imports() {
-			parts := strings.Split(imported.Path, ".")
-			if parts[0] == "" { // relative, so through the packages above the file
-				parts = append(strings.Split(path.Dir(file), "/"), parts...)
-			}
-			if last := len(parts) - 1; last > 0 && parts[last] == "*" { // a package's __all__ can name the modules in it
-				packages := parts[last-1 : last]
-				if packages[0] == "" { // only dots
-					packages = parts[:last]
-				}
-				for _, name := range packages {
-					names = append(names, name+".*")
-				}
-				parts = parts[:last]
-			}
-			names = append(names, parts...)
+			names = append(names, namesInPath(imported.Path, file)...)
 			computed = computed || isLoader(imported.Path) && imported.As != lastPart(imported.Path)
 		}
 		for _, call := range statement.Calls() {
@@ -102,6 +88,26 @@ func importedNames(m *pyscan.Module, file string) []string {
 	}
 	if computed { // the name is most likely spelt somewhere else in the file
 		names = append(names, words(string(m.Text))...)
+	}
+	return names
+}
+
+// namesInPath returns the modules that a file loads by importing a dotted path.
+func namesInPath(dotted, file string) []string {
+	parts := strings.Split(dotted, ".")
+	if parts[0] == "" { // relative, so through the packages above the file
+		parts = append(strings.Split(path.Dir(file), "/"), parts...)
+	}
+	last := len(parts) - 1
+	if last == 0 || parts[last] != "*" {
+		return parts
+	}
+	names, starred := slices.Clone(parts[:last]), parts[last-1:last]
+	if starred[0] == "" { // only dots
+		starred = parts[:last]
+	}
+	for _, name := range starred {
+		names = append(names, name+".*") // a package's __all__ can name the modules in it
 	}
 	return names
 }

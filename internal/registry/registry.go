@@ -2,17 +2,12 @@
 package registry
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"runtime"
 	"slices"
 	"sync"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/shardline/shardline/internal/pyscan"
 	"github.com/shardline/shardline/shards"
@@ -64,46 +59,6 @@ func Scan(fsys fs.FS, source Source) (*Tree, error) {
 	slices.SortFunc(tree.Problems, shards.Problem.Compare)
 	tree.Problems = slices.Compact(tree.Problems)
 	return tree, nil
-}
-
-// readers returns how many files are read at once.
-func readers() int {
-	return min(runtime.GOMAXPROCS(0), 8)
-}
-
-// maxFileSize is over ten times the largest test file of SGLang.
-const maxFileSize = 4 << 20
-
-// reader reads one file after another into the same memory.
-type reader struct {
-	fsys   fs.FS
-	buffer bytes.Buffer
-	module pyscan.Module
-}
-
-// load puts a file into r.module. After a [*pyscan.Error], the lines before the fault are there.
-func (r *reader) load(path string) error {
-	if err := r.read(path); err != nil {
-		return err
-	}
-	return r.module.Load(r.buffer.Bytes())
-}
-
-// read puts a file into r.buffer.
-func (r *reader) read(path string) error {
-	opened, err := r.fsys.Open(path)
-	if err != nil {
-		return err
-	}
-	defer opened.Close()
-	r.buffer.Reset()
-	if _, err := r.buffer.ReadFrom(io.LimitReader(opened, maxFileSize+1)); err != nil {
-		return err
-	}
-	if r.buffer.Len() > maxFileSize {
-		return fmt.Errorf("larger than the limit of %s", humanize.IBytes(maxFileSize))
-	}
-	return nil
 }
 
 // file collects the findings in one test file.

@@ -1,36 +1,14 @@
 package registry
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
-
-	"github.com/shardline/shardline/shards"
 )
-
-// Dir is a folder as a file system. Unlike [os.DirFS] it never waits for a pipe, and so also saves the system calls
-// that switch each file to that mode and back.
-type Dir string
-
-// Open implements [fs.FS].
-func (d Dir) Open(name string) (fs.File, error) {
-	if !fs.ValidPath(name) {
-		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrInvalid}
-	}
-	opened, err := os.OpenFile(filepath.Join(string(d), name), os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, err
-	}
-	return opened, nil
-}
 
 // Source says which files carry registrations, and what those may hold.
 type Source struct {
@@ -87,73 +65,4 @@ func (s Source) validate() error {
 		}
 	}
 	return nil
-}
-
-// maxLinks bounds the work that links to folders can multiply.
-const maxLinks = 100
-
-// walker finds a source's files. It follows links, as Python's glob does.
-type walker struct {
-	fsys     fs.FS
-	source   Source
-	found    func(file string)
-	problems []shards.Problem
-	links    int
-}
-
-func (w *walker) walk(dir string) error {
-	entries, err := fs.ReadDir(w.fsys, dir)
-	if err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		name, kind := path.Join(dir, entry.Name()), entry.Type()
-		if kind&fs.ModeSymlink != 0 {
-			kind = w.follow(name)
-		}
-		switch {
-		case kind.IsDir() && w.source.mayHold(name):
-			if err := w.walk(name); err != nil {
-				w.problems = append(w.problems, unreadable(name, err))
-			}
-		case kind.IsRegular() && w.source.Matches(name):
-			w.found(name)
-		}
-	}
-	return nil
-}
-
-// follow returns the kind of file that a link is to be read as, which is still a link if it is to be left alone.
-func (w *walker) follow(link string) fs.FileMode {
-	if !w.source.Matches(link) && !w.source.mayHold(link) {
-		return fs.ModeSymlink
-	}
-	target, err := fs.Stat(w.fsys, link)
-	if err != nil {
-		return 0 // reading it will report the cause
-	}
-	if !target.IsDir() {
-		return target.Mode()
-	}
-	for dir := link; dir != "."; {
-		dir = path.Dir(dir)
-		if above, err := fs.Stat(w.fsys, dir); err == nil && os.SameFile(above, target) {
-			w.problems = append(w.problems, shards.Problem{File: link, Warning: true,
-				Message: "this link leads back to a folder above it, and is not followed; remove it or exclude it"})
-			return fs.ModeSymlink
-		}
-	}
-	if w.links++; w.links > maxLinks {
-		w.problems = append(w.problems, shards.Problem{File: link,
-			Message: fmt.Sprintf("no more than %d links to folders are followed; include the real folders instead", maxLinks)})
-		return fs.ModeSymlink
-	}
-	return fs.ModeDir
-}
-
-func unreadable(file string, err error) shards.Problem {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	return shards.Problem{File: file, Message: fmt.Sprintf("cannot be read: %v; repair it, or list it under tests.exclude", err)}
 }
