@@ -2,6 +2,7 @@ package config
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -64,9 +65,7 @@ func (p Pool) check(at place) {
 	at.key("runs-on").require(len(p.RunsOn), "give the runners' labels")
 	at.key("devices").within(p.Devices, 0, 1024)
 	at.key("batch").within(p.Batch, 0, 1000)
-	if p.MaxRunners != nil {
-		at.key("max-runners").within(*p.MaxRunners, 1, shards.MaxWaveShards)
-	}
+	at.key("max-runners").within(valueOr(p.MaxRunners, 1), 1, shards.MaxWaveShards)
 	p.PoolJob.check(at)
 	p.Settings.check(at)
 }
@@ -103,6 +102,13 @@ func (p place) oneOf(value string, known []string) {
 func (p place) within(value, least, most int) {
 	if value < least || value > most {
 		p.failf("cannot be %d; give a number from %d to %d", value, least, most)
+	}
+}
+
+// like checks a value, if there is one, against a pattern.
+func (p place) like(value, pattern, fix string) {
+	if value != "" && !regexp.MustCompile(`^(?:`+pattern+`)$`).MatchString(value) {
+		p.failf("cannot be %q; %s", value, fix)
 	}
 }
 

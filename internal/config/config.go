@@ -1,4 +1,4 @@
-// Package config reads and checks .github/shardline.yml, with go.yaml.in/yaml/v3, the one YAML library of this module.
+// Package config reads and checks .github/shardline.yml.
 //
 // Each key is a struct field whose doc tag describes it to users. A section with a life of its own has a file
 // of its own, and a check method that reports impossible values.
@@ -86,13 +86,9 @@ func (c *Config) Fleet() shards.Pools {
 	var fleet shards.Pools
 	for _, name := range slices.Sorted(maps.Keys(c.Pools)) {
 		pool := c.Pools[name]
-		runners := 1
-		if pool.MaxRunners != nil {
-			runners = *pool.MaxRunners
-		}
 		fleet = append(fleet, shards.Pool{
 			Name: name, Backend: pool.Backend, Suites: shards.Globs(pool.Suites), RunsOn: pool.RunsOn,
-			Devices: pool.Devices, MaxRunners: runners, Setup: pool.Setup.Seconds(),
+			Devices: pool.Devices, MaxRunners: valueOr(pool.MaxRunners, 1), Setup: pool.Setup.Seconds(),
 		})
 	}
 	return fleet
@@ -106,12 +102,14 @@ func (c *Config) PipelineNames() []string {
 // Pipeline returns the pipeline of that name. With no name it returns pr, or the only one.
 func (c *Config) Pipeline(name string) (shards.Pipeline, error) {
 	names := c.PipelineNames()
-	if name == "" && len(names) == 1 {
+	switch {
+	case name != "":
+	case len(names) == 1:
 		name = names[0]
-	} else if name == "" && !slices.Contains(names, "pr") {
-		return shards.Pipeline{}, fmt.Errorf("no pipeline is named pr; choose one of %s", strings.Join(names, ", "))
-	} else if name == "" {
+	case slices.Contains(names, "pr"):
 		name = "pr"
+	default:
+		return shards.Pipeline{}, fmt.Errorf("no pipeline is named pr; choose one of %s", strings.Join(names, ", "))
 	}
 	pipeline, found := c.Pipelines[name]
 	if !found {

@@ -39,18 +39,10 @@ func (c *Config) SettingsFor(pipeline, pool, suite string) Effective {
 	effective := Effective{Env: map[string]string{}, Timeout: 20 * time.Minute, Retries: 1, FreeMemory: device.DefaultFree, DeviceWait: device.DefaultPatience}
 	for _, layer := range layers {
 		maps.Copy(effective.Env, layer.Env)
-		if layer.Timeout != nil {
-			effective.Timeout = layer.Timeout.Duration
-		}
-		if layer.Retries != nil {
-			effective.Retries = *layer.Retries
-		}
-		if layer.FreeMemory != nil {
-			effective.FreeMemory = *layer.FreeMemory
-		}
-		if layer.DeviceWait != nil {
-			effective.DeviceWait = layer.DeviceWait.Duration
-		}
+		effective.Timeout = valueOr(layer.Timeout, Duration{effective.Timeout}).Duration
+		effective.Retries = valueOr(layer.Retries, effective.Retries)
+		effective.FreeMemory = valueOr(layer.FreeMemory, effective.FreeMemory)
+		effective.DeviceWait = valueOr(layer.DeviceWait, Duration{effective.DeviceWait}).Duration
 	}
 	return effective
 }

@@ -78,3 +78,11 @@ func (r *Regexps) UnmarshalYAML(node *yaml.Node) error {
 	}
 	return nil
 }
+
+// valueOr returns what was written for an optional key, or else the fallback.
+func valueOr[T any](written *T, fallback T) T {
+	if written == nil {
+		return fallback
+	}
+	return *written
+}

@@ -9,20 +9,10 @@ type Watch struct {
 }
 
 // MaxAttempts returns the cap on attempts in a row that are lost to the fleet.
-func (w Watch) MaxAttempts() int {
-	if w.Attempts == nil {
-		return 2
-	}
-	return *w.Attempts
-}
+func (w Watch) MaxAttempts() int { return valueOr(w.Attempts, 2) }
 
 // MaxAtOnce returns how many re-dispatches the brake lets through.
-func (w Watch) MaxAtOnce() int {
-	if w.AtOnce == nil {
-		return 10
-	}
-	return *w.AtOnce
-}
+func (w Watch) MaxAtOnce() int { return valueOr(w.AtOnce, 10) }
 
 func (w Watch) check(at place) {
 	at.key("attempts").within(w.MaxAttempts(), 1, 10)

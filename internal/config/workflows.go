@@ -1,7 +1,6 @@
 package config
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -46,10 +45,7 @@ type PipelineJobs struct {
 
 // InstallLimit returns how long install may take.
 func (w Workflows) InstallLimit() time.Duration {
-	if w.InstallTimeout == nil {
-		return time.Hour
-	}
-	return w.InstallTimeout.Duration
+	return valueOr(w.InstallTimeout, Duration{time.Hour}).Duration
 }
 
 // LocalAction reports whether the Action is a copy in the repository, which a job must check out first.
@@ -107,13 +103,6 @@ func (j PipelineJobs) check(at place, events List) {
 			}
 			seen[name] = true
 		}
-	}
-}
-
-// like checks a value, if there is one, against a pattern.
-func (p place) like(value, pattern, fix string) {
-	if value != "" && !regexp.MustCompile(`^(?:`+pattern+`)$`).MatchString(value) {
-		p.failf("cannot be %q; %s", value, fix)
 	}
 }
 

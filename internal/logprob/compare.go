@@ -88,7 +88,7 @@ func (m *Mismatch) judge(top []Token) error {
 	case len(top) == 0:
 		m.Reason = "the tokens differ, and the candidate has no top logprobs"
 	default:
-		m.Reason = fmt.Sprintf("the baseline's token is not in the candidate's top %d", TopK)
+		m.Reason = fmt.Sprintf("the baseline's token is not in the candidate's top %d", topK)
 		if m.InTop = lookUp(want, got, top); m.InTop != nil {
 			m.Reason = beyond(want.Logprob, *m.InTop, m.Limit)
 		}
@@ -96,7 +96,7 @@ func (m *Mismatch) judge(top []Token) error {
 	return nil
 }
 
-// lookUp returns the logprob of want among the TopK likeliest tokens, where another was chosen.
+// lookUp returns the logprob of want among the topK likeliest tokens, where another was chosen.
 func lookUp(want, chosen Token, top []Token) *Value {
 	var found *Value
 	for _, entry := range top {
@@ -112,7 +112,7 @@ func lookUp(want, chosen Token, top []Token) *Value {
 			likelier++
 		}
 	}
-	if likelier >= TopK {
+	if likelier >= topK {
 		return nil
 	}
 	return found

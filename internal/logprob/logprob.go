@@ -13,7 +13,7 @@ import (
 const (
 	DefaultAtol   = 0.0689
 	DefaultTokens = 3
-	TopK          = 20
+	topK          = 20
 )
 
 // Completion is what a server generated for one prompt.

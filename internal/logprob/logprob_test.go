@@ -36,7 +36,7 @@ const (
 func TestCompare(t *testing.T) {
 	base := run("1:-0.5", "2:-1", "3:-2")
 	crowd := ""
-	for id := range TopK - 1 {
+	for id := range topK - 1 {
 		crowd += fmt.Sprintf(" %d:-0.99", 100+id)
 	}
 	withIDs := func(ids string) string {

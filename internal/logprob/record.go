@@ -85,15 +85,15 @@ func (r Recorder) request(endpoint, prompt string) map[string]any {
 	if endpoint == generatePath {
 		return map[string]any{
 			"text": prompt, "sampling_params": map[string]any{"temperature": 0, "max_new_tokens": r.Tokens},
-			"return_logprob": true, "top_logprobs_num": TopK, "return_text_in_logprobs": true,
+			"return_logprob": true, "top_logprobs_num": topK, "return_text_in_logprobs": true,
 		}
 	}
 	request := map[string]any{"model": r.Model, "temperature": 0, "max_tokens": r.Tokens, "return_tokens_as_token_ids": true}
 	if endpoint == chatPath {
 		request["messages"] = []map[string]string{{"role": "user", "content": prompt}}
-		request["logprobs"], request["top_logprobs"] = true, TopK
+		request["logprobs"], request["top_logprobs"] = true, topK
 	} else {
-		request["prompt"], request["logprobs"] = prompt, TopK
+		request["prompt"], request["logprobs"] = prompt, topK
 	}
 	return request
 }

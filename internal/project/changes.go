@@ -11,12 +11,12 @@ import (
 	"github.com/shardline/shardline/internal/textfile"
 )
 
-// MaxChangesSize is the largest list of changed paths that is read, in bytes.
-const MaxChangesSize = 16 << 20
+// maxChangesSize is the largest list of changed paths that is read, in bytes.
+const maxChangesSize = 16 << 20
 
 // ReadChanges reads a list of changed paths, one a line, as "git diff --name-only" prints it.
 func ReadChanges(file string) ([]string, error) {
-	text, err := textfile.Read(file, MaxChangesSize)
+	text, err := textfile.Read(file, maxChangesSize)
 	if err != nil {
 		return nil, err
 	}

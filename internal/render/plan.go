@@ -26,7 +26,7 @@ func Plan(w io.Writer, plan *shards.Plan) {
 	if len(plan.Shards) > 0 {
 		fmt.Fprintln(w)
 		table.Render()
-		fmt.Fprintf(w, "\n%s\n", Forecast(plan.Forecast))
+		fmt.Fprintf(w, "\n%s\n", forecast(plan.Forecast))
 	}
 	skipped(w, plan.Skipped)
 	if len(plan.Problems) > 0 {
@@ -35,8 +35,8 @@ func Plan(w io.Writer, plan *shards.Plan) {
 	}
 }
 
-// Forecast returns two sentences on the time to green.
-func Forecast(f shards.Forecast) string {
+// forecast returns two sentences on the time to green.
+func forecast(f shards.Forecast) string {
 	gain := "save nothing"
 	if f.OneMoreRunner > 0 {
 		gain = "save " + Duration(f.OneMoreRunner)

@@ -21,7 +21,7 @@ import (
 // The largest files that are read, in bytes.
 const (
 	MaxPlanSize    = 64 << 20
-	MaxJournalSize = 64 << 20
+	maxJournalSize = 64 << 20
 )
 
 const journalName = "journal.jsonl"
@@ -57,7 +57,7 @@ func Read(dir string, plan *shards.Plan) (*shards.Journal, error) {
 		} else if err != nil || !entry.Type().IsRegular() || !strings.HasSuffix(path, ".jsonl") {
 			return DiskError(err)
 		}
-		text, err := textfile.Read(path, MaxJournalSize)
+		text, err := textfile.Read(path, maxJournalSize)
 		if err != nil {
 			return err
 		}

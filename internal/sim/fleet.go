@@ -2,6 +2,7 @@ package sim
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -43,10 +44,7 @@ func FleetFor(p Pipeline, load float64, random *rand.Rand) Fleet {
 // The first tenth only fills the queues.
 func (f Fleet) Serve(p Pipeline, runs int, random *rand.Rand) (green, red float64) {
 	p = slices.DeleteFunc(slices.Clone(p), func(stage []Job) bool { return len(stage) == 0 })
-	s := &service{pipeline: p, random: random, free: Fleet{}, queues: map[string][]*task{}}
-	for pool, runners := range f {
-		s.free[pool] = runners
-	}
+	s := &service{pipeline: p, random: random, free: maps.Clone(f), queues: map[string][]*task{}}
 	all, breakable, arrival := make([]*run, runs), p.Breakable(), 0.0
 	for i := range all {
 		arrival += random.ExpFloat64() / runsPerSecond

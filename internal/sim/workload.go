@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"github.com/shardline/shardline/internal/config"
@@ -96,23 +97,19 @@ func (w Workload) Drifted(sigma float64, random *rand.Rand) Workload {
 
 // Informed returns the workload with its true means declared.
 func (w Workload) Informed() Workload {
-	tests := make([]shards.Test, len(w.Tests))
+	w.Tests = slices.Clone(w.Tests)
 	for i, test := range w.Tests {
-		tests[i] = test
-		tests[i].EstTime = w.mean(test.TestID, test.EstTime)
+		w.Tests[i].EstTime = w.mean(test.TestID, test.EstTime)
 	}
-	w.Tests = tests
 	return w
 }
 
 // WithSetup returns the workload with that set-up time in every pool.
 func (w Workload) WithSetup(seconds float64) Workload {
-	pools := make(shards.Pools, len(w.Pools))
-	for i, pool := range w.Pools {
-		pools[i] = pool
-		pools[i].Setup = seconds
+	w.Pools = slices.Clone(w.Pools)
+	for i := range w.Pools {
+		w.Pools[i].Setup = seconds
 	}
-	w.Pools = pools
 	return w
 }
 
