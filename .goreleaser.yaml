@@ -10,10 +10,21 @@ builds:
     ldflags: [-s -w] # Go itself records the tag, for --version
     mod_timestamp: "{{ .CommitTimestamp }}"
 
-# Bare binaries, named as scripts/install.sh expects: a job's container may have no tar.
 archives:
-  - formats: [binary]
+  - id: for-people
+    formats: [tar.gz]
+    files: [LICENSE, README.md, CHANGELOG.md, docs]
+  # Bare binaries, named as scripts/install.sh expects: a job's container may have no tar.
+  - id: for-the-action
+    formats: [binary]
     name_template: "shardline_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
+
+changelog:
+  disable: true # CHANGELOG.md says it in fewer words than the commits
+
+release:
+  prerelease: auto
+  header: "What is new: [CHANGELOG.md]({{ trimsuffix .GitURL \".git\" }}/blob/{{ .Tag }}/CHANGELOG.md)"
 
 checksum:
   name_template: checksums.txt

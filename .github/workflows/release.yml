@@ -21,6 +21,7 @@ jobs:
         with:
           go-version-file: go.mod
           cache: false
+      - run: go test ./...
       - name: Publish the binaries
         run: go run github.com/goreleaser/goreleaser/v2@v2.11.2 release --clean
         env:
