@@ -50,7 +50,7 @@ func (a *app) checkCommand() *cobra.Command {
 }
 
 func (a *app) check(ctx context.Context) (problems []shards.Problem, tests int, err error) {
-	cfg, err := config.Load(a.configPath())
+	cfg, err := a.loadConfig()
 	faults, faulty := errors.AsType[config.Problems](err)
 	if err != nil && !faulty {
 		return nil, 0, err
@@ -69,5 +69,5 @@ func (a *app) check(ctx context.Context) (problems []shards.Problem, tests int, 
 	case faulty: // with a pool or pipeline misread, only what each file shows by itself is reliable
 		return append(faults, p.Problems...), len(p.Tests), nil
 	}
-	return slices.Concat(p.Check(a.configPath()), p.CheckQuarantine(a.configPath(), time.Now()), scaffold.Check(a.root, cfg, a.configInRepository())), len(p.Tests), nil
+	return slices.Concat(p.Check(a.configPath()), p.Strays(), p.CheckQuarantine(a.configPath(), time.Now()), scaffold.Check(a.root, cfg, a.configInRepository())), len(p.Tests), nil
 }

@@ -64,10 +64,12 @@ func (a *app) rootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	a.addCompletions(root)
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
+	addBuiltins(root)
+	explainWrongCalls(root)
+	a.addCompletions(root)
 	return root
 }
 

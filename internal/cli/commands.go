@@ -9,11 +9,12 @@ type commandGroup struct {
 
 func (a *app) commandGroups() []commandGroup {
 	return []commandGroup{
+		{"Setting up:", []*cobra.Command{a.initCommand(), a.markersCommand(), a.schemaCommand()}},
+
 		{"Tests:", []*cobra.Command{
 			a.localCommand(),
 			a.listCommand(),
 			a.checkCommand(),
-			a.schemaCommand(),
 			a.planCommand(),
 			a.runCommand(),
 			a.verdictCommand(),
@@ -23,7 +24,6 @@ func (a *app) commandGroups() []commandGroup {
 		{"Accelerators:", []*cobra.Command{a.devicesCommand(), a.logprobsCommand()}},
 
 		{"In GitHub Actions:", []*cobra.Command{
-			a.initCommand(),
 			a.actionCommand(),
 			a.commentCommand(),
 			a.watchCommand(),

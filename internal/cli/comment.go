@@ -2,13 +2,10 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 
 	"github.com/spf13/cobra"
 
 	"github.com/shardline/shardline/internal/chatops"
-	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/github"
 )
 
@@ -16,7 +13,7 @@ func (a *app) commentCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "comment",
 		Short: "Carry out the commands in a comment on a pull request",
-		Long: `Handles the issue_comment event that the GITHUB_* variables describe, in a checkout of the default branch.
+		Long: `Handle the issue_comment event that the GITHUB_* variables describe, in a checkout of the default branch.
 It needs no configuration. A refusal is an answer to the commenter, and ends with status 0.`,
 		Example: "  shardline comment",
 		Args:    cobra.NoArgs,
@@ -31,28 +28,10 @@ func (a *app) onEvent(handle func(chatops.Desk, context.Context, github.Event) e
 		if err != nil {
 			return err
 		}
-		desk, err := a.desk(cmd.Context())
+		desk, err := a.desk(cmd.Context(), fromCheckout)
 		if err != nil {
 			return err
 		}
 		return handle(desk, cmd.Context(), event)
 	}
-}
-
-// desk does without a configuration, and with the sound part of a faulty one: a rerun may be what lets its repair merge.
-func (a *app) desk(ctx context.Context) (chatops.Desk, error) {
-	cfg, err := config.Load(a.configPath())
-	desk := chatops.Desk{Root: a.root, Config: cfg, Logf: a.logf}
-	switch missing := errors.Is(err, fs.ErrNotExist); {
-	case missing && a.configFile != "":
-		return desk, err
-	case err != nil && !missing:
-		a.logf("shardline: %v", err)
-		desk.ConfigErr = err
-	}
-	if cfg == nil {
-		desk.Config = &config.Config{}
-	}
-	desk.Client, err = a.github(ctx)
-	return desk, err
 }

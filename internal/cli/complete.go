@@ -15,6 +15,9 @@ import (
 func (a *app) addCompletions(cmd *cobra.Command) {
 	backends := cobra.FixedCompletions(shards.Backends(), cobra.ShellCompDirectiveNoFileComp)
 	files := a.completeFrom(func(p *project.Project) []string { return p.Files })
+	if cmd.Name() == "coverage" { // elsewhere --backend names the kind of device
+		_ = cmd.RegisterFlagCompletionFunc("backend", backends)
+	}
 	for flag, complete := range map[string]cobra.CompletionFunc{
 		"pipeline": a.completeFrom(func(p *project.Project) []string { return p.Config.PipelineNames() }),
 		"pool":     a.completeFrom(func(p *project.Project) []string { return slices.Sorted(maps.Keys(p.Config.Pools)) }),
@@ -23,10 +26,14 @@ func (a *app) addCompletions(cmd *cobra.Command) {
 		"hw":       backends,
 		"backend":  cobra.FixedCompletions([]string{"npu", "cuda"}, cobra.ShellCompDirectiveNoFileComp),
 	} {
-		_ = cmd.RegisterFlagCompletionFunc(flag, complete) // fails for a flag that this command lacks
+		_ = cmd.RegisterFlagCompletionFunc(flag, complete) // fails for a flag that this command lacks, or that has its function
 	}
-	if strings.Contains(cmd.Use, "TEST") {
+	_, _ = cmd.MarkFlagDirname("results"), cmd.MarkPersistentFlagDirname("directory") // likewise
+	switch {
+	case strings.Contains(cmd.Use, "TEST"):
 		cmd.ValidArgsFunction = files
+	case cmd.ValidArgsFunction == nil && (cmd.Use == cmd.Name() || strings.Contains(cmd.Use, "PULL")):
+		cmd.ValidArgsFunction = cobra.NoFileCompletions
 	}
 	for _, child := range cmd.Commands() {
 		a.addCompletions(child)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -73,6 +74,9 @@ func TestEveryCommandHasAWorkingExampleAndIsInTheManual(t *testing.T) {
 		checkCalls(t, filepath.Base(path), strings.Join(blocks(page, "sh"), "\n"))
 	}
 	for _, cmd := range descendants((&app{}).rootCommand()) {
+		if cmd.Name() == "help" || cmd.Parent().Name() == "completion" { // cobra's own
+			continue
+		}
 		if checkCalls(t, cmd.CommandPath(), cmd.Example) == 0 && !strings.Contains(cmd.Example, cmd.CommandPath()) {
 			t.Errorf("%s has no example", cmd.CommandPath())
 		}
@@ -195,5 +199,22 @@ func TestShellsCompleteTheProjectsNames(t *testing.T) {
 			t.Errorf("%s: %q", typed, got)
 		}
 	}
+	for typed, want := range map[string]cobra.ShellCompDirective{
+		"check ": cobra.ShellCompDirectiveNoFileComp, "status ": cobra.ShellCompDirectiveNoFileComp,
+		"run --results ": cobra.ShellCompDirectiveFilterDirs, "check -C ": cobra.ShellCompDirectiveFilterDirs,
+	} {
+		c.shardline(0, append([]string{cobra.ShellCompRequestCmd}, strings.Split(typed, " ")...)...).says(fmt.Sprintf(":%d\n", want))
+	}
+	c.shardline(0, cobra.ShellCompRequestCmd, "coverage", "--backend", "").says("xpu")
 	c.shardline(0, "completion", "bash").says("__start_shardline")
+}
+
+func TestAWrongCallShowsARightOne(t *testing.T) {
+	t.Parallel()
+	c := newCheckout(t, onePool, nil)
+	for _, call := range []string{"cancel", "flaky 3d", "check --jsn", "verdict", "run --hw cpu", "logprobs a", "completion nope", "help nope"} {
+		args := strings.Fields(call)
+		c.shardline(2, args...).says("Usage: shardline "+args[0], `"shardline `+args[0]+` --help"`)
+	}
+	c.shardline(0, "help", "devices", "wait").says("shardline devices wait")
 }

@@ -114,3 +114,34 @@ func TestInitFollowsTheConfigurationAndSparesEdits(t *testing.T) {
 		t.Error("init touched a workflow that was never its own")
 	}
 }
+
+func TestANewProjectFromItsMarkersToGreen(t *testing.T) {
+	t.Parallel()
+	const body = "import unittest, tiny\nclass T(unittest.TestCase):\n    def test(self): pass\nif __name__ == '__main__':\n    unittest.main()\n"
+	c := newCheckout(t, "", map[string]string{"tiny/__init__.py": "", "tests/test_a.py": body}).withoutConfig()
+	c.shardline(0, "init").says("shardline markers", "Then delete "+config.DefaultPath)
+	c.write(map[string]string{
+		"tiny/ci.py":      c.shardline(0, "markers").stdout,
+		"tests/test_a.py": "from tiny.ci import register_cpu_ci\nregister_cpu_ci(1, stage='base', runner_config='cpu')\n" + body,
+	})
+	c.shardline(2, "local").says("delete this file")
+	c.withoutConfig().shardline(0, "init").omits("shardline markers")
+	c.shardline(0, "local").says("Green: 1 passed")
+
+	c.write(map[string]string{"tests/deep/b_test.py": c.read("tests/test_a.py"), "tests/helper.py": "", "manual/test_c.py": c.read("tests/test_a.py")})
+	c.shardline(0, "check").says("tests/deep/b_test.py:2: warning: this file never runs").omits("helper").omits("manual")
+	c.shardline(2, "-C", c.path("tests/deep"), "check").says("add -C " + c.root).omits("init")
+}
+
+func TestInitTakesOverFromRunSuite(t *testing.T) {
+	t.Parallel()
+	c := newCheckout(t, "", map[string]string{
+		"test/run_suite.py":           "",
+		"test/r/test_a.py":            script(`register_npu_ci(9, "base-test-npu")`, "print()"),
+		"test/r/test_b.py":            script(`register_npu_ci(9, "nightly-b", nightly=True)`, "print()"),
+		".github/workflows/slash.yml": "on: issue_comment # /rerun-failed-ci",
+		".github/workflows/stale.yml": "on: issue_comment",
+	}).withoutConfig()
+	c.shardline(0, "init").says("1 pool and", "Remove .github/workflows/slash.yml").omits("stale.yml").omits("Remove .github/workflows/shardline")
+	output{t, c.read(config.DefaultPath), ""}.says("workdir: test\n", `suites: ["nightly-*"]`)
+}

@@ -254,3 +254,15 @@ func TestTwoGreenBranchesBreakTheDefaultBranch(t *testing.T) {
 	s.test(victim, 0)                                                       // a new run gets a new merge
 	s.shardline(0, "broken").omits("#" + number)
 }
+
+func TestLeversWorkWithoutACheckout(t *testing.T) {
+	t.Parallel()
+	hub, c := onCall(t)
+	c.shardline(2, "pause").says("has no gate.pause-issue")
+	issue := hub.AddIssue(github.Issue{}).Number
+	hub.Commit("main", "Configure", githubtest.Files{config.DefaultPath: onePool + fmt.Sprintf("gate: {pause-issue: %d}", issue)})
+	pull := hub.AddPull(github.PullRequest{}, nil).Number
+	hub.AddPullRun(pull, workflows.File("pr"), githubtest.Job("test", github.Failure))
+	c.shardline(0, "pause").says("CI is paused")
+	c.shardline(1, "rerun", strconv.Itoa(pull)).says("paused")
+}

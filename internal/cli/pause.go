@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/gate"
 	"github.com/shardline/shardline/internal/github"
 )
@@ -39,15 +38,13 @@ func (a *app) switchCommand(paused bool, cmd *cobra.Command) *cobra.Command {
 }
 
 func (a *app) setPause(ctx context.Context, paused bool, minBase string) error {
-	cfg, err := config.Load(a.configPath())
+	desk, err := a.desk(ctx, fromAnywhere)
 	if err != nil {
 		return err
-	} else if cfg.Gate.PauseIssue == 0 {
-		return fmt.Errorf("%s has no gate.pause-issue; open an issue for announcing maintenance, and give its number there", a.configPath())
 	}
-	client, err := a.github(ctx)
-	if err != nil {
-		return err
+	cfg, client := desk.Config, desk.Client
+	if cfg.Gate.PauseIssue == 0 {
+		return fmt.Errorf("%s has no gate.pause-issue; open an issue for announcing maintenance, and give its number there", a.configPath())
 	}
 	issue, err := client.Issue(ctx, cfg.Gate.PauseIssue)
 	if err != nil {

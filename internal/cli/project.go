@@ -3,11 +3,14 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
 	"github.com/shardline/shardline/internal/config"
@@ -31,14 +34,27 @@ func (a *app) configInRepository() string {
 	return config.DefaultPath
 }
 
-// testConfig loads a configuration that says where the tests are.
-func (a *app) testConfig() (*config.Config, error) {
+// loadConfig reads the configuration. Called in a subfolder of a project, it says where the root is.
+func (a *app) loadConfig() (*config.Config, error) {
 	if _, err := os.ReadDir(a.root); err != nil {
 		return nil, fmt.Errorf("-C: %w", err)
 	}
 	cfg, err := config.Load(a.configPath())
+	if errors.Is(err, fs.ErrNotExist) && a.configFile == "" {
+		for dir, _ := filepath.Abs(a.root); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+			if _, err := os.Stat(filepath.Join(dir, config.DefaultPath)); err == nil {
+				return nil, fmt.Errorf("no configuration at %s; the project's root is further up, so add -C %s", a.configPath(), shellescape.Quote(dir))
+			}
+		}
+	}
+	return cfg, err
+}
+
+// testConfig loads a configuration that says where the tests are.
+func (a *app) testConfig() (*config.Config, error) {
+	cfg, err := a.loadConfig()
 	if err == nil && !cfg.HasTests() {
-		return nil, config.Problems{{File: a.configPath(), Message: "tests is missing; add tests.include, a pool and a pipeline"}}
+		return nil, config.Problems{{File: a.configPath(), Message: `tests is missing; add tests.include, a pool and a pipeline, or delete this file and let "shardline init" propose them`}}
 	}
 	return cfg, err
 }

@@ -45,7 +45,7 @@ func (a *app) rerunCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rerun PULL... | --machine-faults",
 		Short: "Re-run what failed on pull requests, as /rerun-failed-ci does",
-		Long: `Re-runs what failed, was cancelled or timed out in the newest run of each workflow on the head commit.
+		Long: `Re-run what failed, was cancelled or timed out in the newest run of each workflow on the head commit.
 The status is 1 if a run could not be restarted. Unlike the comment, this does not wait for an unfinished run.`,
 		Example: "  shardline rerun 1234\n  shardline rerun --dry-run 1234 1240\n  shardline rerun --machine-faults --since 3h",
 	}
@@ -108,7 +108,7 @@ func (a *app) runsCommand(cmd *cobra.Command, work runsWork) *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	yes := cmd.Flags().BoolP("yes", "y", false, fmt.Sprintf("do not ask before acting on more than %d runs", largeBatch))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		desk, err := a.desk(cmd.Context())
+		desk, err := a.desk(cmd.Context(), fromAnywhere)
 		if err != nil {
 			return err
 		}

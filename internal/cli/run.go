@@ -32,7 +32,7 @@ func (a *app) runCommand() *cobra.Command {
 	var options runOptions
 	var suite suiteOptions
 	cmd := &cobra.Command{
-		Use:   "run",
+		Use:   "run [TEST...]",
 		Short: "Run one shard of a plan, or one suite",
 		Long: `Run one shard of a plan, going on from what the results folder holds: no pass is repeated.
 Status 3 means that this machine is at fault, and that the remaining tests are handed back.

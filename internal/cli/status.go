@@ -21,9 +21,9 @@ type statusOptions struct {
 func (a *app) statusCommand() *cobra.Command {
 	var options statusOptions
 	cmd := &cobra.Command{
-		Use:   "status PULL-REQUEST",
+		Use:   "status PULL",
 		Short: "Say why a pull request is red, and what to do next",
-		Long:  "Shows what the CI States comment shows, as of now. The status is 1 if a run has not passed or cannot start.",
+		Long:  "Show what the CI States comment shows, as of now. The status is 1 if a run has not passed or cannot start.",
 		Example: `  shardline status 1234
   shardline status 1234 --watch`,
 		Args: cobra.ExactArgs(1),
@@ -45,7 +45,7 @@ func (a *app) statusCommand() *cobra.Command {
 }
 
 func (a *app) status(ctx context.Context, number int, options statusOptions) error {
-	desk, err := a.desk(ctx)
+	desk, err := a.desk(ctx, fromAnywhere)
 	if err != nil {
 		return err
 	}

@@ -7,5 +7,5 @@ func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}
-	return "unknown (built from a copy of the source)"
+	return "unknown (built outside a git clone, or with -buildvcs=false)"
 }

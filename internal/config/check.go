@@ -73,7 +73,7 @@ func (p Pool) check(at place) {
 func (p Pipeline) check(at place) {
 	at.key("suites").require(len(p.Suites), "give the globs of the suites to run")
 	for _, event := range p.Events {
-		at.key("events").oneOf(event, []string{"pull_request", "merge_group", "push", "schedule", "workflow_dispatch"})
+		at.key("events").oneOf(event, events())
 	}
 	p.PipelineJobs.check(at, p.Events)
 	p.Settings.check(at)
@@ -116,4 +116,9 @@ func (p place) insideRoot(path string) {
 	if path != "" && !filepath.IsLocal(path) {
 		p.failf("has %q, which leads out of the repository; give a path relative to its root", path)
 	}
+}
+
+// events returns those that can start a pipeline.
+func events() []string {
+	return []string{"pull_request", "merge_group", "push", "schedule", "workflow_dispatch"}
 }

@@ -1,6 +1,10 @@
 package config
 
-import "reflect"
+import (
+	"reflect"
+
+	"github.com/shardline/shardline/shards"
+)
 
 type schema = map[string]any
 
@@ -19,7 +23,7 @@ func schemaOf(t reflect.Type) schema {
 	case reflect.TypeFor[List](), reflect.TypeFor[Globs](), reflect.TypeFor[Regexps]():
 		return schema{"type": []string{"string", "array"}, "items": text}
 	case reflect.TypeFor[Duration]():
-		return schema{"type": []string{"string", "integer"}, "pattern": `^(0|([0-9.]+([hHmMsS]|ms))+)$`, "minimum": 0, "maximum": 0}
+		return schema{"anyOf": []schema{{"type": "string", "pattern": `^(0|([0-9.]+([hHmMsS]|ms))+)$`}, {"const": 0}}, "examples": []string{"90s", "20m", "1h30m"}}
 	case reflect.TypeFor[Date]():
 		return schema{"type": "string", "format": "date"}
 	}
@@ -30,9 +34,12 @@ func schemaOf(t reflect.Type) schema {
 		properties := schema{}
 		for key, field := range fieldsByKey(t) {
 			property := schemaOf(field.Type)
+			if values := allowedValues(key); values != nil {
+				property["anyOf"] = []schema{{"enum": values}, {"type": "array", "items": schema{"enum": values}}}
+			}
 			property["description"], properties[key] = field.Tag.Get("doc"), property
 		}
-		return schema{"type": []string{"object", "null"}, "properties": properties, "additionalProperties": false}
+		return schema{"type": []string{"object", "null"}, "properties": properties, "additionalProperties": false, "required": requiredKeys(t)}
 	case reflect.Map:
 		return schema{"type": []string{"object", "null"}, "additionalProperties": schemaOf(t.Elem())}
 	case reflect.Slice:
@@ -46,4 +53,19 @@ func schemaOf(t reflect.Type) schema {
 	default:
 		return text
 	}
+}
+
+// allowedValues returns the values that a key may have, if they are few.
+func allowedValues(key string) []string {
+	return map[string][]string{"backend": shards.Backends(), "backends": shards.Backends(), "events": events()}[key]
+}
+
+func requiredKeys(t reflect.Type) []string {
+	switch t {
+	case reflect.TypeFor[Pool]():
+		return []string{"backend", "suites", "runs-on"}
+	case reflect.TypeFor[Pipeline]():
+		return []string{"suites"}
+	}
+	return []string{}
 }

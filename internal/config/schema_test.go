@@ -54,3 +54,17 @@ func TestSchemaTakesRealConfigurations(t *testing.T) {
 		}
 	}
 }
+
+func TestSchemaKnowsNamesAndRequiredKeys(t *testing.T) {
+	for text, valid := range map[string]bool{
+		"pools: {a: {backend: npu, suites: x, runs-on: y}}":  true,
+		"pools: {a: {backend: npuu, suites: x, runs-on: y}}": false,
+		"pools: {a: {backend: npu, suites: x}}":              false,
+		"pipelines: {pr: {suites: x, events: push}}":         true,
+		"pipelines: {pr: {suites: x, events: [pusj]}}":       false,
+	} {
+		if err := validate(t, text); (err == nil) != valid {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
+}

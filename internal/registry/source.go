@@ -16,6 +16,9 @@ type Source struct {
 	ExtraKeywords    []string // accepted with any value, and ignored
 }
 
+// Foreign returns the globs of folders that hold other projects' code.
+func Foreign() []string { return []string{"**/node_modules/**", "**/site-packages/**"} }
+
 // Matches reports whether the globs take a file. As in a shell, wildcards pass over names that start with a dot,
 // such as editors' lock files and .venv.
 func (s Source) Matches(file string) bool {

@@ -119,19 +119,19 @@ func Check(root string, c *config.Config, configPath string) (problems []shards.
 	return problems
 }
 
-func exists(root, pattern string) bool {
-	found, _ := fs.Glob(os.DirFS(root), path.Clean(pattern)) // the configuration allows no malformed one
+func exists(fsys fs.FS, pattern string) bool {
+	found, _ := fs.Glob(fsys, path.Clean(pattern)) // the configuration allows no malformed one
 	return len(found) > 0
 }
 
 func lacksAction(root string, c *config.Config) bool {
-	return c.Workflows.LocalAction() && !exists(root, c.Workflows.Action+"/action.y*ml")
+	return c.Workflows.LocalAction() && !exists(os.DirFS(root), c.Workflows.Action+"/action.y*ml")
 }
 
 // missing names the project's own files that the workflows use, and that it has yet to supply.
 func missing(root string, c *config.Config) (problems []string) {
 	need := func(pattern, message string) {
-		if !exists(root, pattern) {
+		if !exists(os.DirFS(root), pattern) {
 			problems = append(problems, message)
 		}
 	}

@@ -33,6 +33,10 @@ type Proposal struct {
 	Manifest         string
 	Include, Exclude []string
 	Pools            shards.Pools
+	// RunSuite says that the tests are used to SGLang's test/run_suite.py.
+	RunSuite bool
+	// Unpackaged says that the root holds a Python package, and no means to install it.
+	Unpackaged bool
 	// Suites holds the suites' globs for each of the pipelines pr, extra and nightly.
 	Suites map[string][]string
 	First  []string
@@ -55,13 +59,17 @@ func Propose(fsys fs.FS, actionPath string) (Proposal, error) {
 	if _, err := fs.Stat(fsys, usualManifest); !errors.Is(err, fs.ErrNotExist) {
 		return fromManifest(fsys)
 	}
-	foreign := []string{"**/node_modules/**", "**/site-packages/**", path.Clean(actionPath) + "/**"}
+	foreign := append(registry.Foreign(), path.Clean(actionPath)+"/**")
 	tree, err := registry.Scan(fsys, registry.Source{Include: []string{"**/*.py"}, Exclude: foreign})
 	if err != nil {
 		return Proposal{}, err
 	}
 	tests := slices.DeleteFunc(slices.Clone(tree.Tests), func(t shards.Test) bool { return strings.TrimSpace(t.Suite) == "" })
-	p := Proposal{Pools: proposePools(tests)}
+	p := Proposal{
+		Pools:      proposePools(tests),
+		RunSuite:   exists(fsys, "test/run_suite.py"),
+		Unpackaged: exists(fsys, "*/__init__.py") && !exists(fsys, "pyproject.toml") && !exists(fsys, "setup.py"),
+	}
 	p.Include, p.Exclude = proposeGlobs(fsys, tree)
 	p.Suites, p.First = proposePipelines(tests)
 	return p, nil
@@ -90,7 +98,7 @@ func proposePools(tests []shards.Test) (pools shards.Pools) {
 		if at := strings.LastIndex(test.Suite, "-test-"); at >= 0 && !strings.Contains(test.Suite, "/") {
 			k.runner, glob = test.Suite[at+len("-test-"):], "*"+literal(test.Suite[at:])
 		}
-		if k.backend == "cpu" || !shards.ValidName(k.backend+"-"+k.runner) {
+		if k.backend == "cpu" || k.runner == k.backend || !shards.ValidName(k.backend+"-"+k.runner) {
 			k.runner = ""
 		}
 		suites[k] = append(suites[k], glob)
@@ -131,6 +139,8 @@ func proposePipelines(tests []shards.Test) (suites map[string][]string, first []
 		}
 		pipeline := "pr"
 		switch {
+		case strings.HasPrefix(glob, "nightly-") && !strings.Contains(glob, "/"):
+			pipeline, glob = "nightly", "nightly-*"
 		case periodic.MatchString(glob):
 			pipeline = "nightly"
 		case test.Nightly: // one such test must not bring its whole stage along

@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+
+	"github.com/shardline/shardline/internal/chatops"
+	"github.com/shardline/shardline/internal/config"
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/textfile"
+)
+
+// configSource says where a command that works on GitHub looks for the configuration.
+type configSource int
+
+const (
+	fromCheckout configSource = iota
+	// fromAnywhere takes the default branch's where the root has none, since on call may have no checkout.
+	fromAnywhere
+)
+
+// desk does without a configuration, and with the sound part of a faulty one: a rerun may be what lets its repair merge.
+func (a *app) desk(ctx context.Context, source configSource) (chatops.Desk, error) {
+	cfg, configErr := config.Load(a.configPath())
+	missing := errors.Is(configErr, fs.ErrNotExist)
+	if missing && a.configFile != "" {
+		return chatops.Desk{}, configErr
+	}
+	client, err := a.github(ctx)
+	if err != nil {
+		return chatops.Desk{}, err
+	}
+	if missing && source == fromAnywhere {
+		text, err := client.File(ctx, config.DefaultPath, "", config.MaxSize)
+		if err == nil {
+			text, err = textfile.Decode(text)
+		}
+		if missing = errors.Is(err, github.ErrNotFound); err != nil && !missing {
+			return chatops.Desk{}, err
+		}
+		cfg, configErr = config.Parse(config.DefaultPath+" on the default branch", text)
+	}
+	desk := chatops.Desk{Root: a.root, Config: &config.Config{}, Client: client, Logf: a.logf}
+	if missing {
+		return desk, nil
+	}
+	if desk.ConfigErr = configErr; configErr != nil {
+		a.logf("shardline: %v", configErr)
+	}
+	if cfg != nil {
+		desk.Config = cfg
+	}
+	return desk, nil
+}

@@ -1,0 +1,19 @@
+package scaffold
+
+import (
+	_ "embed"
+
+	"github.com/shardline/shardline/shards"
+)
+
+//go:embed markers.py
+var markerFunction string
+
+// Markers returns a Python module from which tests can import the register function of each backend.
+func Markers() string {
+	module := markerFunction + "\n\n"
+	for _, backend := range shards.Backends() {
+		module += "register_" + backend + "_ci = _marker\n"
+	}
+	return module
+}
