@@ -150,3 +150,16 @@ func TestResultIsPostedOnce(t *testing.T) {
 		w.wantAnswer(event, succeeded, run.URL, fmt.Sprintf("Result of #%d: failure.", w.pull.Number))
 	}
 }
+
+func TestFetchedTestsHaveLimits(t *testing.T) {
+	for want, c := range map[string]struct{ files, size int }{
+		"the limit is 4.0 MiB": {1, maxTestFileSize + 1}, "32 MiB together": {9, maxTestFileSize}, "over 200 files": {maxFiles + 1, 1},
+	} {
+		changes := githubtest.Files{}
+		for i := range c.files {
+			changes[fmt.Sprintf("test/new/test_%d.py", i)] = strings.Repeat("#", c.size)
+		}
+		w := testsWorld(t, false, changes)
+		w.wantAnswer(w.comment(maintainer, "/rerun-group new"), refused, want)
+	}
+}

@@ -18,6 +18,7 @@ import (
 
 const (
 	maxTestFileSize = 4 << 20
+	maxFetchedSize  = 32 << 20 // of all files together
 	// fewChanges is how many changed tests are read although no spec fits them, so that a typo gets the right suggestion.
 	fewChanges = 10
 )
@@ -69,17 +70,23 @@ func (t *task) headFiles(ctx context.Context, specs []string) (fs.FS, error) {
 			head.above[change.Path] = &fstest.MapFile{}
 		}
 	}
+	needed := func(file string) bool {
+		return file == manifest || slices.ContainsFunc(specs, func(spec string) bool { return fits(spec, file) })
+	}
 	if len(wanted) > fewChanges {
-		wanted = slices.DeleteFunc(wanted, func(file string) bool {
-			return file != manifest && !slices.ContainsFunc(specs, func(spec string) bool { return fits(spec, file) })
-		})
+		wanted = slices.DeleteFunc(wanted, func(file string) bool { return !needed(file) })
 	}
 	if len(wanted) > maxFiles {
 		return nil, refusal{fmt.Errorf("that is over %d files, the most that a comment can ask for", maxFiles)}
 	}
+	fetched := 0
 	for _, file := range wanted {
 		text, err := t.Client.File(ctx, file, t.pull.HeadSHA, maxTestFileSize)
-		switch {
+		switch fetched += len(text); {
+		case fetched > maxFetchedSize:
+			return nil, refusal{fmt.Errorf("the changed tests are over %d MiB together; name fewer", maxFetchedSize>>20)}
+		case errors.Is(err, github.ErrTooLarge) && needed(file):
+			return nil, refusal{err}
 		case errors.Is(err, github.ErrNotFound) || errors.Is(err, github.ErrTooLarge):
 			head.removed[file] = true
 		case err != nil:

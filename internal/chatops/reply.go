@@ -128,6 +128,10 @@ func (t *task) finish(ctx context.Context) error {
 	if len(t.paragraphs) > 0 {
 		err = t.reply(ctx)
 	}
+	if errors.Is(err, github.ErrLocked) && !t.owes.any() { // the reaction has to do
+		t.Logf("%v", err)
+		err = nil
+	}
 	if err != nil || t.interrupted {
 		return err
 	}

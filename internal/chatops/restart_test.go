@@ -254,3 +254,9 @@ func TestHelpAndAliases(t *testing.T) {
 	}
 	w.wantAnswer(w.comment(maintainer, strings.Repeat("/rerun\n", maxCommands+1)), refused, "at most 10 commands")
 }
+
+func TestAPullRequestCannotGrantItsAuthorRights(t *testing.T) {
+	w := newWorld(t, "", github.PullRequest{Fork: true}, githubtest.Files{permissions.Path: `{"` + author + `": {"can_tag_run_ci_label": true}}`})
+	w.wantAnswer(w.comment(author, "/tag-run-ci-label"), refused, "can_tag_run_ci_label")
+	w.want(0, "POST /labels")
+}

@@ -28,6 +28,8 @@ type Sweep struct {
 	Open func(number int) bool
 	// Checked reports whether a sweep that ended well has seen a comment at its present [Desk.Stage].
 	Checked func(github.Comment) bool
+	// Running, if set, reports whether an attempt is known to be under way, on the head of an open pull request.
+	Running func(run int64, attempt int) bool
 	// Result returns, as inert Markdown, how a finished run of /rerun-test went. The request comes from the run's title,
 	// and holds no tests. After an error, the next sweep asks again.
 	Result func(ctx context.Context, run github.Run, request workflows.TestsRequest) (string, error)
@@ -40,7 +42,7 @@ type Sweep struct {
 //   - The result of a run of /rerun-test is added to the reply that announced it.
 //   - A command whose handler died, or did not start within five minutes, is carried out and answered.
 //
-// A waiting rerun costs two requests, a waiting result one, and so does a command that is answered by a reaction alone
+// A waiting rerun that is not Running costs two requests, a waiting result one, and so does a command that is answered by a reaction alone
 // and not yet Checked. It goes on after an error.
 // Only one sweep may run at a time. It restarts runs, so call it before reading them.
 func (d Desk) Sweep(ctx context.Context, sweep Sweep) error {
@@ -100,7 +102,7 @@ func (d Desk) resume(ctx context.Context, o order) error {
 }
 
 func (d Desk) settle(ctx context.Context, r reply, sweep Sweep) error {
-	reruns, rerunErr := d.settleReruns(ctx, &r)
+	reruns, rerunErr := d.settleReruns(ctx, &r, sweep)
 	results, resultErr := d.settleResults(ctx, &r, sweep)
 	news := slices.Concat(reruns, results)
 	var err error
@@ -113,8 +115,8 @@ func (d Desk) settle(ctx context.Context, r reply, sweep Sweep) error {
 }
 
 // settleReruns takes from the reply what is no longer owed, and returns what to say of it.
-func (d Desk) settleReruns(ctx context.Context, r *reply) ([]string, error) {
-	if len(r.Reruns) == 0 {
+func (d Desk) settleReruns(ctx context.Context, r *reply, sweep Sweep) ([]string, error) {
+	if !slices.ContainsFunc(r.Reruns, func(o owedRerun) bool { return sweep.Running == nil || !sweep.Running(o.Run, o.Attempt) }) {
 		return nil, nil
 	}
 	pull, err := d.Client.PullRequest(ctx, r.comment.Issue)

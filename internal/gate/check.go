@@ -22,7 +22,7 @@ const (
 type Attempt struct {
 	Pipeline string
 	RunID    int64
-	// Actor started the attempt. If it is empty or the workflow token, the pull request's author counts instead.
+	// Actor started the attempt. If it is empty, the workflow token or an App, the pull request's author counts instead.
 	Actor string
 }
 
@@ -35,7 +35,7 @@ func Check(ctx context.Context, client *github.Client, rules Rules, pull github.
 	if decision, err := NewPause(client, rules.Gate).Check(ctx, pull); err != nil || !decision.Open() {
 		return decision, err
 	}
-	if attempt.Actor == "" || attempt.Actor == github.ActionsBot {
+	if attempt.Actor == "" || strings.HasSuffix(attempt.Actor, "[bot]") {
 		attempt.Actor = pull.Author.Login
 	}
 	coolDown, err := coolDownOf(ctx, client, rules, attempt.Actor)

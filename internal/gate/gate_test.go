@@ -59,6 +59,7 @@ func TestCoolDown(t *testing.T) {
 		"the last run used no runner":  {file: "{}", ago: time.Minute, stoppedAtGate: true},
 		"another pipeline":             {file: "{}", ago: time.Minute, pipeline: "extra"},
 		"a maintainer re-runs":         {file: "{}", ago: time.Minute, actor: "maintainer"},
+		"an App does":                  {file: "{}", ago: time.Hour, actor: "helper[bot]", wait: time.Hour},
 		"the token re-runs for author": {file: "{}", ago: time.Hour, actor: github.ActionsBot, wait: time.Hour},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -59,7 +59,8 @@ var calls = map[string]func(*testing.T, *github.Client, world){
 	"FullName": func(t *testing.T, c *github.Client, _ world) { same(t, c.FullName(), "acme/demo") },
 	"Rate Requests Now": func(t *testing.T, c *github.Client, w world) {
 		w.SetRateLimit(7, time.Hour)
-		same(t, value(c.Rate(t.Context())), github.Rate{Limit: 5000, Remaining: 7, Reset: w.Now().Add(time.Hour)})
+		value(c.Repository(t.Context()))
+		same(t, c.Rate(), github.Rate{Limit: 5000, Remaining: 6})
 		same(t, c.Requests(), 1)
 		same(t, c.Now(), w.Now())
 	},

@@ -23,6 +23,7 @@ var (
 	ErrAlreadyRunning = errors.New("the run has not finished")
 	ErrTooOld         = errors.New("the run is more than 30 days old")
 	ErrNotRetriable   = errors.New("the run has nothing to repeat")
+	ErrLocked         = errors.New("the conversation takes no more comments")
 	ErrFinished       = errors.New("the run has already finished")
 )
 
@@ -114,6 +115,8 @@ func causeOfForbidden(message string, needs permission) error {
 		return ErrTooOld
 	case says("cannot be retried"):
 		return ErrNotRetriable
+	case says("is locked"), says("Commenting is disabled"): // the latter after 2,500 comments
+		return ErrLocked
 	case needs != readMetadata && (says("not accessible") || says("Must have")):
 		return fmt.Errorf("%w: the token needs the permission `%s`", ErrForbidden, needs)
 	default:

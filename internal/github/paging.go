@@ -1,6 +1,7 @@
 package github
 
 import (
+	"fmt"
 	"iter"
 	"net/url"
 	"strconv"
@@ -8,7 +9,11 @@ import (
 	gh "github.com/google/go-github/v60/github"
 )
 
-const pageSize = 100
+const (
+	pageSize = 100
+	// maxPages ends a list that a faulty server never would.
+	maxPages = 500
+)
 
 // Collect drains a list. With an error, it also returns what had arrived before it.
 func Collect[T any](list iter.Seq2[T, error]) ([]T, error) {
@@ -27,6 +32,9 @@ func paged[Wire, T any](convert func(Wire) T, fetch func(gh.ListOptions) ([]Wire
 	return func(yield func(T, error) bool) {
 		for page := 1; ; page++ {
 			items, response, err := fetch(gh.ListOptions{Page: page, PerPage: pageSize})
+			if err == nil && page > maxPages {
+				err = &Error{Action: "read a list", Cause: fmt.Errorf("%w: the limit is %d pages", ErrTooLarge, maxPages)}
+			}
 			if err != nil {
 				yield(*new(T), err)
 				return

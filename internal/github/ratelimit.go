@@ -1,7 +1,7 @@
 package github
 
 import (
-	"context"
+	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
@@ -18,18 +18,19 @@ func (e *RateLimitError) Error() string {
 }
 
 // Rate is the state of the primary rate limit.
-type Rate struct {
-	Limit, Remaining int
-	Reset            time.Time
+type Rate struct{ Limit, Remaining int }
+
+// Rate returns what the latest answer said of the primary rate limit. It is zero on a server that has none.
+func (c *Client) Rate() Rate {
+	if rate := c.meter.rate.Load(); rate != nil {
+		return *rate
+	}
+	return Rate{}
 }
 
-// Rate returns what is left of the primary rate limit, at no cost to it. A server without limits answers ErrNotFound.
-func (c *Client) Rate(ctx context.Context) (Rate, error) {
-	limits, _, err := c.api().RateLimit.Get(ctx)
-	if err != nil || limits.GetCore() == nil {
-		return Rate{}, failed(err, readMetadata, "read the rate limit")
-	}
-	return Rate{Limit: limits.Core.Limit, Remaining: limits.Core.Remaining, Reset: limits.Core.Reset.UTC()}, nil
+func rateIn(response *http.Response) (rate Rate, err error) {
+	_, err = fmt.Sscan(response.Header.Get("X-RateLimit-Limit")+" "+response.Header.Get("X-RateLimit-Remaining"), &rate.Limit, &rate.Remaining)
+	return rate, err
 }
 
 // rateLimitWait reports whether an answer is a rate limit's, and how long GitHub wants us to wait then.

@@ -24,11 +24,12 @@ const (
 	maxAnswerBytes  = 64 << 20
 )
 
-// meter counts requests and notes GitHub's clock. It reads each answer in full, so that one cut short is tried again.
+// meter counts requests and notes GitHub's clock and rate limit. It reads each answer in full, so that one cut short is tried again.
 type meter struct {
 	next     http.RoundTripper
 	requests atomic.Int64
 	date     atomic.Pointer[time.Time]
+	rate     atomic.Pointer[Rate]
 }
 
 func (m *meter) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -47,6 +48,9 @@ func (m *meter) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	if date, err := http.ParseTime(response.Header.Get("Date")); err == nil {
 		m.date.Store(&date)
+	}
+	if rate, err := rateIn(response); err == nil {
+		m.rate.Store(&rate)
 	}
 	whole := *response
 	whole.Body = io.NopCloser(bytes.NewReader(body))

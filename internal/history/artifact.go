@@ -125,7 +125,7 @@ func (s Store) Gather(ctx context.Context) (*shards.History, error) {
 func (s Store) download(ctx context.Context, artifact github.Artifact) (h *shards.History, err error) {
 	files, err := s.Client.Download(ctx, artifact.ID, shards.MaxHistorySize)
 	if err == nil {
-		h, err = shards.ParseHistory(files[FileName])
+		h, err = parse(files[FileName])
 	} else if !errors.Is(err, github.ErrNotFound) && !errors.Is(err, github.ErrBadArchive) && !errors.Is(err, github.ErrTooLarge) {
 		return nil, err
 	}

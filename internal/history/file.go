@@ -17,17 +17,27 @@ import (
 // FileName is the name of a history's file, in an artifact or among a checkout's local files.
 const FileName = workflows.HistoryFile
 
+// maxObjects is about twice what the fullest history holds.
+const maxObjects = 250_000
+
 // Read reads a history's file.
 func Read(file string) (*shards.History, error) {
 	data, err := textfile.Read(file, shards.MaxHistorySize)
 	if err != nil {
 		return nil, err
 	}
-	h, err := shards.ParseHistory(data)
+	h, err := parse(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
 	return h, nil
+}
+
+func parse(data []byte) (*shards.History, error) {
+	if err := textfile.LimitJSON(data, maxObjects); err != nil {
+		return nil, err
+	}
+	return shards.ParseHistory(data)
 }
 
 // Write replaces a history's file in one step.

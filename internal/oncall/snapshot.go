@@ -97,7 +97,7 @@ func (j Job) End(now time.Time) time.Time {
 // pool is a list of runner labels, and the jobs that asked for it.
 type pool struct {
 	runsOn []string
-	jobs   []Job
+	jobs   []*Job
 }
 
 // poolKey ignores order and letter case, as GitHub does when it looks for a runner.
@@ -107,19 +107,23 @@ func poolKey(labels []string) string {
 
 // pools groups the jobs that fit by their labels, in the order of those.
 func (s *Snapshot) pools(fits func(Job) bool) []pool {
-	pools := map[string]pool{}
+	pools, keys := map[string]pool{}, map[string]string{}
 	for _, run := range s.Runs {
-		for _, job := range run.Jobs {
+		for i, job := range run.Jobs {
 			// GitHub sometimes leaves a job unfinished for good, in a run that has ended.
 			if stale := job.Status != github.Completed && run.Status == github.Completed; stale || !fits(job) {
 				continue
 			}
-			key := poolKey(job.RunsOn)
+			spelling := strings.Join(job.RunsOn, "\n")
+			if keys[spelling] == "" {
+				keys[spelling] = poolKey(job.RunsOn)
+			}
+			key := keys[spelling]
 			p, known := pools[key]
 			if !known {
 				p.runsOn = append([]string{}, job.RunsOn...)
 			}
-			p.jobs = append(p.jobs, job)
+			p.jobs = append(p.jobs, &run.Jobs[i])
 			pools[key] = p
 		}
 	}

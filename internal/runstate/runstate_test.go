@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -184,6 +185,32 @@ func TestOnlyThisAttemptsFailedTestStopsARedispatch(t *testing.T) {
 		}
 		if attempt.LostToFleet() != want {
 			t.Errorf("with a failure in attempt %d, lost to the fleet is %v", failedIn, !want)
+		}
+	}
+}
+
+func TestManyJobsCostFewAnnotations(t *testing.T) {
+	for name, c := range map[string]struct {
+		first, others, conclusion, last string
+		lost                            bool
+		requests                        int
+	}{
+		"a lost runner's siblings":      {githubtest.RunnerLost, "", github.Cancelled, "", true, 5},
+		"a later time limit among them": {githubtest.RunnerLost, "", github.Cancelled, githubtest.JobTimeLimit, false, 5},
+		"all fail":                      {githubtest.ExitCode1, githubtest.ExitCode1, github.Failure, "", false, 10},
+		"all are lost":                  {githubtest.RunnerLost, githubtest.RunnerLost, github.Failure, "", true, 42},
+	} {
+		s := githubtest.New(t)
+		run := s.AddRun(github.Run{}, githubtest.Job("first", ""), githubtest.Job("last", ""))
+		s.FinishJob(run.ID, "first", github.Failure, c.first)
+		for i := range 40 {
+			s.FinishJob(run.ID, s.AddJob(run.ID, githubtest.Job(fmt.Sprint(i), "")).Name, c.conclusion, c.others)
+		}
+		s.Advance(time.Hour)
+		s.FinishJob(run.ID, "last", github.Cancelled, c.last)
+		attempt, err := runstate.Read(t.Context(), s.Client(), run, 1)
+		if err != nil || attempt.LostToFleet() != c.lost || s.Count("/annotations") != c.requests {
+			t.Errorf("%s: lost is %v after %d requests: %v", name, attempt.LostToFleet(), s.Count("/annotations"), err)
 		}
 	}
 }

@@ -1,21 +1,20 @@
 package runstate
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 
 	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/textfile"
 	"github.com/shardline/shardline/shards"
 	"github.com/shardline/shardline/workflows"
 )
 
 const (
 	// MaxVerdictSize is the largest verdict artifact that is read, in bytes, zipped or not.
-	MaxVerdictSize = 16 << 20
-	// maxVerdictValues bounds the memory: an empty object takes three bytes to write and hundreds to hold.
-	maxVerdictValues = 250_000
+	MaxVerdictSize    = 16 << 20
+	maxVerdictObjects = 250_000
 )
 
 // ErrBadVerdict is the cause when a verdict artifact has expired, is too large or damaged, or is not its run's.
@@ -69,8 +68,8 @@ func Download(ctx context.Context, client *github.Client, run github.Run, artifa
 }
 
 func parse(text []byte, run github.Run) (*shards.Verdict, error) {
-	if bytes.Count(text, []byte("{")) > maxVerdictValues || bytes.Count(text, []byte(",")) > 4*maxVerdictValues {
-		return nil, errors.New("it holds too many values")
+	if err := textfile.LimitJSON(text, maxVerdictObjects); err != nil {
+		return nil, err
 	}
 	verdict, err := shards.ParseVerdict(text)
 	if err != nil {

@@ -75,9 +75,13 @@ func Gather(ctx context.Context, client *github.Client, cfg *config.Config, pull
 			f.Latest.Jobs, err = client.Jobs(ctx, run.ID) // an optional pipeline is green at a closed gate too
 		}
 	}
+	read := runstate.Skim
+	if f.AtGate() || f.Latest.LostToFleet() { // the caps count them
+		read = runstate.Read
+	}
 	for n := run.Attempt - 1; err == nil && n >= 1 && len(f.Earlier) < max(cfg.Watch.MaxAttempts(), maxClosedGates); n-- {
 		var earlier runstate.Attempt
-		if earlier, err = runstate.Read(ctx, client, run, n); !lost(earlier) && !gated(earlier) {
+		if earlier, err = read(ctx, client, run, n); !lost(earlier) && !gated(earlier) {
 			break
 		}
 		f.Earlier = append(f.Earlier, earlier)

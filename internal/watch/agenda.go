@@ -69,7 +69,7 @@ func (s *sweep) threads(event github.Event) map[int]*thread {
 		t := of(pull.Number)
 		t.pull, byHead[pull.HeadSHA] = pull, append(byHead[pull.HeadSHA], t)
 	}
-	for _, number := range slices.Concat(slices.Collect(maps.Keys(s.last.Busy)), slices.Collect(maps.Keys(s.last.Due))) {
+	for _, number := range s.last.awaited() {
 		of(number)
 	}
 	if event.PullRequest != nil {
@@ -95,6 +95,12 @@ func (s *sweep) threads(event github.Event) map[int]*thread {
 
 func (t *thread) hasFailure() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(t.runs)), rerun.Unsuccessful)
+}
+
+// running reports whether the survey saw that attempt under way, and still wanted.
+func (t *thread) running(id int64, attempt int) bool {
+	run, seen := t.runs[id]
+	return seen && t.pull.Open && run.Attempt == attempt && run.Status != github.Completed
 }
 
 func attemptKey(run github.Run) key { return keyOf(run.ID, run.Attempt, run.Conclusion) }
@@ -134,7 +140,7 @@ func (t *thread) openGates(cfg *config.Config) keys {
 // enter writes into a ledger what has been seen of the pull request.
 func (t *thread) enter(cfg *config.Config, l *ledger) {
 	l.Seen.add(t.settled(cfg)...)
-	l.Gates = append(l.Gates, t.openGates(cfg)...)
+	l.Gates.add(t.openGates(cfg)...)
 	if busy := t.busy(); busy != 0 {
 		l.Busy[t.pull.Number] = busy
 	}

@@ -2,6 +2,7 @@ package watch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -56,7 +57,10 @@ func (s *sweep) publish(ctx context.Context, ledger string) bool {
 		created, err = s.Client.CreateComment(ctx, comment.Issue, comment.Body)
 		comment.ID = created.ID
 	}
-	if err != nil {
+	if errors.Is(err, github.ErrLocked) { // to come back would fail every sweep, for as long as it is locked
+		s.Logf("#%d: %v", comment.Issue, err)
+		return false
+	} else if err != nil {
 		s.next.Due[comment.Issue] = nextSweep
 		s.note(fmt.Errorf("#%d: %w", comment.Issue, err))
 		return false

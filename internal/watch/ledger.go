@@ -46,6 +46,11 @@ func newLedger() ledger {
 	return ledger{Version: ledgerVersion, Busy: map[int]uint32{}, Due: map[int]int64{}, Restarts: map[int64]restart{}}
 }
 
+// awaited returns the pull requests that the next sweep has to look for.
+func (l ledger) awaited() []int {
+	return slices.AppendSeq(slices.Collect(maps.Keys(l.Busy)), maps.Keys(l.Due))
+}
+
 // splitComment takes a CI States comment apart into its text and its hidden end.
 func splitComment(body string) (text, hidden string) {
 	body = strings.ReplaceAll(body, "\r\n", "\n") // as an edit in the browser leaves it
@@ -94,7 +99,9 @@ func (k keys) holdAll(others keys) bool {
 }
 
 func (k *keys) add(newer ...key) {
-	*k = append(slices.DeleteFunc(*k, keys(newer).hold), newer...)
+	if len(newer) > 0 {
+		*k = append(slices.DeleteFunc(*k, keys(newer).hold), newer...)
+	}
 }
 
 func (k keys) MarshalJSON() ([]byte, error) {

@@ -3,6 +3,8 @@ package watch
 import (
 	"context"
 	"errors"
+	"iter"
+	"slices"
 	"time"
 
 	"github.com/shardline/shardline/internal/chatops"
@@ -16,6 +18,8 @@ const (
 	rerunWindow = 30 * 24 * time.Hour
 	// searchEvery is how often a sweep reads the long lists of runs to their ends.
 	searchEvery = 24 * time.Hour
+	// quietAfter is when a change to a pull request has been seen by a scheduled sweep, late as those can be.
+	quietAfter = time.Hour
 
 	maxPulls    = 20 * page
 	maxComments = 3 * page
@@ -24,8 +28,10 @@ const (
 
 // survey is what a few lists show of the whole repository.
 type survey struct {
-	pulls    []github.PullRequest // the open ones
-	comments []github.Comment     // the latest
+	// pulls are the open ones. If onlyRecent is set, those are missing that have not changed lately and await nothing.
+	pulls      []github.PullRequest
+	onlyRecent bool
+	comments   []github.Comment // the latest
 	// last is the newest ledger, and holder the comment that it rides on. Without one, holder.ID is 0.
 	last   ledger
 	holder github.Comment
@@ -38,30 +44,49 @@ type survey struct {
 
 func (s *survey) cold() bool { return s.holder.ID == 0 }
 
-func (w Watcher) survey(ctx context.Context, thorough bool) (*survey, error) {
+func (w Watcher) survey(ctx context.Context, event string) (*survey, error) {
 	s := &survey{runs: map[int64]github.Run{}}
-	if err := s.readPulls(ctx, w.Client); err != nil {
+	// A page of pull requests comes first, since its answer tells the time. The ledger then tells how many more to read.
+	pulls, stop := iter.Pull2(w.Client.PullRequests(ctx, github.PullFilter{}))
+	defer stop()
+	more, err := s.readPulls(pulls)
+	if err != nil {
 		return s, err
 	}
 	if err := s.readComments(ctx, w.Desk); err != nil && !errors.Is(err, github.ErrNotFound) {
 		return s, err
 	}
-	search := thorough || w.Client.Now().Sub(s.last.Searched) >= searchEvery
-	return s, s.readRuns(ctx, w.Client, search, w.Config.PipelineNames())
-}
-
-// readPulls stops at those that have not changed for so long that their runs can gain no attempt.
-func (s *survey) readPulls(ctx context.Context, client *github.Client) error {
-	for pull, err := range client.PullRequests(ctx, github.PullFilter{}) {
-		if err != nil {
-			return err
-		}
-		s.pulls = append(s.pulls, pull)
-		if n := len(s.pulls); n == maxPulls || n > 2*page && n%page == 0 && client.Now().Sub(pull.UpdatedAt) > rerunWindow {
+	search := event == "workflow_dispatch" || w.Client.Now().Sub(s.last.Searched) >= searchEvery
+	for more && len(s.pulls) < maxPulls {
+		// Runs that are too old can gain no attempt, and quiet pull requests can wait for the next scheduled sweep.
+		age := w.Client.Now().Sub(s.pulls[len(s.pulls)-1].UpdatedAt)
+		s.onlyRecent = event == "workflow_run" && !search && age > quietAfter && s.listsAll(s.last.awaited())
+		if s.onlyRecent || len(s.pulls) > 2*page && age > rerunWindow {
 			break
 		}
+		if more, err = s.readPulls(pulls); err != nil {
+			return s, err
+		}
 	}
-	return nil
+	return s, s.readRuns(ctx, w.Client, search, event == "schedule", w.Config.PipelineNames())
+}
+
+// readPulls reads one page, and reports whether it was full.
+func (s *survey) readPulls(next func() (github.PullRequest, error, bool)) (full bool, err error) {
+	for range page {
+		pull, err, found := next()
+		if err != nil || !found {
+			return false, err
+		}
+		s.pulls = append(s.pulls, pull)
+	}
+	return true, nil
+}
+
+func (s *survey) listsAll(numbers []int) bool {
+	return !slices.ContainsFunc(numbers, func(number int) bool {
+		return !slices.ContainsFunc(s.pulls, func(pull github.PullRequest) bool { return pull.Number == number })
+	})
 }
 
 // readComments reads back to the newest ledger. The sweep that wrote it has seen the older ones.
@@ -83,7 +108,7 @@ func (s *survey) readComments(ctx context.Context, desk chatops.Desk) error {
 
 // readRuns cannot ask for the runs that changed lately, since GitHub lists them only by when they were created.
 // An old run's new attempt shows among the unfinished ones while it lasts, and else in a search.
-func (s *survey) readRuns(ctx context.Context, client *github.Client, search bool, pipelines []string) (err error) {
+func (s *survey) readRuns(ctx context.Context, client *github.Client, search, scheduled bool, pipelines []string) (err error) {
 	if s.searched, err = s.list(ctx, client, github.RunFilter{}, page); s.searched || err != nil {
 		return err
 	}
@@ -94,7 +119,7 @@ func (s *survey) readRuns(ctx context.Context, client *github.Client, search boo
 	lists := []list{{github.RunFilter{Status: github.Queued}, maxRuns}, {github.RunFilter{Status: github.InProgress}, maxRuns}}
 	if search {
 		lists = append(lists, list{github.RunFilter{Status: github.Failure}, maxRuns}, list{github.RunFilter{Status: github.Cancelled}, maxRuns})
-	} else {
+	} else if scheduled { // failures that fired no event
 		lists = append(lists, list{github.RunFilter{Status: github.Failure}, page})
 	}
 	for _, pipeline := range pipelines {

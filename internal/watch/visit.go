@@ -37,6 +37,7 @@ func (s *sweep) visit(ctx context.Context, t *thread) error {
 	commandsErr := s.Desk.Sweep(ctx, chatops.Sweep{
 		Comments: comments,
 		Open:     func(int) bool { return t.pull.Open },
+		Running:  t.running,
 		Checked: func(c github.Comment) bool {
 			due, waits := s.last.Due[t.pull.Number]
 			return (!waits || due != nextSweep) && s.last.Seen.holdAll(keys{keyOf(c.ID, s.Stage(c))})
@@ -56,6 +57,11 @@ func (s *sweep) reconcile(ctx context.Context, t *thread, comments []github.Comm
 	all, err := states.GatherAll(ctx, s.Client, s.Config, t.pull, runs)
 	if err != nil {
 		return err
+	}
+	for _, run := range runs {
+		if run.Status == github.Completed && t.running(run.ID, run.Attempt) && s.Owes(comments, run) {
+			s.comeBack(t, nextSweep) // it has ended during this sweep, perhaps with no event
+		}
 	}
 	maps.DeleteFunc(t.runs, func(_ int64, run github.Run) bool { return rerun.Belongs(run, t.pull) })
 	for _, run := range runs {

@@ -23,9 +23,8 @@ const (
 	maxVisits = 300
 	// maxOutages is how many visits in a row may find GitHub down before the sweep gives up.
 	maxOutages = 5
-	// Every rateEvery visits a sweep makes sure that it leaves one part in rateReserve of the rate limit to the gates
-	// and commands, which share it.
-	rateEvery, rateReserve = 10, 4
+	// After its first visit a sweep leaves one part in rateReserve of the rate limit to the gates and commands, which share it.
+	rateReserve = 4
 )
 
 // Watcher watches the repository whose commands the desk takes.
@@ -49,7 +48,7 @@ type sweep struct {
 // Sweep reconciles the event's own run or pull request, and then the whole repository. It goes on after an error, and
 // leaves what it could not do to the next sweep. Only one sweep may run at a time.
 func (w Watcher) Sweep(ctx context.Context, event github.Event) error {
-	found, err := w.survey(ctx, event.Name == "workflow_dispatch")
+	found, err := w.survey(ctx, event.Name)
 	s := &sweep{Watcher: w, survey: found, next: newLedger(), errs: []error{err}, pause: gate.NewPause(w.Client, w.Config.Gate)}
 	s.brake = brake{w.Config.Watch.MaxAtOnce(), s.next.Restarts}
 	s.carryOver()
@@ -75,6 +74,9 @@ func (s *sweep) carryOver() {
 	s.next.Serial, s.next.Searched = s.last.Serial+1, s.Client.Now()
 	if !s.searched {
 		s.next.Searched, s.next.Seen = s.last.Searched, slices.Clone(s.last.Seen)
+	}
+	if s.onlyRecent {
+		s.next.Gates = slices.Clone(s.last.Gates)
 	}
 	maps.Copy(s.next.Restarts, s.last.Restarts)
 	s.brake.expire(s.Client.Now())
@@ -120,8 +122,8 @@ func (s *sweep) note(err error) {
 }
 
 func (s *sweep) affords(ctx context.Context) bool {
-	if !s.halted && s.visits > 0 && s.visits%rateEvery == 0 {
-		rate, _ := s.Client.Rate(ctx) // a server without limits has none to tell
+	if !s.halted && s.visits > 0 {
+		rate := s.Client.Rate()
 		if s.halted = s.visits >= maxVisits || rate.Remaining < rate.Limit/rateReserve; s.halted {
 			s.Logf("That is enough for one sweep; the next one goes on.")
 		}

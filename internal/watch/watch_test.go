@@ -489,7 +489,7 @@ func TestTroubleLosesNothingAndStopsNobodyElse(t *testing.T) {
 		"the list of comments":        {fail("GET /issues/comments", 0), 1},
 		"the list of pull requests":   {func(r *repository) { r.Fail(githubtest.Fault{Match: "/pulls state=open", Times: -1}) }, 1},
 		"a rerun's lost answer":       {func(r *repository) { r.Fail(githubtest.Fault{Match: reruns, AfterEffect: true}) }, 3},
-		"the rate limit":              {func(r *repository) { r.SetRateLimit(15, time.Hour) }, 1},
+		"the rate limit":              {func(r *repository) { r.SetRateLimit(12, time.Hour) }, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRepository(t)
@@ -520,10 +520,12 @@ func TestASweepLeavesSomeOfTheRateLimit(t *testing.T) {
 	}
 	r.SetRateLimit(1260, time.Hour)
 	r.sweep(schedule)
-	r.wantRequests("POST /comments", 10)
+	r.wantRequests("POST /comments", 2)
+	r.sweep(schedule) // one pull request is served all the same
+	r.wantRequests("POST /comments", 1)
 	r.Advance(time.Hour)
 	r.sweep(schedule)
-	r.wantRequests("POST /comments", 20)
+	r.wantRequests("POST /comments", 27)
 }
 
 func TestAForgedCommentCountsForNothing(t *testing.T) {
@@ -537,4 +539,51 @@ func TestAForgedCommentCountsForNothing(t *testing.T) {
 	r.sweep(schedule)
 	r.wantRequests("PATCH", 0)
 	r.says(pull, "failed")
+}
+
+func TestALockedConversationFailsNoSweep(t *testing.T) {
+	r := newRepository(t)
+	r.end(r.start(r.pull("run-ci")), githubtest.ExitCode1)
+	locked := r.pull("run-ci")
+	r.Fail(githubtest.Fault{Match: "POST /issues/2/comments", Times: -1, Status: http.StatusForbidden, Message: "Unable to create comment because issue is locked."})
+	r.end(r.start(locked), githubtest.RunnerLost)
+	r.command(locked, "/ci-help")
+	r.sweep(schedule)
+	r.wantRequests(reruns, 1)
+	r.wantIdle(schedule)
+	r.wantRequests("/issues/2/", 0)
+}
+
+func TestARunThatEndsDuringASweepStillGetsItsQueuedRerun(t *testing.T) {
+	r := newRepository(t)
+	pull := r.pull("run-ci")
+	run := r.start(pull)
+	r.command(pull, "/rerun-failed-ci")
+	r.Before("/actions/runs head_sha", func(githubtest.Request) {
+		if now := r.Run(run); now.Attempt == 1 && now.Status != github.Completed {
+			r.end(run, githubtest.ExitCode1)
+		}
+	})
+	r.sweep(schedule)
+	r.wantRequests("/pulls/1", 0)
+	r.sweep(schedule)
+	r.wantRequests(reruns, 1)
+}
+
+func TestASweepAfterARunListsOnlyThePullRequestsThatChanged(t *testing.T) {
+	r := newRepository(t)
+	busy := r.start(r.pull("run-ci"))
+	for range 450 {
+		r.Advance(time.Second)
+		r.pull("run-ci")
+	}
+	r.sweep(schedule)
+	r.Advance(2 * time.Hour)
+	r.sweep(r.RunEvent(r.end(busy, githubtest.ExitCode1)))
+	r.says(1, "failed")
+	r.sweep(r.RunEvent(r.end(r.start(r.pull("run-ci")), githubtest.ExitCode1)))
+	r.wantRequests("GET /pulls$", 1)
+	r.says(452, "failed")
+	r.wantIdle(schedule)
+	r.wantRequests("GET /issues/ /comments$", 1) // the repository's, and no visit
 }

@@ -16,9 +16,8 @@ import (
 )
 
 const (
-	rateLimitPath = "/rate_limit"
-	readThreads   = "issues: read|pull-requests: read"
-	writeThreads  = "issues: write|pull-requests: write"
+	readThreads  = "issues: read|pull-requests: read"
+	writeThreads = "issues: write|pull-requests: write"
 )
 
 // In a route's path, * is one segment and ** the rest.
@@ -27,7 +26,6 @@ var routes = []struct {
 	serve               func(*call) reply
 }{
 	{"GET", "", "", (*call).getRepository},
-	{"GET", rateLimitPath, "", (*call).getRateLimit},
 	{"GET", "/collaborators/*/permission", "", (*call).getPermission},
 
 	{"GET", "/contents/**", "contents: read", (*call).getContents},
@@ -131,7 +129,7 @@ func (c *call) answer(r *http.Request, path string) (status int, body []byte) {
 			answer.status, body = http.StatusNotModified, nil
 		}
 	}
-	if c.remaining > 0 && answer.status != http.StatusNotModified && path != rateLimitPath {
+	if c.remaining > 0 && answer.status != http.StatusNotModified {
 		c.remaining--
 	}
 	for name, value := range c.rate() {
@@ -150,7 +148,7 @@ func (c *call) admit(r *http.Request, path string) reply {
 	if c.token, known = c.tokens[secret]; !known {
 		return refuse(http.StatusUnauthorized, "Bad credentials")
 	}
-	if c.remaining == 0 && path != rateLimitPath {
+	if c.remaining == 0 {
 		return refuse(http.StatusForbidden, "API rate limit exceeded for installation.")
 	}
 	fault := c.takeFault(c.request)

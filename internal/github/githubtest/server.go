@@ -54,7 +54,7 @@ type T interface {
 
 // Quirks choose among behaviours that differ between servers, or that no source confirms. The zero value is the likeliest.
 type Quirks struct {
-	EnterpriseServer         bool // a dispatch takes 10 inputs and answers only 204; there is no rate_limit
+	EnterpriseServer         bool // a dispatch takes 10 inputs and answers only 204
 	OldestFirst              bool // the order of runs and artifacts
 	ShortSHAMatches          bool // in a search for runs
 	TimedOutNotRerun         bool // by "re-run failed jobs"

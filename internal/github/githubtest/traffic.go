@@ -69,6 +69,7 @@ type Fault struct {
 	Skip        int    // matching requests that pass first
 	Times       int    // default 1; negative: without end
 	Status      int    // default 502, and 403 for a secondary limit, which may also be 429
+	Message     string // of a refusal; without one, it is an outage
 	AfterEffect bool   // the request is carried out, and only its answer is an error
 
 	SecondaryLimit bool          // answer as the secondary rate limit does
@@ -104,8 +105,10 @@ func (s *Server) takeFault(request Request) *Fault {
 
 func (f *Fault) reply(header http.Header) reply {
 	if !f.SecondaryLimit {
-		header.Set("Retry-After", "0")
-		return refuse(cmp.Or(f.Status, http.StatusBadGateway), "Server Error")
+		if f.Message == "" {
+			header.Set("Retry-After", "0")
+		}
+		return refuse(cmp.Or(f.Status, http.StatusBadGateway), cmp.Or(f.Message, "Server Error"))
 	}
 	if f.RetryAfter > 0 {
 		header.Set("Retry-After", strconv.Itoa(int(f.RetryAfter.Seconds())))
@@ -153,11 +156,4 @@ func (s *Server) renewRateLimit() {
 func (s *Server) rate() map[string]int64 {
 	remaining := int64(s.remaining)
 	return map[string]int64{"limit": hourlyLimit, "remaining": remaining, "used": hourlyLimit - remaining, "reset": s.reset.Unix()}
-}
-
-func (c *call) getRateLimit() reply {
-	if c.quirks.EnterpriseServer {
-		return refuse(http.StatusNotFound, "Rate limiting is not enabled.")
-	}
-	return ok(object{"rate": c.rate(), "resources": object{"core": c.rate(), "search": c.rate()}})
 }

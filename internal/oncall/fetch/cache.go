@@ -17,6 +17,9 @@ import (
 // cacheVersion names the folder of this format. It changes whenever a stored type or its meaning does.
 const cacheVersion = "v1"
 
+// maxCached is the most bytes of one file, unpacked.
+const maxCached = 32 << 20
+
 // Cache is a folder of answers that can no longer change, one file each. With "" nothing is kept. It never fails:
 // what cannot be read is fetched again.
 type Cache string
@@ -47,8 +50,8 @@ func load[T any](c Cache, key string) (value T, found bool) {
 	if err != nil {
 		return value, false
 	}
-	text, err := io.ReadAll(unzipped) // to the end, where the checksum is
-	if err != nil || json.Unmarshal(text, &value) != nil {
+	text, err := io.ReadAll(io.LimitReader(unzipped, maxCached)) // to the end, where the checksum is
+	if err != nil || len(text) == maxCached || json.Unmarshal(text, &value) != nil {
 		return *new(T), false
 	}
 	return value, true

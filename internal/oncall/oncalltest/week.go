@@ -71,23 +71,26 @@ type Week struct {
 }
 
 // NewWeek generates the same week at every call.
-func NewWeek(t githubtest.T) *Week {
+func NewWeek(t githubtest.T) *Week { return NewWeeks(t, 1) }
+
+// NewWeeks repeats the week, for benchmarks. Only of one week are the answers right.
+func NewWeeks(t githubtest.T, weeks int) *Week {
 	w := &Week{
 		Server: githubtest.New(t), random: rand.New(rand.NewPCG(1, 2)), plan: plan(), turn: map[string]int{}, Waits: map[string][]float64{},
 		Faults: map[string]int{}, Taken: map[string]int{}, Flakes: map[string]int{}, Tested: map[string]int{}, FlakeMinutes: map[string]float64{},
 	}
 	now := w.Now()
 	at := func(i int) time.Time {
-		return now.Add(-2*time.Hour - time.Duration(Runs-1-i)*interval).Truncate(time.Second)
+		return now.Add(-2*time.Hour - time.Duration(weeks*Runs-1-i)*interval).Truncate(time.Second)
 	}
 	w.SetNow(at(-earlierRuns))
 	w.Commit(githubtest.DefaultBranch, "Configure CI", githubtest.Files{config.DefaultPath: configuration})
 	for i := range 120 {
 		w.pulls = append(w.pulls, w.open(fmt.Sprintf("Tune kernel %d", i), i%2 == 0))
 	}
-	for i := -earlierRuns; i < Runs; i++ {
+	for i := -earlierRuns; i < weeks*Runs; i++ {
 		w.SetNow(at(i))
-		w.step(i)
+		w.step(i % Runs)
 	}
 	w.SetNow(now)
 	w.wait("a3-x4", 4*time.Hour, 95*time.Minute, 20*time.Minute)
