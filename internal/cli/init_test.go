@@ -2,11 +2,13 @@ package cli
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/permissions"
+	"github.com/shardline/shardline/internal/testenv"
 )
 
 const prWorkflow = ".github/workflows/shardline-pr.yml"
@@ -115,21 +117,18 @@ func TestInitFollowsTheConfigurationAndSparesEdits(t *testing.T) {
 	}
 }
 
-func TestANewProjectFromItsMarkersToGreen(t *testing.T) {
+func TestANewProjectAsTheManualHasIt(t *testing.T) {
 	t.Parallel()
-	const body = "import unittest, tiny\nclass T(unittest.TestCase):\n    def test(self): pass\nif __name__ == '__main__':\n    unittest.main()\n"
-	c := newCheckout(t, "", map[string]string{"tiny/__init__.py": "", "tests/test_a.py": body}).withoutConfig()
+	c := newCheckout(t, "", map[string]string{"myproject/__init__.py": "", "tests/test_a.py": ""}).withoutConfig()
 	c.shardline(0, "init").says("shardline markers", "Then delete "+config.DefaultPath)
-	c.write(map[string]string{
-		"tiny/ci.py":      c.shardline(0, "markers").stdout,
-		"tests/test_a.py": "from tiny.ci import register_cpu_ci\nregister_cpu_ci(1, stage='base', runner_config='cpu')\n" + body,
-	})
+	shown := blocks(pages(t)[filepath.Join(testenv.Root(), "docs", "getting-started.md")], "python")[0]
+	c.write(map[string]string{"myproject/ci.py": c.shardline(0, "markers").stdout, "tests/test_a.py": strings.ReplaceAll("\n"+shown, "\n   ", "\n")[1:]})
 	c.shardline(2, "local").says("delete this file")
 	c.withoutConfig().shardline(0, "init").omits("shardline markers")
 	c.shardline(0, "local").says("Green: 1 passed")
 
 	c.write(map[string]string{"tests/deep/b_test.py": c.read("tests/test_a.py"), "tests/helper.py": "", "manual/test_c.py": c.read("tests/test_a.py")})
-	c.shardline(0, "check").says("tests/deep/b_test.py:2: warning: this file never runs").omits("helper").omits("manual")
+	c.shardline(0, "check").says("tests/deep/b_test.py:5: warning: this file never runs").omits("helper").omits("manual")
 	c.shardline(2, "-C", c.path("tests/deep"), "check").says("add -C " + c.root).omits("init")
 }
 
