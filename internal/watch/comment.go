@@ -73,11 +73,11 @@ func (s *sweep) publish(ctx context.Context, ledger string) bool {
 // nothing that a reader sees, and is made only if the next sweep would be the worse without it.
 func (s *sweep) saveLedger(ctx context.Context) {
 	s.next.Seen = s.next.Seen[max(0, len(s.next.Seen)-maxSeen):]
-	if s.publish(ctx, s.next.within(maxLedger)) || s.cold() {
+	if s.publish(ctx, s.next.hidden()) || s.cold() {
 		return
 	}
 	if s.next.addsTo(s.last) || s.costly {
 		s.draft = &s.holder
-		s.publish(ctx, s.next.within(maxLedger))
+		s.publish(ctx, s.next.hidden())
 	}
 }

@@ -65,10 +65,10 @@ func ledgerIn(body string) (l ledger, found bool) {
 	return l, json.Unmarshal([]byte(hidden), &l) == nil && l.Version == ledgerVersion
 }
 
-// within returns the hidden end of a comment. If that would pass the limit, it forgets what costs only visits.
-func (l ledger) within(limit int) string {
+// hidden returns the hidden end of a comment. If that would pass maxLedger, it forgets what costs only visits.
+func (l ledger) hidden() string {
 	text, _ := json.Marshal(l) // it holds only numbers, bytes and times
-	if len(ledgerOpens)+len(text)+len(ledgerCloses) > limit {
+	if len(ledgerOpens)+len(text)+len(ledgerCloses) > maxLedger {
 		text, _ = json.Marshal(ledger{Version: l.Version, Serial: l.Serial, Restarts: l.Restarts})
 	}
 	return ledgerOpens + string(text) + ledgerCloses

@@ -12,8 +12,8 @@ func FuzzLedger(f *testing.F) {
 		if !found || len(hidden) > maxLedger/2 {
 			return
 		}
-		written := l.within(maxLedger)
-		if again, found := ledgerIn(marker + written); found && again.within(maxLedger) != written || strings.Count(written, "-->") != 1 {
+		written := l.hidden()
+		if again, found := ledgerIn(marker + written); found && again.hidden() != written || strings.Count(written, "-->") != 1 {
 			t.Errorf("%s comes back as %+v", written, again)
 		}
 	})
