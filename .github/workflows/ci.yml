@@ -32,3 +32,6 @@ jobs:
       - name: Allow the network namespace that act runs in
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
+        env:
+          # It holds other projects' files, so it is not in the repository and a hosted runner cannot have it.
+          SHARDLINE_TEST_NO_REFERENCE_DATA: "1"

@@ -203,7 +203,7 @@ func TestResultsThatCannotBeStoredAreNeverGreen(t *testing.T) {
 	c.wantRan("")
 
 	if _, err := os.Stat("/dev/full"); err != nil {
-		t.Skip("needs /dev/full")
+		testenv.Missing(t, "needs /dev/full")
 	}
 	journal := c.path("results/cpu-1/attempt-1/journal.jsonl")
 	if os.Remove(c.path("results")) != nil || os.MkdirAll(filepath.Dir(journal), 0o755) != nil || os.Symlink("/dev/full", journal) != nil {

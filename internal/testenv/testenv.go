@@ -30,6 +30,9 @@ func Shared(t testing.TB, path string) string {
 	t.Helper()
 	full := filepath.Join(Root(), "..", "shared", path)
 	if _, err := os.Stat(full); err != nil {
+		if os.Getenv("SHARDLINE_TEST_NO_REFERENCE_DATA") != "" {
+			t.Skip("this machine is declared to have no reference data")
+		}
 		Missing(t, "needs the reference data ../shared/%s", path)
 	}
 	return full
