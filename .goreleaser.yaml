@@ -24,7 +24,7 @@ changelog:
 
 release:
   prerelease: auto
-  header: "What is new: [CHANGELOG.md]({{ trimsuffix .GitURL \".git\" }}/blob/{{ .Tag }}/CHANGELOG.md)"
+  header: CHANGELOG.md, in each archive, says what is new.
 
 checksum:
   name_template: checksums.txt

@@ -101,7 +101,7 @@ func TestInstall(t *testing.T) {
 	release := func(folder string) map[string]string {
 		return map[string]string{
 			"release/url":           server.URL + folder + "\n",
-			"release/checksums.txt": fmt.Sprintf("%064d  shardline_1.2.3_linux_amd64\n%x  shardline_1.2.3_linux_arm64\n", 0, sha256.Sum256([]byte(program("released")))),
+			"release/checksums.txt": fmt.Sprintf("%064[1]d  shardline_1.2.3_linux_amd64\n%064[1]d  shardline_1.2.3_linux_arm64.tar.gz\n%[2]x  shardline_1.2.3_linux_arm64\n", 0, sha256.Sum256([]byte(program("released")))),
 		}
 	}
 	dir := testenv.Tree(t, map[string]string{"my tools/shardline": program("installed"), "shardline_linux_arm64": program("handed")})
