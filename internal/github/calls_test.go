@@ -81,10 +81,9 @@ var calls = map[string]func(*testing.T, *github.Client, world){
 		same(t, list(github.PullFilter{State: "all", Head: w.run.Head()}), []github.PullRequest{w.Pull(w.fork.Number)})
 		same(t, list(github.PullFilter{State: "closed"})[0].MergeSHA, w.Tip("main"))
 	},
-	"PullFiles Blob": func(t *testing.T, c *github.Client, w world) {
+	"PullFiles": func(t *testing.T, c *github.Client, w world) {
 		changed := value(c.PullFiles(t.Context(), w.fork.Number))
 		same(t, changed, []github.ChangedFile{{Path: "new.py", PreviousPath: "old.py", Status: "renamed", BlobSHA: changed[0].BlobSHA}})
-		same(t, string(value(c.Blob(t.Context(), changed[0].BlobSHA, 5))), "moved")
 	},
 	"AddLabels": func(t *testing.T, c *github.Client, w world) {
 		succeeds(t, c.AddLabels(t.Context(), w.own.Number, "RUN-CI", "a#b"))
@@ -98,13 +97,12 @@ var calls = map[string]func(*testing.T, *github.Client, world){
 		same(t, value(c.Issue(t.Context(), issue.Number)), issue)
 		same(t, value(c.Issue(t.Context(), w.own.Number)).IsPullRequest, true)
 	},
-	"CreateComment EditComment Comment Comments RecentComments CommentsSince": func(t *testing.T, c *github.Client, w world) {
+	"CreateComment EditComment Comments RecentComments CommentsSince": func(t *testing.T, c *github.Client, w world) {
 		w.Advance(time.Hour)
 		created := value(c.CreateComment(t.Context(), w.fork.Number, "one"))
 		same(t, created.Author, github.User{Login: github.ActionsBot, Bot: true})
 		succeeds(t, c.EditComment(t.Context(), created.ID, "两"))
 		created.Body = "两"
-		same(t, value(c.Comment(t.Context(), created.ID)), created)
 		same(t, value(c.Comments(t.Context(), w.fork.Number)), []github.Comment{w.comment, created})
 		same(t, value(c.RecentComments(t.Context(), w.fork.Number, w.Now())), []github.Comment{created})
 		same(t, value(github.Collect(c.CommentsSince(t.Context(), w.Now()))), []github.Comment{created})
@@ -115,19 +113,16 @@ var calls = map[string]func(*testing.T, *github.Client, world){
 			succeeds(t, err)
 			same(t, added, want)
 		}
-		same(t, value(c.Comment(t.Context(), w.comment.ID)).Reactions, map[string]int{"eyes": 1})
+		same(t, value(c.Comments(t.Context(), w.fork.Number))[0].Reactions, map[string]int{"eyes": 1})
 		reaction := value(c.Reactions(t.Context(), w.comment.ID))[0]
 		same(t, reaction.CreatedAt, w.Now())
 		succeeds(t, c.DeleteReaction(t.Context(), w.comment.ID, reaction.ID))
 		succeeds(t, c.DeleteReaction(t.Context(), w.comment.ID, reaction.ID))
 		same(t, w.Reactions(w.comment.ID), []string{})
 	},
-	"File Tree": func(t *testing.T, c *github.Client, w world) {
+	"File": func(t *testing.T, c *github.Client, w world) {
 		same(t, string(value(c.File(t.Context(), oddName, "", 100))), "odd")
 		same(t, string(value(c.File(t.Context(), "new.py", w.fork.HeadSHA, 100))), "moved")
-		tree := value(c.Tree(t.Context(), "main"))
-		same(t, []string{tree[0].Path, tree[1].Path}, []string{"old.py", oddName})
-		same(t, tree[0].Size, 5)
 	},
 	"Commits Compare": func(t *testing.T, c *github.Client, w world) {
 		newest := w.AddCommit("main", github.Commit{Message: "Later"}, nil)
@@ -135,8 +130,8 @@ var calls = map[string]func(*testing.T, *github.Client, world){
 		same(t, len(history), 3)
 		same(t, history[0], newest)
 		comparison := value(c.Compare(t.Context(), "main", w.own.HeadSHA))
-		same(t, []any{comparison.AheadBy, comparison.BehindBy, comparison.MergeBase}, []any{1, 1, w.own.BaseSHA})
-		same(t, []string{comparison.Commits[0].SHA, comparison.Files[0].Path}, []string{w.own.HeadSHA, "b.py"})
+		same(t, []int{len(comparison.Commits), comparison.BehindBy}, []int{1, 1})
+		same(t, comparison.Commits[0].SHA, w.own.HeadSHA)
 	},
 	"Run Runs": func(t *testing.T, c *github.Client, w world) {
 		own := w.AddPullRun(w.own.Number, "lint.yml")
@@ -145,7 +140,7 @@ var calls = map[string]func(*testing.T, *github.Client, world){
 		same(t, value(github.Collect(c.Runs(t.Context(), github.RunFilter{}))), []github.Run{own, w.run})
 		for _, filter := range []github.RunFilter{
 			{Workflow: "pr.yml"}, {HeadSHA: w.fork.HeadSHA}, {Status: github.Failure, Event: "pull_request", Since: w.Now(), Until: w.Now()},
-			{Branch: w.fork.HeadBranch, Actor: "contributor"},
+			{Branch: w.fork.HeadBranch},
 		} {
 			same(t, value(github.Collect(c.Runs(t.Context(), filter))), []github.Run{w.run})
 		}
@@ -163,12 +158,12 @@ var calls = map[string]func(*testing.T, *github.Client, world){
 		_, err := c.JobLog(t.Context(), w.Jobs(w.run.ID)[1].ID, 1000)
 		fails(t, err, github.ErrNotFound)
 	},
-	"Rerun Cancel ForceCancel": func(t *testing.T, c *github.Client, w world) {
+	"Rerun Cancel": func(t *testing.T, c *github.Client, w world) {
 		w.AddWorkflow(githubtest.Workflow{File: "pr.yml", Always: []string{"shard"}})
 		succeeds(t, c.Rerun(t.Context(), w.run.ID))
 		succeeds(t, c.Cancel(t.Context(), w.run.ID))
 		same(t, w.Run(w.run.ID).Status, github.InProgress)
-		succeeds(t, c.ForceCancel(t.Context(), w.run.ID))
+		w.FinishRun(w.run.ID, "")
 		same(t, w.Run(w.run.ID).Conclusion, github.Cancelled)
 		fails(t, c.Cancel(t.Context(), w.run.ID), github.ErrFinished)
 	},

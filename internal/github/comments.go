@@ -51,12 +51,6 @@ func (c *Client) CommentsSince(ctx context.Context, since time.Time) iter.Seq2[C
 	})
 }
 
-// Comment returns one comment.
-func (c *Client) Comment(ctx context.Context, id int64) (Comment, error) {
-	comment, _, err := c.api().Issues.GetComment(ctx, c.owner, c.name, id)
-	return commentOf(comment), failed(err, readPulls, "read comment %d", id)
-}
-
 // CreateComment comments on an issue or pull request. It is never repeated.
 func (c *Client) CreateComment(ctx context.Context, number int, body string) (Comment, error) {
 	comment, _, err := c.once().Issues.CreateComment(ctx, c.owner, c.name, number, &gh.IssueComment{Body: &body})

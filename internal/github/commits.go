@@ -18,10 +18,8 @@ type Commit struct {
 
 // Comparison says how a head stands to a base. The head contains the base exactly if BehindBy is 0.
 type Comparison struct {
-	AheadBy, BehindBy int
-	MergeBase         string
-	Commits           []Commit      // those that only the head has, oldest first; at most 250
-	Files             []ChangedFile // at most 300
+	BehindBy int
+	Commits  []Commit // those that only the head has, oldest first; at most 250
 }
 
 // Commits lists the history of a commit or branch, newest first; an empty ref is the default branch.
@@ -38,10 +36,7 @@ func (c *Client) Compare(ctx context.Context, base, head string) (Comparison, er
 	if err != nil {
 		return Comparison{}, failed(err, readContents, "compare %s with %s", head, base)
 	}
-	return Comparison{
-		AheadBy: answer.GetAheadBy(), BehindBy: answer.GetBehindBy(), MergeBase: answer.GetMergeBaseCommit().GetSHA(),
-		Commits: convertAll(commitOf, answer.Commits), Files: convertAll(changedFileOf, answer.Files),
-	}, nil
+	return Comparison{BehindBy: answer.GetBehindBy(), Commits: convertAll(commitOf, answer.Commits)}, nil
 }
 
 func commitOf(c *gh.RepositoryCommit) Commit {

@@ -71,12 +71,9 @@ func TestFilesThatCannotBeRead(t *testing.T) {
 	w.Commit("main", "Add a large file", files{"large": large})
 	same(t, string(value(c.File(ctx, "large", "", 2<<20))) == large, true)
 	fails(t, errorOf(c.File(ctx, "large", "", 1<<20)), github.ErrTooLarge, "1.0 MiB")
-	fails(t, errorOf(c.Blob(ctx, value(c.Tree(ctx, "main"))[0].BlobSHA, 10)), github.ErrTooLarge)
 	for _, path := range []string{"missing.py", "test", "../pulls/1", "/old.py", ""} {
 		fails(t, errorOf(c.File(ctx, path, "", 100)), github.ErrNotFound)
 	}
-	w.SetQuirks(githubtest.Quirks{TruncatedTrees: true})
-	fails(t, errorOf(c.Tree(ctx, "main")), github.ErrTooLarge)
 }
 
 func TestOnlyHarmlessCallsAreRepeatedAfterAnOutage(t *testing.T) {

@@ -94,19 +94,12 @@ func (c *Client) RerunFailedJobs(ctx context.Context, id int64) error {
 }
 
 // Cancel asks a run to stop; jobs under always() carry on. A completed run gives ErrFinished.
-func (c *Client) Cancel(ctx context.Context, id int64) error { return c.cancel(ctx, id, "cancel") }
-
-// ForceCancel is like Cancel, and stops jobs under always() too.
-func (c *Client) ForceCancel(ctx context.Context, id int64) error {
-	return c.cancel(ctx, id, "force-cancel")
-}
-
-func (c *Client) cancel(ctx context.Context, id int64, verb string) error {
-	_, err := c.send(ctx, c.api(), http.MethodPost, fmt.Sprintf("actions/runs/%d/%s", id, verb), nil, nil)
+func (c *Client) Cancel(ctx context.Context, id int64) error {
+	_, err := c.send(ctx, c.api(), http.MethodPost, fmt.Sprintf("actions/runs/%d/cancel", id), nil, nil)
 	if _, accepted := errors.AsType[*gh.AcceptedError](err); accepted {
 		return nil
 	}
-	return failed(err, writeActions, "%s run %d", verb, id)
+	return failed(err, writeActions, "cancel run %d", id)
 }
 
 func runOf(r *wireRun) Run {

@@ -21,9 +21,8 @@ type RunFilter struct {
 	Workflow     string // a file name, such as pr.yml
 	HeadSHA      string // in full
 	Event        string
-	Status       string // a status or a conclusion
-	Branch       string // also matches a fork's branch of that name
-	Actor        string
+	Status       string    // a status or a conclusion
+	Branch       string    // also matches a fork's branch of that name
 	Since, Until time.Time // when the run was created, both inclusive; a new attempt does not change that
 }
 
@@ -83,7 +82,7 @@ func (c *Client) searchRuns(ctx context.Context, filter RunFilter, total *int) i
 	}
 	query := map[string]string{
 		"head_sha": filter.HeadSHA, "event": filter.Event, "status": filter.Status,
-		"branch": filter.Branch, "actor": filter.Actor, "created": filter.created(),
+		"branch": filter.Branch, "created": filter.created(),
 	}
 	return paged(runOf, func(page gh.ListOptions) ([]*wireRun, *gh.Response, error) {
 		var answer struct {

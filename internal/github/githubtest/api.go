@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"maps"
 	"net/http"
@@ -29,7 +28,6 @@ var routes = []struct {
 	{"GET", "/collaborators/*/permission", "", (*call).getPermission},
 
 	{"GET", "/contents/**", "contents: read", (*call).getContents},
-	{"GET", "/git/trees/*", "contents: read", (*call).getTree},
 	{"GET", "/git/blobs/*", "contents: read", (*call).getBlob},
 	{"GET", "/commits", "contents: read", (*call).listCommits},
 	{"GET", "/compare/**", "contents: read", (*call).compare},
@@ -39,7 +37,6 @@ var routes = []struct {
 	{"GET", "/pulls/*/files", "pull-requests: read", onThread((*call).listPullFiles)},
 
 	{"GET", "/issues/comments", readThreads, (*call).listAllComments},
-	{"GET", "/issues/comments/*", readThreads, onComment((*call).getComment)},
 	{"PATCH", "/issues/comments/*", writeThreads, onComment((*call).patchComment)},
 	{"GET", "/issues/comments/*/reactions", readThreads, onComment((*call).listReactions)},
 	{"POST", "/issues/comments/*/reactions", writeThreads, onComment((*call).postReaction)},
@@ -57,7 +54,6 @@ var routes = []struct {
 	{"POST", "/actions/runs/*/rerun", "actions: write", onRun((*call).postRerun)},
 	{"POST", "/actions/runs/*/rerun-failed-jobs", "actions: write", onRun((*call).postRerun)},
 	{"POST", "/actions/runs/*/cancel", "actions: write", onRun((*call).postCancel)},
-	{"POST", "/actions/runs/*/force-cancel", "actions: write", onRun((*call).postCancel)},
 	{"GET", "/actions/runs/*/jobs", "actions: read", onRun((*call).listJobs)},
 	{"GET", "/actions/runs/*/attempts/*/jobs", "actions: read", onRun((*call).listJobs)},
 	{"GET", "/actions/jobs/*/logs", "actions: read", func(*call) reply { return notFound() }}, // as after a lost runner
@@ -122,14 +118,7 @@ func (c *call) answer(r *http.Request, path string) (status int, body []byte) {
 		}
 		c.header.Set("Content-Type", "application/json; charset=utf-8")
 	}
-	if r.Method == http.MethodGet && answer.status == http.StatusOK {
-		tag := fmt.Sprintf(`W/"%x-%x"`, len(body), crc32.ChecksumIEEE(body))
-		c.header.Set("ETag", tag)
-		if r.Header.Get("If-None-Match") == tag {
-			answer.status, body = http.StatusNotModified, nil
-		}
-	}
-	if c.remaining > 0 && answer.status != http.StatusNotModified {
+	if c.remaining > 0 {
 		c.remaining--
 	}
 	for name, value := range c.rate() {

@@ -129,8 +129,6 @@ func (c *call) listSince(comments []*comment) reply {
 	return ok(page(c, comments, func(one *comment) object { return c.view.comment(one.counted()) }))
 }
 
-func (c *call) getComment(found *comment) reply { return ok(c.view.comment(found.counted())) }
-
 func (c *call) postComment(t *thread) reply {
 	return c.withCommentBody(func(body string) reply {
 		return reply{http.StatusCreated, c.view.comment(c.addComment(t, c.user(), body).Comment)}
@@ -140,7 +138,7 @@ func (c *call) postComment(t *thread) reply {
 func (c *call) patchComment(found *comment) reply {
 	return c.withCommentBody(func(body string) reply {
 		found.Body, found.UpdatedAt = body, c.now
-		return c.getComment(found)
+		return ok(c.view.comment(found.counted()))
 	})
 }
 

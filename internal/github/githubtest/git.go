@@ -180,26 +180,6 @@ func (s *Server) treeEntries(at *commit) []treeEntry {
 	return slices.SortedFunc(maps.Values(entries), func(a, b treeEntry) int { return strings.Compare(a.path, b.path) })
 }
 
-func (c *call) getTree() reply {
-	at := c.resolve(c.args[0])
-	if at == nil {
-		return notFound()
-	}
-	entries := c.treeEntries(at)
-	if !c.query.Has("recursive") {
-		entries = slices.DeleteFunc(entries, func(entry treeEntry) bool { return strings.Contains(entry.path, "/") })
-	}
-	if c.quirks.TruncatedTrees {
-		entries = entries[:len(entries)/2]
-	}
-	return ok(object{"sha": at.SHA, "truncated": c.quirks.TruncatedTrees, "tree": each(entries, func(entry treeEntry) object {
-		if entry.dir {
-			return object{"path": entry.path, "sha": entry.sha, "mode": "040000", "type": "tree"}
-		}
-		return object{"path": entry.path, "sha": entry.sha, "mode": "100644", "type": "blob", "size": entry.size}
-	})})
-}
-
 func (c *call) getBlob() reply {
 	content, found := c.blobs[c.args[0]]
 	if !found {

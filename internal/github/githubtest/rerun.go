@@ -25,7 +25,7 @@ func (s *Server) RerunFailedJobs(id int64, login string) error { return s.rerunA
 // Cancel presses "Cancel" as a user, which leaves an annotation on the jobs that it stops. A completed run stays as it is.
 func (s *Server) Cancel(id int64, login string) {
 	defer s.lock()()
-	s.cancel(s.mustRun(id), login, false)
+	s.cancel(s.mustRun(id), login)
 }
 
 func (s *Server) rerunAs(id int64, login string, all bool) error {
@@ -94,7 +94,7 @@ func (s *Server) jobsToRepeat(r *run, all bool) []bool {
 	return repeated
 }
 
-func (s *Server) cancel(r *run, login string, force bool) (accepted bool) {
+func (s *Server) cancel(r *run, login string) (accepted bool) {
 	if r.Status == github.Completed {
 		return false
 	}
@@ -103,7 +103,7 @@ func (s *Server) cancel(r *run, login string, force bool) (accepted bool) {
 	for i, job := range r.jobs() {
 		switch {
 		case job.Status == github.Completed:
-		case !force && startsWithAny(job.Name, r.workflow.Always):
+		case startsWithAny(job.Name, r.workflow.Always):
 			outlived = true
 		default:
 			s.finishJob(r, &r.jobs()[i], github.Cancelled, "The run was canceled by @"+login+".")
@@ -123,7 +123,7 @@ func (c *call) postRerun(r *run) reply {
 }
 
 func (c *call) postCancel(r *run) reply {
-	if !c.cancel(r, c.token.login, strings.HasSuffix(c.request.Path, "/force-cancel")) {
+	if !c.cancel(r, c.token.login) {
 		return refuse(http.StatusConflict, "Cannot cancel a workflow run that is completed.")
 	}
 	return reply{http.StatusAccepted, object{}}

@@ -199,14 +199,14 @@ func (s *Server) listOrder() string {
 
 func (c *call) runSearch() (matches func(*run) bool, filtered bool) {
 	get := c.query.Get
-	actor, branch, event, status, sha, created := get("actor"), get("branch"), get("event"), get("status"), get("head_sha"), get("created")
+	branch, event, status, sha, created := get("branch"), get("event"), get("status"), get("head_sha"), get("created")
 	is := func(wanted string, values ...string) bool { return wanted == "" || slices.Contains(values, wanted) }
 	since, until := c.createdSpan(created)
 	return func(r *run) bool {
-		return is(actor, r.Actor.Login) && is(branch, r.HeadBranch) && is(event, r.Event) && is(status, r.Status, r.Conclusion) &&
+		return is(branch, r.HeadBranch) && is(event, r.Event) && is(status, r.Status, r.Conclusion) &&
 			(is(sha, r.HeadSHA) || c.quirks.ShortSHAMatches && strings.HasPrefix(r.HeadSHA, sha)) &&
 			!r.CreatedAt.Before(since) && (until.IsZero() || r.CreatedAt.Unix() <= until.Unix())
-	}, actor+branch+event+status+sha+created != ""
+	}, branch+event+status+sha+created != ""
 }
 
 // createdSpan knows the forms A..B, >=A and <=B.

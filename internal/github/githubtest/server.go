@@ -66,8 +66,7 @@ type Quirks struct {
 	TokenRerunFiresEvent     bool // an attempt that a bot started fires workflow_run
 	TokenDispatchFiresEvent  bool // a run that a bot dispatched does
 	PersonRerunFiresNoEvent  bool
-	TruncatedTrees           bool // as if a tree were over GitHub's limit
-	LabelVisibleOnRead       int  // a label added through the API shows first in the Nth read of its pull request
+	LabelVisibleOnRead       int // a label added through the API shows first in the Nth read of its pull request
 }
 
 // Server is the stand-in. It is also an http.Handler and an http.RoundTripper.

@@ -24,10 +24,9 @@ func want[T any](t *testing.T, wanted T) func(T, error) {
 	}
 }
 
-func get(hub *githubtest.Server, path, tag string) *httptest.ResponseRecorder {
+func get(hub *githubtest.Server, path string) *httptest.ResponseRecorder {
 	request, answer := httptest.NewRequest(http.MethodGet, "/repos/acme/demo"+path, nil), httptest.NewRecorder()
 	request.Header.Set("Authorization", "Bearer "+githubtest.Token)
-	request.Header.Set("If-None-Match", tag)
 	hub.ServeHTTP(answer, request)
 	return answer
 }
@@ -121,20 +120,11 @@ func TestOnlyAFilteredListOfRunsIsCapped(t *testing.T) {
 		hub.AddRun(github.Run{})
 	}
 	next := func(query string) string {
-		return get(hub, "/actions/runs?"+query, "").Header().Get("Link")
+		return get(hub, "/actions/runs?"+query).Header().Get("Link")
 	}
 	want(t, "")(next("per_page=100&page=10&event=push"), nil)
 	link := next("per_page=100&page=10")
 	want(t, true)(strings.Contains(link, "/repositories/") && strings.Contains(link, "page=11"), nil)
-}
-
-func TestAnUnchangedAnswerIsFree(t *testing.T) {
-	hub := githubtest.New(t)
-	fresh := get(hub, "/pulls", "").Header()
-	again := get(hub, "/pulls", fresh.Get("ETag"))
-	want(t, []any{304, fresh.Get("X-RateLimit-Remaining")})([]any{again.Code, again.Header().Get("X-RateLimit-Remaining")}, nil)
-	hub.AddPull(github.PullRequest{}, nil)
-	want(t, 200)(get(hub, "/pulls", fresh.Get("ETag")).Code, nil)
 }
 
 type recordingT struct {

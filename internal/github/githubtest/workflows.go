@@ -19,7 +19,7 @@ type Workflow struct {
 	Name     string
 	Disabled bool
 	Needs    map[string][]string // a partial re-run also repeats the jobs that need a repeated one
-	Always   []string            // jobs that outlive a cancel, and keep the run in progress until FinishRun or a force-cancel
+	Always   []string            // jobs that outlive a cancel, and keep the run in progress until FinishRun
 
 	Inputs  []string                              // that a dispatch may give; nil: any
 	RunName func(inputs map[string]string) string // a dispatched run's Title; must not use the Server
