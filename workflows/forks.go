@@ -1,11 +1,13 @@
 package workflows
 
 import (
-	"os"
 	"path/filepath"
 
-	"go.yaml.in/yaml/v3"
+	"github.com/shardline/shardline/internal/textfile"
+	"github.com/shardline/shardline/internal/yamldoc"
 )
+
+const maxWorkflowSize = 1 << 20
 
 // TakesForks reports whether the [Tests] workflow under root denies cache writes, without which a fork's code must not be
 // dispatched. It goes by the file that GitHub runs, since that can lag behind the configuration.
@@ -17,8 +19,12 @@ func TakesForks(root string) bool {
 		Default access `yaml:",inline"`
 		Jobs    map[string]access
 	}
-	text, err := os.ReadFile(filepath.Join(root, Dir, File(Tests)))
-	if err != nil || yaml.Unmarshal(text, &workflow) != nil {
+	text, err := textfile.Read(filepath.Join(root, Dir, File(Tests)), maxWorkflowSize)
+	if err != nil {
+		return false
+	}
+	documents, err := yamldoc.Parse(text)
+	if err != nil || len(documents) == 0 || documents[0].Decode(&workflow) != nil {
 		return false
 	}
 	denies := func(mode string) bool { return mode == "none" || mode == "read" }

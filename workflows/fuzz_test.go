@@ -6,7 +6,7 @@ import (
 )
 
 func FuzzNames(f *testing.F) {
-	for _, seed := range []string{`a.py, "b c.py"` + "\r\nd", "wave 2: npu-1", "shardline-journal-npu-1-2", "Tests of #1 at abc in pr for 7"} {
+	for _, seed := range []string{`a.py, "b c.py"` + "\r\nd", "wave 2: npu-1", "Tests of #1 at abc in pr for 7"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -17,9 +17,6 @@ func FuzzNames(f *testing.F) {
 		}
 		if wave, shard, ok := ShardOf(text); ok && ShardJob(wave, shard) != text {
 			t.Errorf("shard %q of wave %d", shard, wave)
-		}
-		if artifact, ok := ArtifactOf(text); ok && artifact.Name() != text {
-			t.Errorf("%+v", artifact)
 		}
 		if request, ok := TestsRequestOf(text); ok && request.Title() != text {
 			t.Errorf("%+v", request)

@@ -18,16 +18,11 @@ func TestNamesHaveInverses(t *testing.T) {
 		if got, ok := PipelineOf(Dir + "/" + File(name)); !ok || got != name {
 			t.Errorf("PipelineOf gives %q", got)
 		}
-		if gotWave, got, ok := ShardOf(ShardJob(wave, shard)); !ok || got != shard || gotWave != wave || PoolOf(got) != name {
+		if gotWave, got, ok := ShardOf(ShardJob(wave, shard)); !ok || got != shard || gotWave != wave {
 			t.Errorf("ShardOf gives %d, %q", gotWave, got)
 		}
 		if !IsVerdictJob(VerdictJob(name)) {
 			t.Error("the verdict job is not recognised")
-		}
-		for _, artifact := range []Artifact{{JournalArtifact, shard, attempt}, {LogsArtifact, shard, attempt}, {VerdictArtifact, "", attempt}} {
-			if got, ok := ArtifactOf(artifact.Name()); !ok || got != artifact {
-				t.Errorf("ArtifactOf(%q) gives %v", artifact.Name(), got)
-			}
 		}
 		request := TestsRequest{PullRequest: attempt, Commit: "abc123", Pipeline: name, ID: shard}
 		if got, ok := TestsRequestOf(request.Title()); !ok || !cmp.Equal(got, request) {
@@ -46,14 +41,12 @@ func TestOtherNamesAreNotOurs(t *testing.T) {
 	for _, name := range []string{
 		"", "pr.yml", "shardline-.yml", "shardline-pr.yaml", File(Tests), File("Watch"),
 		"wave 1: ${{ matrix.shard }}", "wave 4: a-1", "lint / pr verdict",
-		"build-wheel", "shardline-journal-1", "shardline-verdict-a-1", "shardline-verdict-01", "shardline-verdict-0", "other-verdict-1",
 		"Tests of #1 at a in pr for x and more",
 	} {
 		_, pipeline := PipelineOf(name)
 		_, _, shard := ShardOf(name)
-		_, artifact := ArtifactOf(name)
 		_, request := TestsRequestOf(name)
-		if pipeline || shard || artifact || request || IsVerdictJob(name) {
+		if pipeline || shard || request || IsVerdictJob(name) {
 			t.Errorf("%q is taken for a name of ours", name)
 		}
 	}

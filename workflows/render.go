@@ -1,19 +1,15 @@
 package workflows
 
 import (
-	"cmp"
 	"embed"
 	"fmt"
-	"maps"
 	"path"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 	"text/template"
 
 	"github.com/shardline/shardline/internal/config"
-	"github.com/shardline/shardline/shards"
 )
 
 //go:embed templates
@@ -60,55 +56,6 @@ func Render(c *config.Config, configPath string) (map[string]string, error) {
 	return files, nil
 }
 
-// view is what a template sees.
-type view struct {
-	*config.Config
-	ConfigPath string
-	// Name is the pipeline's, or one such as Tests.
-	Name     string
-	Pipeline config.Pipeline
-	// Wave is set within the job of a wave.
-	Wave int
-}
-
-func (v view) InWave(wave int) view { v.Wave = wave; return v }
-
-func (v view) Recovery() bool { return v.Wave == shards.RecoveryWave }
-
-// OfPullRequest is true in the workflow that is dispatched on the default branch with a pull request's commit.
-func (v view) OfPullRequest() bool { return v.Name == Tests }
-
-func (v view) CustomConfig() bool { return v.ConfigPath != config.DefaultPath }
-
-func (v view) On(event string) bool { return slices.Contains(v.Pipeline.Events, event) }
-
-// WritesHistory is true in a workflow whose runs of the default branch are trusted.
-func (v view) WritesHistory() bool { return v.On("push") || v.On("schedule") }
-
-func (v view) Cron() string { return cmp.Or(v.Pipeline.Cron, "17 2 * * *") }
-
-// Builds maps each build job of this workflow to the pipelines that have it.
-func (v view) Builds() map[string][]string {
-	builds := map[string][]string{}
-	for _, name := range v.PipelineNames() {
-		for _, build := range v.Pipelines[name].Build {
-			if name == v.Name || v.OfPullRequest() {
-				builds[build] = append(builds[build], name)
-			}
-		}
-	}
-	return builds
-}
-
-// BuildJobs returns the ids of the build jobs.
-func (v view) BuildJobs() []string {
-	var ids []string
-	for _, name := range slices.Sorted(maps.Keys(v.Builds())) {
-		ids = append(ids, "build-"+name)
-	}
-	return ids
-}
-
 // functions let the templates spell every name through the functions that readers use.
 func functions() template.FuncMap {
 	const attempt = "${{ github.run_attempt }}"
@@ -119,8 +66,8 @@ func functions() template.FuncMap {
 		"planFile": constant(PlanFile), "verdictFile": constant(VerdictFile),
 		"historyArtifact": constant(HistoryArtifact), "historyFile": constant(HistoryFile),
 		"testsTitle": constant(fmt.Sprintf(testsTitle, input(InputPullRequest), input(InputCommit), input(InputPipeline), input(InputRequest))),
-		"artifact":   func(kind ArtifactKind, shard string) string { return kind.name(shard, attempt) },
-		"artifacts":  func(kind ArtifactKind, prefix string) string { return kind.name(prefix, "*") },
+		"artifact":   func(kind, shard string) string { return artifactName(kind, shard, attempt) },
+		"artifacts":  func(kind, prefix string) string { return artifactName(kind, prefix, "*") },
 		// A self-hosted runner may fail to empty its temporary folder, so no two attempts share one.
 		"scratch":  constant("${{ runner.temp }}/shardline-${{ github.run_id }}-" + attempt),
 		"checkout": constant("actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2"),

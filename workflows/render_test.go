@@ -157,6 +157,14 @@ func TestOneJobCanReopenTheCache(t *testing.T) {
 	}
 }
 
+func TestAWorkflowThatCannotBeReadTakesNoForks(t *testing.T) {
+	for _, text := range []string{"", "cache-mode: [", "cache-mode: read\ncache-mode: write\n", "cache-mode: read\n#" + strings.Repeat("x", maxWorkflowSize)} {
+		if TakesForks(testenv.Tree(t, map[string]string{Dir + "/" + File(Tests): text})) {
+			t.Errorf("forks are taken with %.40q", text)
+		}
+	}
+}
+
 // act takes empty options. GitHub's runner 2.331 fails the job: https://github.com/actions/runner/issues/4204
 func TestContainerOptionsAreNeverEmpty(t *testing.T) {
 	text := render(t, least, config.DefaultPath)[Dir+"/"+File("pr")]

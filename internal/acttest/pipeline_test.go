@@ -89,7 +89,7 @@ open(os.environ["GITHUB_STEP_SUMMARY"], "a").write("accuracy 0.98")`),
 	pools := map[string]bool{}
 	for name, job := range run.Jobs {
 		if _, shard, ok := workflows.ShardOf(name); ok {
-			pool := workflows.PoolOf(shard)
+			pool := shard[:strings.LastIndex(shard, "-")]
 			pools[pool] = true
 			says(t, run, name, "installing for "+pool+": ", "Output of test/", "tearing down "+pool)
 			if slices.ContainsFunc(job.Steps, func(s github.Step) bool { return s.Name == workflows.HandedBackStep }) {

@@ -89,7 +89,7 @@ func (r *Run) Want(t testing.TB, conclusions map[string]string) {
 // Verdict returns the verdict that an attempt uploaded.
 func (p *Project) Verdict(run *Run) *shards.Verdict {
 	p.t.Helper()
-	archive, err := zip.OpenReader(p.archive(run.ID, workflows.Artifact{Kind: workflows.VerdictArtifact, Attempt: run.Attempt}.Name()))
+	archive, err := zip.OpenReader(p.archive(run.ID, workflows.VerdictArtifact(run.Attempt)))
 	must(p.t, err)
 	defer archive.Close()
 	text, err := fs.ReadFile(archive, workflows.VerdictFile)

@@ -175,7 +175,7 @@ func (s *story) pipeline(name string, run github.Run, event github.Event, status
 	job.step(0, "plan", "PIPELINE="+name)
 	job.step(status, "run", "SHARD=cpu-1")
 	verdict, _ := job.step(status, "verdict")
-	s.hub.Upload(run.ID, workflows.Artifact{Kind: workflows.VerdictArtifact, Attempt: 1}.Name(), githubtest.Files{workflows.VerdictFile: s.read("results/verdict.json")})
+	s.hub.Upload(run.ID, workflows.VerdictArtifact(1), githubtest.Files{workflows.VerdictFile: s.read("results/verdict.json")})
 	if event.Name == "push" {
 		job.step(0, "history")
 		s.hub.Upload(run.ID, workflows.HistoryArtifact, githubtest.Files{workflows.HistoryFile: s.read("results/history.json")})

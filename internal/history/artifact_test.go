@@ -143,7 +143,7 @@ func TestFailedBefore(t *testing.T) {
 			{TestID: shards.TestID{File: file}, Status: shards.StatusFailed, Failure: &shards.Failure{Cause: cause}},
 			{TestID: shards.TestID{File: "unreached.py"}, Status: shards.StatusNotRun},
 		}}
-		r.Upload(run.ID, workflows.Artifact{Kind: workflows.VerdictArtifact, Attempt: 1}.Name(), githubtest.Files{workflows.VerdictFile: r.json(verdict)})
+		r.Upload(run.ID, workflows.VerdictArtifact(1), githubtest.Files{workflows.VerdictFile: r.json(verdict)})
 	}
 	pull := r.AddPull(github.PullRequest{Fork: true, HeadBranch: "main"}, githubtest.Files{"a": "1"}).Number
 	stranger := r.AddPull(github.PullRequest{Fork: true, HeadBranch: "main", Author: githubtest.User("other")}, githubtest.Files{"b": "1"}).Number

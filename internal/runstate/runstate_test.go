@@ -112,7 +112,7 @@ func TestVerdictOf(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := githubtest.New(t)
 			run := s.AddRun(github.Run{Path: workflows.File("pr"), Event: c.event, HeadSHA: head, Attempt: 2})
-			if _, err := s.UploadArchive(run.ID, workflows.Artifact{Kind: workflows.VerdictArtifact, Attempt: c.attempt}.Name(), c.archive); err != nil {
+			if _, err := s.UploadArchive(run.ID, workflows.VerdictArtifact(c.attempt), c.archive); err != nil {
 				t.Fatal(err)
 			}
 			got, err := runstate.VerdictOf(t.Context(), s.Client(), run)

@@ -26,7 +26,7 @@ func VerdictOf(ctx context.Context, client *github.Client, run github.Run) (*sha
 	if PipelineOf(run) == "" {
 		return nil, nil
 	}
-	name := workflows.Artifact{Kind: workflows.VerdictArtifact, Attempt: run.Attempt}.Name()
+	name := workflows.VerdictArtifact(run.Attempt)
 	var newest github.Artifact
 	for artifact, err := range client.Artifacts(ctx, github.ArtifactFilter{RunID: run.ID, Name: name}) {
 		if err != nil {

@@ -106,7 +106,7 @@ func (r *repository) closeGate(run int64, conclusion string) {
 func (r *repository) uploadVerdict(run int64, verdict *shards.Verdict) {
 	verdict.Version = shards.VerdictVersion
 	text, _ := json.Marshal(verdict)
-	r.Upload(run, workflows.Artifact{Kind: workflows.VerdictArtifact, Attempt: r.Run(run).Attempt}.Name(), githubtest.Files{workflows.VerdictFile: string(text)})
+	r.Upload(run, workflows.VerdictArtifact(r.Run(run).Attempt), githubtest.Files{workflows.VerdictFile: string(text)})
 }
 
 func (r *repository) label(number int, labels ...string) {

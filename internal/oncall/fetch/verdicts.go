@@ -78,7 +78,7 @@ func (s fetching) findVerdicts(ctx context.Context, runs []*oncall.Run) (map[int
 	}
 	found := map[int64]github.Artifact{}
 	for attempt, wanted := range started {
-		name := workflows.Artifact{Kind: workflows.VerdictArtifact, Attempt: attempt}.Name()
+		name := workflows.VerdictArtifact(attempt)
 		earliest := slices.MinFunc(slices.Collect(maps.Values(wanted)), time.Time.Compare)
 		var previous time.Time
 		for artifact, err := range s.Client.Artifacts(ctx, github.ArtifactFilter{Name: name}) {

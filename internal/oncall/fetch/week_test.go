@@ -175,7 +175,7 @@ func TestADayOnWhichEveryRunHasAVerdictFitsTheBudget(t *testing.T) {
 		hub.Advance(10 * time.Minute)
 		run := hub.AddRun(github.Run{Path: workflows.File("pr")}, githubtest.Job("a", github.Success))
 		verdict := oncalltest.JSON(shards.Verdict{Version: shards.VerdictVersion, Commit: run.HeadSHA})
-		hub.Upload(run.ID, workflows.Artifact{Kind: workflows.VerdictArtifact, Attempt: 1}.Name(), githubtest.Files{workflows.VerdictFile: verdict})
+		hub.Upload(run.ID, workflows.VerdictArtifact(1), githubtest.Files{workflows.VerdictFile: verdict})
 		for _, name := range []string{workflows.Watch, workflows.Watch, workflows.Wake} {
 			hub.AddRun(github.Run{Path: workflows.File(name)}, githubtest.Job(name, github.Success))
 		}

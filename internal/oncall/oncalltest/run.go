@@ -53,7 +53,7 @@ func (w *Week) run(run github.Run, s scenario) (github.Run, *shards.Verdict) {
 		w.Annotate(run.ID, lost.Name, github.Annotation{Message: githubtest.RunnerLost})
 		run = w.rerun(run, *lost)
 	}
-	name := workflows.Artifact{Kind: workflows.VerdictArtifact, Attempt: run.Attempt}.Name()
+	name := workflows.VerdictArtifact(run.Attempt)
 	w.Upload(run.ID, name, githubtest.Files{workflows.VerdictFile: JSON(verdict)})
 	return run, verdict
 }
