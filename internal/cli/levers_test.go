@@ -203,6 +203,7 @@ func (s *story) land(pull github.PullRequest) {
 
 func (s *story) push(status int) {
 	s.t.Helper()
+	testenv.Git(s.t, s.root, "checkout", "-q", s.main)
 	s.pipeline("pr", github.Run{HeadSHA: s.main}, github.Event{Name: "push"}, status)
 }
 
@@ -228,7 +229,17 @@ func TestTwoGreenBranchesBreakTheDefaultBranch(t *testing.T) {
 	s.pipeline("queue", github.Run{Event: group.Name, HeadBranch: "queue", HeadSHA: group.HeadSHA}, group, 1).says("has no attribute 'chunk'")
 
 	s.land(calls) // as it would without the queue
+	early := s.propose(map[string]string{"lib/early.py": ""})
+	s.test(early, 1).omits("broken on the default branch")
+	s.shardline(1, "status", strconv.Itoa(early.Number)).omits("broken on the default branch") // its own run is no evidence
 	s.push(1)
+	s.shardline(1, "status", strconv.Itoa(early.Number)).says("broken on the default branch")
+	s.env = append(s.env, s.hub.EventEnv(github.Event{Name: "schedule"})...)
+	s.shardline(0, "watch")
+	if comments := s.hub.Comments(early.Number); len(comments) != 1 || !strings.Contains(comments[0].Body, "broken on the default branch") {
+		t.Errorf("CI States: %v", comments)
+	}
+	s.hub.UpdatePull(early.Number, func(p *github.PullRequest) { p.Open = false })
 	victim := s.propose(map[string]string{"lib/other.py": ""})
 	number := strconv.Itoa(victim.Number)
 	s.write(map[string]string{"ran": ""})

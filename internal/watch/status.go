@@ -24,9 +24,10 @@ func (w Watcher) Status(ctx context.Context, number int) (states.Pull, error) {
 		return states.Pull{}, err
 	}
 	comments, err := w.Client.Comments(ctx, number)
-	pause := gate.NewPause(w.Client, w.Config.Gate)
+	pause, hindsight := gate.NewPause(w.Client, w.Config.Gate), states.NewHindsight(w.Client, w.Config)
 	for i := 0; i < len(all) && err == nil; i++ {
 		facts := &all[i]
+		hindsight.Revise(ctx, pull, *facts)
 		if facts.Run.Status != github.Completed {
 			facts.Remembered = w.Remembers(comments, facts.Run)
 			facts.Latest.Jobs, err = w.Client.Jobs(ctx, facts.Run.ID)

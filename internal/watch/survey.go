@@ -9,6 +9,7 @@ import (
 
 	"github.com/shardline/shardline/internal/chatops"
 	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/history"
 	"github.com/shardline/shardline/workflows"
 )
 
@@ -69,6 +70,17 @@ func (w Watcher) survey(ctx context.Context, event string) (*survey, error) {
 		}
 	}
 	return s, s.readRuns(ctx, w.Client, search, event == "schedule", w.Config.PipelineNames())
+}
+
+// failedSince reports whether a run of the branch has ended red since run was created. Only then can the history
+// know of a breakage that the run's plan did not.
+func (s *survey) failedSince(branch string, run github.Run) bool {
+	for _, other := range s.runs {
+		if other.HeadBranch == branch && history.Trusts(other.Event) && other.Conclusion == github.Failure && !other.UpdatedAt.Before(run.CreatedAt) {
+			return true
+		}
+	}
+	return false
 }
 
 // readPulls reads one page, and reports whether it was full.

@@ -69,6 +69,9 @@ func (s *sweep) reconcile(ctx context.Context, t *thread, comments []github.Comm
 	}
 	var errs []error
 	for i := range all {
+		if s.failedSince(t.pull.BaseBranch, all[i].Run) {
+			s.hindsight.Revise(ctx, t.pull, all[i])
+		}
 		all[i].Remembered = s.Remembers(comments, all[i].Run)
 		if all[i].Run.Status == github.Completed && s.Owes(comments, all[i].Run) && s.paused(ctx) {
 			s.comeBack(t, afterPause)

@@ -34,9 +34,10 @@ type Watcher struct{ chatops.Desk }
 type sweep struct {
 	Watcher
 	*survey
-	next  ledger
-	brake brake
-	pause *gate.Pause
+	next      ledger
+	brake     brake
+	pause     *gate.Pause
+	hindsight *states.Hindsight
 	// draft is the latest comment to be written. It waits, in case it is the last and can take the ledger along.
 	draft *github.Comment
 
@@ -50,6 +51,7 @@ type sweep struct {
 func (w Watcher) Sweep(ctx context.Context, event github.Event) error {
 	found, err := w.survey(ctx, event.Name)
 	s := &sweep{Watcher: w, survey: found, next: newLedger(), errs: []error{err}, pause: gate.NewPause(w.Client, w.Config.Gate)}
+	s.hindsight = states.NewHindsight(w.Client, w.Config)
 	s.brake = brake{w.Config.Watch.MaxAtOnce(), s.next.Restarts}
 	s.carryOver()
 	if run := event.Run; run != nil && s.runs[run.ID].ID == 0 {
