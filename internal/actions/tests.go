@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/redact"
 	"github.com/shardline/shardline/internal/render"
 	"github.com/shardline/shardline/internal/runner"
@@ -38,13 +39,12 @@ func Secrets(env, names []string) redact.Secrets {
 func withheld(pair string) bool {
 	name, _, _ := strings.Cut(pair, "=")
 	switch name {
-	case "GITHUB_TOKEN", "GH_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_ENTERPRISE_TOKEN",
-		"GITHUB_OUTPUT", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_STATE", "GITHUB_STEP_SUMMARY",
+	case "GITHUB_OUTPUT", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_STATE", "GITHUB_STEP_SUMMARY",
 		"INPUT_TOKEN", "INPUT_BINARY", "INPUT_COMMAND", "INPUT_ARGS", "INPUT_PIPELINE", "INPUT_SUITES", "INPUT_TESTS", "INPUT_KEEP_GOING",
 		"INPUT_PLAN", "INPUT_RESULTS", "INPUT_SHARD", "INPUT_ARTIFACTS", "INPUT_FAILED", "INPUT_REQUIRED", "INPUT_CONFIG":
 		return true
 	}
-	return strings.HasPrefix(name, "ACTIONS_") && (strings.HasSuffix(name, "_TOKEN") || strings.HasSuffix(name, "_URL"))
+	return github.IsTokenVariable(name) || strings.HasPrefix(name, "ACTIONS_") && (strings.HasSuffix(name, "_TOKEN") || strings.HasSuffix(name, "_URL"))
 }
 
 // takeTestSummary empties the tests' file after each of them, so that one which overwrites it loses only its own words.

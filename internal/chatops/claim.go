@@ -34,7 +34,7 @@ func (t *task) claim(ctx context.Context) (bool, error) {
 	for look := range t.looks(ctx) {
 		if t.edit || t.swept || look > 0 {
 			if answered, err := t.answered(ctx); answered || err != nil {
-				return false, ignoreDeleted(err)
+				return false, github.IgnoreNotFound(err)
 			}
 		}
 		reaction, added, err := t.Client.AddReaction(ctx, t.comment.ID, taken)
@@ -111,12 +111,5 @@ func (t *task) react(ctx context.Context, refusal bool) error {
 		content = refused
 	}
 	_, _, err := t.Client.AddReaction(ctx, t.comment.ID, content)
-	return ignoreDeleted(err)
-}
-
-func ignoreDeleted(err error) error {
-	if errors.Is(err, github.ErrNotFound) {
-		return nil
-	}
-	return err
+	return github.IgnoreNotFound(err)
 }

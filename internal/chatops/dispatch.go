@@ -72,7 +72,7 @@ func (t *task) pausedFor(ctx context.Context) (string, error) {
 	if decision.Open() {
 		return "", err
 	}
-	return "No test was started. " + decision.Reason + " " + decision.Remedy + " Then comment again.", nil
+	return "No test was started. " + decision.Message() + " Then comment again.", nil
 }
 
 // specs returns those of all the order's commands, or how to write them.

@@ -203,7 +203,7 @@ func replaceable(replies []reply, next reply, text, key string, now time.Time) (
 // amend adds paragraphs to a reply, and stores its state.
 func (d Desk) amend(ctx context.Context, r reply, paragraphs ...string) error {
 	r.text = strings.Join(append([]string{r.text}, paragraphs...), "\n\n")
-	return ignoreDeleted(d.Client.EditComment(ctx, r.comment.ID, r.body()))
+	return github.IgnoreNotFound(d.Client.EditComment(ctx, r.comment.ID, r.body()))
 }
 
 // orElse returns a promise that only watch can keep, and adds the fallback if its workflow is not installed.

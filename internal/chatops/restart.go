@@ -72,7 +72,7 @@ func (t *task) restart(ctx context.Context, request rerun.Request) (bool, error)
 	for _, step := range steps {
 		t.Logf("#%d: run %d: %s", t.pull.Number, step.Run.ID, step.Action)
 		switch {
-		case step.Action == rerun.Leave && !rerun.Unsuccessful(step.Run):
+		case step.Action == rerun.Leave && !step.Run.Unsuccessful():
 			continue
 		case step.Waits():
 			t.owes.Head, t.owes.Reruns = t.pull.HeadSHA, append(t.owes.Reruns, owedRerun{step.Run.ID, step.Run.Attempt, request.GatedOnly})
@@ -82,7 +82,7 @@ func (t *task) restart(ctx context.Context, request rerun.Request) (bool, error)
 		lines = append(lines, describe(step))
 	}
 	needsWords := func(s rerun.Step) bool {
-		return s.Waits() || s.Action == rerun.Blocked || s.Action == rerun.Leave && rerun.Unsuccessful(s.Run)
+		return s.Waits() || s.Action == rerun.Blocked || s.Action == rerun.Leave && s.Run.Unsuccessful()
 	}
 	if slices.ContainsFunc(steps, needsWords) {
 		t.say(strings.Join(lines, "\n"))
@@ -112,7 +112,7 @@ func describe(step rerun.Step) string {
 		words = "is not re-run yet. " + step.Reason
 	case step.Action == rerun.Blocked:
 		words = "was not re-run. " + step.Reason
-	case step.Action == rerun.Leave && rerun.Unsuccessful(step.Run):
+	case step.Action == rerun.Leave && step.Run.Unsuccessful():
 		words = fmt.Sprintf("did not stop for want of the label, and was left alone. To repeat it, comment `/%s`.", config.RerunFailedCommand)
 	case step.Action == rerun.Leave:
 		words = "ended with nothing to re-run."

@@ -95,7 +95,7 @@ func (d Desk) resume(ctx context.Context, o order) error {
 	if looksAnswered(o.comment) {
 		reactions, err := d.Client.Reactions(ctx, o.comment.ID)
 		if err != nil || slices.ContainsFunc(reactions, func(r github.Reaction) bool { return closes(r) && strings.EqualFold(r.User.Login, d.account()) }) {
-			return ignoreDeleted(err)
+			return github.IgnoreNotFound(err)
 		}
 	}
 	return d.serve(ctx, o)
@@ -178,7 +178,7 @@ func (d Desk) settleResults(ctx context.Context, r *reply, sweep Sweep) ([]strin
 			result, err = "The run of these tests cannot be found. Please comment again.", nil
 		}
 		if err != nil || result == "" {
-			errs = append(errs, ignoreDeleted(err))
+			errs = append(errs, github.IgnoreNotFound(err))
 			return false
 		}
 		results = append(results, result)

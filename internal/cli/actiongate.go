@@ -28,7 +28,7 @@ func (a *app) gateStep(ctx context.Context) error {
 	case decision.Cause == gate.NotDispatchable, decision.Cause == gate.OldBase:
 		next = ""
 	}
-	message := decision.Reason + " " + decision.Remedy + next
+	message := decision.Message() + next
 	a.job.Annotate(level, workflows.GateClosedStep, message)
 	a.job.Summarize(markup.Heading(workflows.GateClosedStep), markup.Paragraph(message))
 	return a.job.Output("gate", state)

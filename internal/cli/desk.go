@@ -8,7 +8,6 @@ import (
 	"github.com/shardline/shardline/internal/chatops"
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/github"
-	"github.com/shardline/shardline/internal/textfile"
 )
 
 // configSource says where a command that works on GitHub looks for the configuration.
@@ -32,10 +31,7 @@ func (a *app) desk(ctx context.Context, source configSource) (chatops.Desk, erro
 		return chatops.Desk{}, err
 	}
 	if missing && source == fromAnywhere {
-		text, err := client.File(ctx, config.DefaultPath, "", config.MaxSize)
-		if err == nil {
-			text, err = textfile.Decode(text)
-		}
+		text, err := client.TextFile(ctx, config.DefaultPath, config.MaxSize)
 		if missing = errors.Is(err, github.ErrNotFound); err != nil && !missing {
 			return chatops.Desk{}, err
 		}

@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shardline/shardline/internal/blame"
-	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/oncall"
 	"github.com/shardline/shardline/internal/oncall/fetch"
 	"github.com/shardline/shardline/internal/render"
@@ -143,15 +142,11 @@ func cutShort(s *oncall.Snapshot) error {
 }
 
 func (a *app) snapshot(ctx context.Context, since oncall.Since, need fetch.Need) (*oncall.Snapshot, error) {
-	options, err := github.Discover(ctx, a.root, a.env, a.getenv)
+	client, err := a.github(ctx)
 	if err != nil {
 		return nil, err
 	}
-	client, err := github.New(options)
-	if err != nil {
-		return nil, err
-	}
-	cache := fetch.CacheIn(a.userCache(), cmp.Or(options.APIURL, github.PublicAPI), client.FullName())
+	cache := fetch.CacheIn(a.userCache(), client.APIURL(), client.FullName())
 	fetcher := fetch.Fetcher{Client: client, Cache: cache, ConfigPath: a.configInRepository()}
 	if a.animates(a.stderr) {
 		meter := render.NewMeter(a.stderr)

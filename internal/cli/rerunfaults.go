@@ -29,7 +29,7 @@ func (a *app) lostToFleet(ctx context.Context, desk chatops.Desk, since oncall.S
 	}
 	lost, red := map[int][]github.Run{}, s.RedHeads()
 	for _, run := range s.Runs {
-		if pull, found := red[run.ID]; found && rerun.Unsuccessful(run.Run) {
+		if pull, found := red[run.ID]; found && run.Unsuccessful() {
 			attempt, err := runstate.Read(ctx, desk.Client, run.Run, run.Attempt)
 			if err != nil {
 				return nil, err

@@ -63,6 +63,9 @@ type Decision struct {
 // Open reports whether the tests may start.
 func (d Decision) Open() bool { return d.Cause == "" }
 
+// Message returns the reason and the remedy as running text.
+func (d Decision) Message() string { return d.Reason + " " + d.Remedy }
+
 // Decide returns the first cause that keeps the gate closed, if there is one.
 func Decide(rules Rules, facts Facts) Decision {
 	missing := slices.DeleteFunc(slices.Clone(rules.Labels), facts.Pull.HasLabel)

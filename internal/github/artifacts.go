@@ -2,6 +2,7 @@ package github
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"net/http"
@@ -54,6 +55,11 @@ func (c *Client) Download(ctx context.Context, artifactID, limit int64) (map[str
 		return nil, &Error{Action: fmt.Sprintf("unpack artifact %d", artifactID), Cause: err}
 	}
 	return files, nil
+}
+
+// IsBadArtifact reports whether a download failed because of the artifact itself, so that another try cannot help.
+func IsBadArtifact(err error) bool {
+	return errors.Is(err, ErrNotFound) || errors.Is(err, ErrTooLarge) || errors.Is(err, ErrBadArchive)
 }
 
 // redirected fetches what the API keeps on another host.

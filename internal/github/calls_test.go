@@ -57,6 +57,9 @@ var calls = map[string]func(*testing.T, *github.Client, world){
 		same(t, value(c.Repository(t.Context())).DefaultBranch, "main")
 	},
 	"FullName": func(t *testing.T, c *github.Client, _ world) { same(t, c.FullName(), "acme/demo") },
+	"APIURL": func(t *testing.T, _ *github.Client, _ world) {
+		same(t, value(github.New(github.Options{Repository: "acme/demo"})).APIURL(), "https://api.github.com/")
+	},
 	"Rate Requests Now": func(t *testing.T, c *github.Client, w world) {
 		w.SetRateLimit(7, time.Hour)
 		value(c.Repository(t.Context()))
@@ -123,6 +126,10 @@ var calls = map[string]func(*testing.T, *github.Client, world){
 	"File": func(t *testing.T, c *github.Client, w world) {
 		same(t, string(value(c.File(t.Context(), oddName, "", 100))), "odd")
 		same(t, string(value(c.File(t.Context(), "new.py", w.fork.HeadSHA, 100))), "moved")
+	},
+	"TextFile": func(t *testing.T, c *github.Client, w world) {
+		w.Commit("main", "Save on Windows", files{"a.yml": "\ufeffa: 1\r\n"})
+		same(t, string(value(c.TextFile(t.Context(), "a.yml", 100))), "a: 1\n")
 	},
 	"Commits Compare": func(t *testing.T, c *github.Client, w world) {
 		newest := w.AddCommit("main", github.Commit{Message: "Later"}, nil)

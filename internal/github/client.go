@@ -80,6 +80,9 @@ func New(options Options) (*Client, error) {
 // FullName returns the repository as owner/name.
 func (c *Client) FullName() string { return c.owner + "/" + c.name }
 
+// APIURL returns the address of the API.
+func (c *Client) APIURL() string { return c.base.String() }
+
 // Requests returns how many requests have gone to the API, retries included.
 func (c *Client) Requests() int { return int(c.meter.requests.Load()) }
 

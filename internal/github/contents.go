@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	gh "github.com/google/go-github/v60/github"
+
+	"github.com/shardline/shardline/internal/textfile"
 )
 
 // File returns a file of at most limit bytes as a commit, branch or tag has it; an empty ref is the default branch.
@@ -30,6 +32,15 @@ func (c *Client) File(ctx context.Context, path, ref string, limit int64) ([]byt
 		data = []byte(text)
 	}
 	return data, failed(err, readContents, "read %s", path)
+}
+
+// TextFile is like [Client.File] on the default branch, and decodes the text as [textfile.Read] does a local file's.
+func (c *Client) TextFile(ctx context.Context, path string, limit int64) ([]byte, error) {
+	raw, err := c.File(ctx, path, "", limit)
+	if err != nil {
+		return nil, err
+	}
+	return textfile.Decode(raw)
 }
 
 // contentsEntry stands in for go-github's GetContents, which refuses names such as a..b.py.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 )
@@ -57,13 +58,16 @@ func Discover(ctx context.Context, dir string, env []string, getenv func(string)
 	return options, nil
 }
 
+// IsTokenVariable reports whether gh takes a token from the environment variable of that name.
+func IsTokenVariable(name string) bool {
+	return slices.Contains([]string{"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}, name)
+}
+
 // withoutTokens keeps gh from answering with a variable's token, which it would do for hosts that the token is not meant for.
 func withoutTokens(env []string) []string {
 	kept := []string{} // nil would mean this process's environment
 	for _, pair := range env {
-		switch name, _, _ := strings.Cut(pair, "="); name {
-		case "GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN":
-		default:
+		if name, _, _ := strings.Cut(pair, "="); !IsTokenVariable(name) {
 			kept = append(kept, pair)
 		}
 	}

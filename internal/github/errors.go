@@ -27,6 +27,14 @@ var (
 	ErrFinished       = errors.New("the run has already finished")
 )
 
+// IgnoreNotFound returns err, unless its cause is [ErrNotFound].
+func IgnoreNotFound(err error) error {
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	return err
+}
+
 // permission is a line of a workflow's permissions block.
 type permission string
 

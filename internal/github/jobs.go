@@ -26,6 +26,9 @@ type Job struct {
 	CompletedAt time.Time
 }
 
+// Unsuccessful reports whether the job failed, timed out or was cancelled.
+func (j Job) Unsuccessful() bool { return unsuccessful(j.Conclusion) }
+
 // CarriedOver reports whether the job did not run in its attempt, and is only GitHub's copy of an earlier one.
 // Such a copy is created with its attempt, yet keeps the old start time.
 func (j Job) CarriedOver() bool {

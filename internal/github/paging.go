@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	pageSize = 100
+	// PageSize is how many items of a list one request fetches.
+	PageSize = 100
 	// maxPages ends a list that a faulty server never would.
 	maxPages = 500
 )
@@ -27,11 +28,25 @@ func Collect[T any](list iter.Seq2[T, error]) ([]T, error) {
 	return all, nil
 }
 
+// FirstPage is like [Collect], and stops after [PageSize] items.
+func FirstPage[T any](list iter.Seq2[T, error]) ([]T, error) {
+	var items []T
+	for item, err := range list {
+		if err != nil {
+			return nil, err
+		}
+		if items = append(items, item); len(items) == PageSize {
+			break
+		}
+	}
+	return items, nil
+}
+
 // paged takes only the page number from a Link header, which may name another path, or behind a proxy another host.
 func paged[Wire, T any](convert func(Wire) T, fetch func(gh.ListOptions) ([]Wire, *gh.Response, error)) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		for page := 1; ; page++ {
-			items, response, err := fetch(gh.ListOptions{Page: page, PerPage: pageSize})
+			items, response, err := fetch(gh.ListOptions{Page: page, PerPage: PageSize})
 			if err == nil && page > maxPages {
 				err = &Error{Action: "read a list", Cause: fmt.Errorf("%w: the limit is %d pages", ErrTooLarge, maxPages)}
 			}

@@ -2,7 +2,6 @@ package github
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -47,10 +46,7 @@ func (c *Client) Reactions(ctx context.Context, commentID int64) ([]Reaction, er
 // DeleteReaction takes a reaction back. One that is already gone is no error.
 func (c *Client) DeleteReaction(ctx context.Context, commentID, reactionID int64) error {
 	_, err := c.api().Reactions.DeleteIssueCommentReaction(ctx, c.owner, c.name, commentID, reactionID)
-	if err = failed(err, writePulls, "remove a reaction from comment %d", commentID); !errors.Is(err, ErrNotFound) {
-		return err
-	}
-	return nil
+	return IgnoreNotFound(failed(err, writePulls, "remove a reaction from comment %d", commentID))
 }
 
 func reactionsPath(commentID int64) string {

@@ -60,6 +60,13 @@ type Run struct {
 // Workflow returns the name of the workflow's file, such as pr.yml.
 func (r Run) Workflow() string { return path.Base(r.Path) }
 
+// Unsuccessful reports whether the run failed, timed out or was cancelled.
+func (r Run) Unsuccessful() bool { return unsuccessful(r.Conclusion) }
+
+func unsuccessful(conclusion string) bool {
+	return conclusion == Failure || conclusion == TimedOut || conclusion == Cancelled
+}
+
 // Head returns owner:branch, by which a PullFilter finds the run's pull request even if it comes from a fork.
 func (r Run) Head() string {
 	owner, _, _ := strings.Cut(r.HeadRepository, "/")

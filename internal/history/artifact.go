@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"slices"
 
 	"github.com/shardline/shardline/internal/config"
@@ -15,8 +14,6 @@ import (
 )
 
 const (
-	// onePage is how many runs or artifacts one request lists.
-	onePage = 100
 	// planRequests is the most that [Store.Latest] makes.
 	planRequests = 4
 	// together is how many runs of one kind may end at once and still all be merged.
@@ -126,7 +123,7 @@ func (s Store) download(ctx context.Context, artifact github.Artifact) (h *shard
 	files, err := s.Client.Download(ctx, artifact.ID, shards.MaxHistorySize)
 	if err == nil {
 		h, err = parse(files[FileName])
-	} else if !errors.Is(err, github.ErrNotFound) && !errors.Is(err, github.ErrBadArchive) && !errors.Is(err, github.ErrTooLarge) {
+	} else if !github.IsBadArtifact(err) {
 		return nil, err
 	}
 	if err != nil {
@@ -147,7 +144,7 @@ type finder struct {
 // them out of the repository's list, it asks up to so many of the newest runs for theirs.
 func (f *finder) artifactsOf(ctx context.Context, source github.RunFilter, ask int) ([]github.Artifact, error) {
 	f.requests++
-	runs, err := firstPage(f.Client.Runs(ctx, source))
+	runs, err := github.FirstPage(f.Client.Runs(ctx, source))
 	if errors.Is(err, github.ErrNotFound) { // the pipeline has no workflow yet
 		return nil, nil
 	}
@@ -167,7 +164,7 @@ func (f *finder) artifactsOf(ctx context.Context, source github.RunFilter, ask i
 	found := slices.DeleteFunc(slices.Clone(f.named), func(a github.Artifact) bool {
 		return !slices.ContainsFunc(runs, func(r github.Run) bool { return r.ID == a.RunID })
 	})
-	if len(found) == 0 && len(f.named) == onePage {
+	if len(found) == 0 && len(f.named) == github.PageSize {
 		runs = slices.DeleteFunc(runs, func(r github.Run) bool { return r.Conclusion != github.Success && r.Conclusion != github.Failure })
 		slices.SortFunc(runs, func(a, b github.Run) int { return cmp.Compare(b.ID, a.ID) })
 		for i := 0; i < min(ask, len(runs)) && len(found) == 0 && err == nil; i++ {
@@ -181,22 +178,9 @@ func (f *finder) artifactsOf(ctx context.Context, source github.RunFilter, ask i
 
 func (f *finder) list(ctx context.Context, run int64) ([]github.Artifact, error) {
 	f.requests++
-	return firstPage(f.Client.Artifacts(ctx, github.ArtifactFilter{RunID: run, Name: workflows.HistoryArtifact}))
+	return github.FirstPage(f.Client.Artifacts(ctx, github.ArtifactFilter{RunID: run, Name: workflows.HistoryArtifact}))
 }
 
 func newestFirst(a, b github.Artifact) int {
 	return cmp.Compare(b.ID, a.ID)
-}
-
-func firstPage[T any](list iter.Seq2[T, error]) ([]T, error) {
-	var items []T
-	for item, err := range list {
-		if err != nil {
-			return nil, err
-		}
-		if items = append(items, item); len(items) == onePage {
-			break
-		}
-	}
-	return items, nil
 }

@@ -13,7 +13,7 @@ import (
 // FailedBefore returns the tests that failed in the pipeline's latest finished run of an earlier commit of the
 // pull request, in at most 3 requests. That run's code could have written any list, so it may only reorder tests.
 func FailedBefore(ctx context.Context, client *github.Client, pipeline string, pull github.PullRequest) ([]shards.TestID, error) {
-	runs, err := firstPage(client.Runs(ctx, github.RunFilter{
+	runs, err := github.FirstPage(client.Runs(ctx, github.RunFilter{
 		Workflow: workflows.File(pipeline), Event: "pull_request", Branch: pull.HeadBranch, Status: github.Completed,
 	}))
 	var previous github.Run
@@ -22,7 +22,7 @@ func FailedBefore(ctx context.Context, client *github.Client, pipeline string, p
 			previous = run
 		}
 	}
-	if err != nil || !runstate.Failed(previous.Conclusion) {
+	if err != nil || !previous.Unsuccessful() {
 		return nil, err
 	}
 	verdict, err := runstate.VerdictOf(ctx, client, previous)

@@ -11,7 +11,6 @@ import (
 
 	"github.com/shardline/shardline/internal/gate"
 	"github.com/shardline/shardline/internal/github"
-	"github.com/shardline/shardline/internal/runstate"
 	"github.com/shardline/shardline/workflows"
 )
 
@@ -150,21 +149,16 @@ func decide(request Request, f facts) Step {
 		return blocked(f.run, "GitHub could not start its workflow. Fix what its page reports, and push.")
 	case f.run.Conclusion == github.Skipped, f.run.Conclusion == github.Success && idled(f.jobs):
 		step.Action = RerunAll
-	case Unsuccessful(f.run) && (!request.GatedOnly || slices.ContainsFunc(f.jobs, failedAtGate)):
+	case f.run.Unsuccessful() && (!request.GatedOnly || slices.ContainsFunc(f.jobs, failedAtGate)):
 		step.Action = RerunFailed
 	}
 	switch {
 	case step.Acts() && !f.gate.Open():
-		return blocked(f.run, f.gate.Reason+" "+f.gate.Remedy)
+		return blocked(f.run, f.gate.Message())
 	case step.Acts() && f.run.Attempt >= maxAttempts:
 		return blocked(f.run, fmt.Sprintf("It has had the %d re-runs that GitHub allows. Push a commit to get a new run.", maxAttempts-1))
 	}
 	return step
-}
-
-// Unsuccessful reports whether a run failed, was cancelled or timed out.
-func Unsuccessful(run github.Run) bool {
-	return runstate.Failed(run.Conclusion)
 }
 
 // idled reports whether an optional pipeline's run is green only because it lacked its label. Any other has a verdict.

@@ -77,19 +77,8 @@ func PlanCancel(ctx context.Context, client *github.Client, cfg *config.Config, 
 
 // TestsRuns returns the latest 100 runs of /rerun-test, of all pull requests. [workflows.TestsRequestOf] reads their titles.
 func TestsRuns(ctx context.Context, client *github.Client) ([]github.Run, error) {
-	const onePage = 100
-	var runs []github.Run
-	for run, err := range client.Runs(ctx, github.RunFilter{Workflow: workflows.File(workflows.Tests)}) {
-		if errors.Is(err, github.ErrNotFound) {
-			break
-		} else if err != nil {
-			return nil, err
-		}
-		if runs = append(runs, run); len(runs) == onePage {
-			break
-		}
-	}
-	return runs, nil
+	runs, err := github.FirstPage(client.Runs(ctx, github.RunFilter{Workflow: workflows.File(workflows.Tests)}))
+	return runs, github.IgnoreNotFound(err)
 }
 
 // Do carries out the steps, and returns them as they turned out: one that GitHub refuses gets another action.

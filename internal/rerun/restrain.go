@@ -38,11 +38,11 @@ func restrain(ctx context.Context, client *github.Client, cfg *config.Config, pu
 			return nil, err
 		}
 		_, ours := workflows.PipelineOf(step.Run.Path)
-		switch reason := decision.Reason + " " + decision.Remedy; {
+		switch {
 		case decision.Cause == gate.Paused:
-			steps[i] = Step{Run: step.Run, Action: Paused, Reason: reason}
+			steps[i] = Step{Run: step.Run, Action: Paused, Reason: decision.Message()}
 		case !decision.Open():
-			steps[i] = blocked(step.Run, reason)
+			steps[i] = blocked(step.Run, decision.Message())
 		case ours && step.Action == RerunFailed && slices.ContainsFunc(past().BreakagesAt(step.Run.ID), mended):
 			verdict, err := runstate.VerdictOf(ctx, client, step.Run)
 			if err != nil {

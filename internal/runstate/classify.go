@@ -49,16 +49,11 @@ type FailedJob struct {
 	Reason string
 }
 
-// Failed reports whether a run or job with that conclusion failed, timed out or was cancelled.
-func Failed(conclusion string) bool {
-	return conclusion == github.Failure || conclusion == github.TimedOut || conclusion == github.Cancelled
-}
-
 // FailedJobs gives each failed job its class. Without evidence against the fleet, a failure is the code's.
 func (a Attempt) FailedJobs() []FailedJob {
 	var failed []FailedJob
 	for _, job := range a.Jobs {
-		if Failed(job.Conclusion) {
+		if job.Unsuccessful() {
 			class, reason := a.classify(job)
 			failed = append(failed, FailedJob{job, class, reason})
 		}

@@ -54,7 +54,7 @@ func Download(ctx context.Context, client *github.Client, run github.Run, artifa
 		return nil, fmt.Errorf("%w: artifact %d has expired or is too large", ErrBadVerdict, artifact.ID)
 	}
 	files, err := client.Download(ctx, artifact.ID, MaxVerdictSize)
-	if err != nil && !errors.Is(err, github.ErrNotFound) && !errors.Is(err, github.ErrTooLarge) && !errors.Is(err, github.ErrBadArchive) {
+	if err != nil && !github.IsBadArtifact(err) {
 		return nil, err
 	}
 	var verdict *shards.Verdict

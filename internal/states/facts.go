@@ -68,7 +68,7 @@ func Gather(ctx context.Context, client *github.Client, cfg *config.Config, pull
 	f.Run = run
 	pipeline, isPipeline := workflows.PipelineOf(run.Path)
 	switch {
-	case runstate.Failed(run.Conclusion):
+	case run.Unsuccessful():
 		f.Latest, err = runstate.Read(ctx, client, run, run.Attempt)
 	case run.Conclusion == github.Success && isPipeline:
 		if f.Latest.Verdict, err = runstate.VerdictOf(ctx, client, run); err == nil && f.Latest.Verdict == nil {

@@ -168,7 +168,7 @@ func (f Facts) next(p Pipeline, limits config.Watch) string {
 	case due == Redispatch:
 		return "Nothing: this is not the code's fault, and it is about to be re-dispatched."
 	case f.AtGate() && !f.Gate.Open():
-		return f.Gate.Reason + " " + f.Gate.Remedy + " The tests then start by themselves."
+		return f.Gate.Message() + " The tests then start by themselves."
 	case f.AtGate():
 		return "The gate has stayed closed, although it looks open. The job " + workflows.PlanJob + " says why; then " + again + "."
 	case p.State == Approval:

@@ -94,7 +94,7 @@ func (s *sweep) threads(event github.Event) map[int]*thread {
 }
 
 func (t *thread) hasFailure() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(t.runs)), rerun.Unsuccessful)
+	return slices.ContainsFunc(slices.Collect(maps.Values(t.runs)), github.Run.Unsuccessful)
 }
 
 // running reports whether the survey saw that attempt under way, and still wanted.

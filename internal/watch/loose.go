@@ -2,7 +2,6 @@ package watch
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -77,28 +76,20 @@ func (s *sweep) tendStray(ctx context.Context, run github.Run) (done bool, err e
 // It goes by the head's owner and branch, since the run of a fork names no pull request.
 func (s *sweep) pullOf(ctx context.Context, run github.Run) (found github.PullRequest, err error) {
 	if request, asked := runstate.TestsRequestOf(run); asked {
-		if found, err = s.Client.PullRequest(ctx, request.PullRequest); errors.Is(err, github.ErrNotFound) {
-			err = nil
-		}
-		return found, err
+		found, err = s.Client.PullRequest(ctx, request.PullRequest)
+		return found, github.IgnoreNotFound(err)
 	}
 	filter := github.PullFilter{State: "all"}
 	if run.HeadRepository != "" { // else the fork is deleted, which has just closed its pull request
 		filter.Head = run.Head()
 	}
-	read := 0
-	for pull, err := range s.Client.PullRequests(ctx, filter) {
-		if err != nil {
-			return found, err
-		}
+	pulls, err := github.FirstPage(s.Client.PullRequests(ctx, filter))
+	for _, pull := range pulls {
 		if owns(pull, run) && (found.Number == 0 || pull.Open) {
 			found = pull
 		}
-		if read++; read == page {
-			break
-		}
 	}
-	return found, nil
+	return found, err
 }
 
 // tendBranches re-dispatches, on each branch, the newest run of each pipeline and of each workflow whose end starts a
@@ -110,7 +101,7 @@ func (s *sweep) tendBranches(ctx context.Context, event github.Event) {
 		watched := isPipeline || !workflows.IsOwn(run.Path) && (slices.Contains(s.Config.Watch.After, run.Name) || event.Run != nil && event.Run.Path == run.Path)
 		line := [3]string{run.Path, run.Event, run.HeadBranch}
 		wanted := run.Event == "workflow_dispatch" || (run.Event == "push" || run.Event == "schedule") && !newer[line]
-		if newer[line] = true; wanted && watched && states.Shown(s.Config, run) && rerun.Unsuccessful(run) {
+		if newer[line] = true; wanted && watched && states.Shown(s.Config, run) && run.Unsuccessful() {
 			s.once(ctx, run, s.tendBranch)
 		}
 	}

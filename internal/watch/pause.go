@@ -31,7 +31,7 @@ func holdForPause(ctx context.Context, pause *gate.Pause, pull github.PullReques
 	}
 	decision, err := pause.Check(ctx, pull)
 	if !decision.Open() {
-		facts.Held, facts.Paused = decision.Reason+" "+decision.Remedy, decision.Cause == gate.Paused
+		facts.Held, facts.Paused = decision.Message(), decision.Cause == gate.Paused
 	}
 	return err
 }

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	page = 100
+	page = github.PageSize
 	// rerunWindow is how long after its creation GitHub lets a run gain an attempt.
 	rerunWindow = 30 * 24 * time.Hour
 	// searchEvery is how often a sweep reads the long lists of runs to their ends.

@@ -8,7 +8,6 @@ import (
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/history"
 	"github.com/shardline/shardline/internal/oncall"
-	"github.com/shardline/shardline/internal/textfile"
 )
 
 // readBreakage goes by the default branch's configuration, which says what writes the history. It needs no checkout.
@@ -17,12 +16,9 @@ func (s fetching) readBreakage(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	text, err := s.Client.File(ctx, s.ConfigPath, "", config.MaxSize)
-	if err == nil {
-		text, err = textfile.Decode(text)
-	}
+	text, err := s.Client.TextFile(ctx, s.ConfigPath, config.MaxSize)
 	if err != nil {
-		return unlessAbsent(err)
+		return github.IgnoreNotFound(err)
 	}
 	s.DefaultBranch = repository.DefaultBranch
 	cfg, err := config.Parse(s.ConfigPath+" on "+repository.DefaultBranch, text)
@@ -30,8 +26,8 @@ func (s fetching) readBreakage(ctx context.Context) error {
 		return err
 	}
 	s.History, err = history.Store{Client: s.Client, DefaultBranch: repository.DefaultBranch, Config: cfg}.Gather(ctx)
-	if _, temporary := outage(err); temporary || s.History == nil { // a damaged history among sound ones is no loss
-		return unlessAbsent(err)
+	if s.History == nil {
+		return github.IgnoreNotFound(err)
 	}
 	return s.readSuspects(ctx)
 }

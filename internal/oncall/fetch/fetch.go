@@ -4,13 +4,13 @@ package fetch
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/shardline/shardline/internal/blame"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/oncall"
 )
@@ -83,18 +83,10 @@ func (f Fetcher) Snapshot(parent context.Context, since oncall.Since, need Need)
 	f.Cache.prune()
 	s.Now = f.Client.Now()
 	err := context.Cause(ctx)
-	if why, temporary := outage(err); temporary {
-		s.Incomplete, err = why, nil
+	if blame.IsMachine(err) {
+		s.Incomplete, err = err.Error(), nil
 	}
 	return s.Snapshot, cmp.Or(parent.Err(), err)
-}
-
-// outage returns GitHub's reason, if it turned a request away that may work later.
-func outage(err error) (why string, temporary bool) {
-	if failure, ok := errors.AsType[*github.Error](err); ok && failure.MachineFault() {
-		return failure.Error(), true
-	}
-	return "", false
 }
 
 func (s fetching) check(err error) {

@@ -3,7 +3,6 @@ package fetch
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -30,7 +29,7 @@ func (s fetching) readJobs(ctx context.Context, run *oncall.Run) error {
 		for _, job := range jobs {
 			run.Jobs = append(run.Jobs, plain(job, ""))
 		}
-		return unlessAbsent(err)
+		return github.IgnoreNotFound(err)
 	}
 	next := 1
 	for ; next <= run.Attempt; next++ {
@@ -48,14 +47,7 @@ func (s fetching) readJobs(ctx context.Context, run *oncall.Run) error {
 		}
 		run.Jobs = append(run.Jobs, jobs...)
 	}
-	return unlessAbsent(err)
-}
-
-func unlessAbsent(err error) error {
-	if errors.Is(err, github.ErrNotFound) {
-		return nil
-	}
-	return err
+	return github.IgnoreNotFound(err)
 }
 
 // attemptsFrom returns, by attempt, the jobs that really ran in the attempts from the first on.
