@@ -10,13 +10,9 @@ package chatops
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"iter"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/shardline/shardline/internal/config"
@@ -40,46 +36,6 @@ type Desk struct {
 	Logf func(format string, args ...any)
 	// Sleep stands in for the waits between two looks at GitHub.
 	Sleep func(time.Duration)
-}
-
-// An order is the commands of one version of a comment.
-type order struct {
-	comment github.Comment
-	// key names the version: the comment's id, and for an edit a digest after it.
-	key      string
-	login    string
-	at       time.Time
-	commands []command
-	// edit is set for an edit's event, and swept where there is no event.
-	edit, swept bool
-}
-
-func orderOf(comment github.Comment, names map[string]string) order {
-	return order{
-		comment: comment, key: strconv.FormatInt(comment.ID, 10), login: comment.Author.Login, at: comment.CreatedAt,
-		commands: parse(comment.Body, names),
-	}
-}
-
-// orderIn returns what an event asks for, which mostly is nothing.
-func orderIn(event github.Event, names map[string]string) order {
-	if !event.Issue.IsPullRequest || event.Comment.Author.Bot || event.Sender.Bot {
-		return order{}
-	}
-	o := orderOf(*event.Comment, names)
-	o.comment.Issue = event.Issue.Number
-	switch {
-	case event.Action == "created":
-		return o
-	case event.Action != "edited" || event.PreviousBody == nil:
-		return order{}
-	}
-	before := parse(*event.PreviousBody, names)
-	o.commands = slices.DeleteFunc(o.commands, func(c command) bool { return slices.ContainsFunc(before, c.equal) })
-	o.edit, o.login, o.at = true, event.Sender.Login, event.Comment.UpdatedAt
-	digest := sha256.Sum256(fmt.Appendf(nil, "%d %s %q %q", o.at.Unix(), o.login, *event.PreviousBody, o.comment.Body))
-	o.key += fmt.Sprintf("-%x", digest[:6])
-	return o
 }
 
 // Handle carries out and answers the commands of an issue_comment event. A refusal is an answer, and no error.
@@ -125,7 +81,7 @@ func (d Desk) serve(ctx context.Context, o order) error {
 		return nil
 	}
 	err := t.carryOut(ctx)
-	if passing(err) {
+	if temporary(err) {
 		t.interrupted = true
 		t.say("This could not be finished: " + code(err.Error()) + " " + d.orElse("It will be taken up again.", "Please comment again."))
 	} else if err != nil {
@@ -173,22 +129,10 @@ func (t *task) carryOut(ctx context.Context) (err error) {
 	return nil
 }
 
-func (o order) named(names ...string) []command {
-	return slices.DeleteFunc(slices.Clone(o.commands), func(c command) bool { return !slices.Contains(names, c.name) })
-}
-
-func (t *task) hint(context.Context) error {
-	for _, miss := range t.named("") {
-		t.say(fmt.Sprintf("There is no command %s, so it did nothing. Did you mean %s? See `/%s`.",
-			code("/"+miss.word), code("/"+miss.meant), config.HelpCommand))
-	}
-	return nil
-}
-
 func (d Desk) account() string { return cmp.Or(d.Config.Commands.Account, github.ActionsBot) }
 
-// passing reports whether a later try may succeed.
-func passing(err error) bool {
+// temporary reports whether a later try may succeed.
+func temporary(err error) bool {
 	_, limited := errors.AsType[*github.RateLimitError](err)
 	return limited || errors.Is(err, github.ErrUnavailable) || errors.Is(err, context.Canceled) || errors.Is(err, errUnsettled)
 }
@@ -205,8 +149,4 @@ func (d Desk) looks(ctx context.Context) iter.Seq[int] {
 			sleep(firstPause << look)
 		}
 	}
-}
-
-func isEditOf(key string, comment github.Comment) bool {
-	return strings.HasPrefix(key, strconv.FormatInt(comment.ID, 10)+"-")
 }

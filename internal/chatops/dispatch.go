@@ -23,19 +23,12 @@ func (t *task) runTests(ctx context.Context) error {
 	if allowed, err := t.allowed(ctx, toRunTests); !allowed {
 		return err
 	}
-	specs, reason := t.specs()
-	var err error
-	if reason = cmp.Or(t.cannotRunTests(), reason); reason == "" {
-		reason, err = t.unseenHead(ctx)
-	}
-	if reason == "" && err == nil {
-		reason, err = t.pausedFor(ctx)
-	}
-	if reason != "" {
-		t.say(reason)
-	}
-	if reason != "" || err != nil {
+	specs, usage := t.specs()
+	if reason, err := t.obstacle(ctx, usage); err != nil {
 		return err
+	} else if reason != "" {
+		t.say(reason)
+		return nil
 	}
 	batches, leftOut, err := t.batches(ctx, specs)
 	if errors.As(err, new(refusal)) {
@@ -51,6 +44,17 @@ func (t *task) runTests(ctx context.Context) error {
 		t.say("Left out:\n" + list(leftOut))
 	}
 	return nil
+}
+
+// obstacle says why no test may start, or returns "". It gives the reasons that cost no request first.
+func (t *task) obstacle(ctx context.Context, usage string) (string, error) {
+	if reason := cmp.Or(t.cannotRunTests(), usage); reason != "" {
+		return reason, nil
+	}
+	if reason, err := t.unseenHead(ctx); reason != "" || err != nil {
+		return reason, err
+	}
+	return t.pausedFor(ctx)
 }
 
 func (t *task) cannotRunTests() string {
@@ -192,17 +196,4 @@ func (t *task) start(ctx context.Context, request workflows.TestsRequest, reposi
 		}
 	}
 	return github.Run{URL: repository.URL + "/actions/workflows/" + file}, err
-}
-
-// list shows the first few of some untrusted items.
-func list(items []string) string {
-	const shown = 15
-	var lines []string
-	for _, item := range items[:min(len(items), shown)] {
-		lines = append(lines, "- "+code(item))
-	}
-	if len(items) > shown {
-		lines = append(lines, fmt.Sprintf("- and %d more", len(items)-shown))
-	}
-	return strings.Join(lines, "\n")
 }

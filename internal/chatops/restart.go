@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/rerun"
@@ -118,57 +117,4 @@ func describe(step rerun.Step) string {
 		words = "ended with nothing to re-run."
 	}
 	return "- " + link(step.Run) + " " + words
-}
-
-func (t *task) cancel(ctx context.Context) error {
-	if allowed, err := t.allowed(ctx, toRerun); !allowed {
-		return err
-	}
-	var before time.Time
-	if t.resumed {
-		before = t.at
-	}
-	if err := t.readReplies(ctx); err != nil {
-		return err
-	}
-	dropped, err := t.dropQueued(ctx, t.replies, before)
-	if err != nil {
-		return err
-	}
-	steps, err := rerun.PlanCancel(ctx, t.Client, t.Config, t.pull, before)
-	if err != nil {
-		return err
-	}
-	if steps, err = rerun.Do(ctx, t.Client, steps); err != nil {
-		return err
-	}
-	if dropped || slices.ContainsFunc(steps, rerun.Step.Acts) {
-		t.done = true
-	} else {
-		t.say("There is nothing to cancel: every run of the head commit has finished.")
-	}
-	return nil
-}
-
-// DropQueued drops a pull request's reruns that wait for a run's end. Call it before cancelling that run.
-func (d Desk) DropQueued(ctx context.Context, number int) error {
-	comments, err := d.Client.RecentComments(ctx, number, d.Client.Now().Add(-Lookback))
-	if err == nil {
-		_, err = d.dropQueued(ctx, repliesIn(comments, d.account()), time.Time{})
-	}
-	return err
-}
-
-// dropQueued changes the replies in place. Unless before is zero, it spares those that were written later.
-func (d Desk) dropQueued(ctx context.Context, replies []reply, before time.Time) (dropped bool, err error) {
-	for i, r := range replies {
-		if len(r.Reruns) == 0 || !before.IsZero() && r.comment.CreatedAt.After(before) {
-			continue
-		}
-		replies[i].Reruns, dropped = nil, true
-		if err := d.amend(ctx, replies[i], "The request was dropped: CI was cancelled."); err != nil {
-			return false, err
-		}
-	}
-	return dropped, nil
 }
