@@ -45,7 +45,7 @@ type IdleSuite struct {
 // Cover counts the tests by the directories just below the one that they all share. The orphans are those of them that
 // nothing runs. With a backend, only its disabled tests and idle suites are listed.
 func Cover(tests, orphans []shards.Test, backend string) Coverage {
-	c := Coverage{Backends: []string{}, Directories: []Directory{}, Total: Directory{Enabled: map[string]int{}}, Disabled: []Disabled{}, Idle: []IdleSuite{}}
+	c := Coverage{Backends: []string{}, Directories: []Directory{}, Total: Directory{Enabled: map[string]int{}}, Disabled: []Disabled{}, Idle: idleSuites(orphans, backend)}
 	enabled := map[string]map[string]bool{}
 	for _, test := range tests {
 		if enabled[test.Path()] == nil {
@@ -75,6 +75,11 @@ func Cover(tests, orphans []shards.Test, backend string) Coverage {
 	for _, name := range slices.Sorted(maps.Keys(directories)) {
 		c.Directories = append(c.Directories, *directories[name])
 	}
+	return c
+}
+
+func idleSuites(orphans []shards.Test, backend string) []IdleSuite {
+	suites := []IdleSuite{}
 	idle := map[IdleSuite]int{}
 	for _, test := range orphans {
 		if cmp.Or(backend, test.Backend) == test.Backend {
@@ -82,12 +87,12 @@ func Cover(tests, orphans []shards.Test, backend string) Coverage {
 		}
 	}
 	for suite, count := range idle {
-		c.Idle = append(c.Idle, IdleSuite{suite.Backend, suite.Suite, count})
+		suites = append(suites, IdleSuite{suite.Backend, suite.Suite, count})
 	}
-	slices.SortFunc(c.Idle, func(a, b IdleSuite) int {
+	slices.SortFunc(suites, func(a, b IdleSuite) int {
 		return cmp.Or(cmp.Compare(a.Backend, b.Backend), cmp.Compare(a.Suite, b.Suite))
 	})
-	return c
+	return suites
 }
 
 func (d *Directory) add(backends map[string]bool) {

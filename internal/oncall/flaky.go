@@ -110,8 +110,3 @@ func (s *showing) add(failed shards.Try, devices int, run Run) {
 		s.reason = failed.Failure.Reason
 	}
 }
-
-// Judged returns the runs whose verdict was read.
-func (s *Snapshot) Judged() []Run {
-	return slices.DeleteFunc(slices.Clone(s.Runs), func(run Run) bool { return run.Outcome == nil })
-}

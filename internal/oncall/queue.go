@@ -59,9 +59,6 @@ func (s *Snapshot) Queues() []Queue {
 	return queues
 }
 
-// HasPeriod reports whether the snapshot reaches into the past, or holds only what is unfinished.
-func (s *Snapshot) HasPeriod() bool { return !s.Since.IsZero() }
-
 func secondsBetween(from, to time.Time) float64 {
 	return max(0, math.Round(to.Sub(from).Seconds()))
 }

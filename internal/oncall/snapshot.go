@@ -133,3 +133,11 @@ func (s *Snapshot) pools(fits func(Job) bool) []pool {
 	}
 	return ordered
 }
+
+// Judged returns the runs whose verdict was read.
+func (s *Snapshot) Judged() []Run {
+	return slices.DeleteFunc(slices.Clone(s.Runs), func(run Run) bool { return run.Outcome == nil })
+}
+
+// HasPeriod reports whether the snapshot reaches into the past, or holds only what is unfinished.
+func (s *Snapshot) HasPeriod() bool { return !s.Since.IsZero() }

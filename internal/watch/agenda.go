@@ -49,7 +49,15 @@ func (s *sweep) agenda(event github.Event) []*thread {
 	}
 	// Runs that have just ended give the brake its places back, and those that it held have waited longest.
 	urgency := func(t *thread) int {
-		return slices.Index([]bool{own(t), s.last.Busy[t.pull.Number] != 0, s.last.Due[t.pull.Number] == heldBack, true}, true)
+		switch {
+		case own(t):
+			return 0
+		case s.last.Busy[t.pull.Number] != 0:
+			return 1
+		case s.last.Due[t.pull.Number] == heldBack:
+			return 2
+		}
+		return 3
 	}
 	return slices.SortedFunc(maps.Values(threads), func(a, b *thread) int {
 		return cmp.Or(urgency(a)-urgency(b), a.pull.Number-b.pull.Number)

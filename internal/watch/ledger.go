@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -31,15 +32,17 @@ type ledger struct {
 	Gates keys `json:"gates,omitempty"`
 	// Busy sums up, by pull request, the attempts that had not ended.
 	Busy map[int]uint32 `json:"busy,omitempty"`
-	// Due holds the pull requests to come back to, each with the time in Unix seconds, or with heldBack.
+	// Due holds the pull requests to come back to, each with the time in Unix seconds, or with a value such as heldBack.
 	Due map[int]int64 `json:"due,omitempty"`
 	// Restarts are the re-dispatches that the brake counts, by run.
 	Restarts map[int64]restart `json:"restarts,omitempty"`
 }
 
+// The values of [ledger.Due] that are no time.
 const (
-	nextSweep = 0
-	heldBack  = -1 // due as soon as the brake has room
+	nextSweep  = 0
+	heldBack   = -1             // as soon as the brake has room
+	afterPause = math.MaxUint32 // however many wait for that, a sweep reads the pause issue once
 )
 
 func newLedger() ledger {

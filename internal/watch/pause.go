@@ -2,15 +2,11 @@ package watch
 
 import (
 	"context"
-	"math"
 
 	"github.com/shardline/shardline/internal/gate"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/states"
 )
-
-// afterPause is due for a pull request that waits for the pause to end. However many do, a sweep asks once.
-const afterPause = math.MaxUint32
 
 // paused takes an issue that cannot be read for an open one, so that nothing starts on a guess and nothing is dropped.
 func (s *sweep) paused(ctx context.Context) bool {

@@ -40,7 +40,7 @@ func (s *sweep) visit(ctx context.Context, t *thread) error {
 		Running:  t.running,
 		Checked: func(c github.Comment) bool {
 			due, waits := s.last.Due[t.pull.Number]
-			return (!waits || due != nextSweep) && s.last.Seen.holdAll(keys{keyOf(c.ID, s.Stage(c))})
+			return (!waits || due != nextSweep) && s.last.Seen.hold(keyOf(c.ID, s.Stage(c)))
 		},
 		Result: func(ctx context.Context, run github.Run, _ workflows.TestsRequest) (string, error) {
 			return s.testsResult(ctx, t, run)

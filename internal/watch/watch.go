@@ -132,3 +132,18 @@ func (s *sweep) affords(ctx context.Context) bool {
 	}
 	return !s.halted && ctx.Err() == nil
 }
+
+// once does work for a run that belongs to no open pull request, unless the last ledger says that it is done.
+func (s *sweep) once(ctx context.Context, run github.Run, work func(context.Context, github.Run) (done bool, err error)) {
+	done := s.last.Seen.hold(attemptKey(run))
+	if !done && !s.halted {
+		var err error
+		if done, err = work(ctx, run); err != nil {
+			done, err = false, fmt.Errorf("run %d: %w", run.ID, err)
+		}
+		s.note(err)
+	}
+	if done {
+		s.next.Seen.add(attemptKey(run))
+	}
+}
