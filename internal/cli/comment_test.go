@@ -64,3 +64,12 @@ func TestRerunAndCancel(t *testing.T) {
 	}
 	c.shardline(0, "cancel", "7").says("nothing to do")
 }
+
+func TestRerunShowsAWorkflowsNameAsPlainText(t *testing.T) {
+	hub, c := githubtest.New(t), newCheckout(t, "", nil)
+	c.env = hub.Env()
+	hub.AddPull(github.PullRequest{Number: 7}, githubtest.Files{"a": ""})
+	run := hub.AddPullRun(7, "ci.yml", githubtest.Job("test", github.Failure))
+	hub.UpdateRun(run.ID, func(r *github.Run) { r.Name = "\x1b[2J" + `Tests "fast"` })
+	c.shardline(0, "rerun", "--dry-run", "7").says(`Tests "fast"`).omits("\x1b")
+}

@@ -46,22 +46,16 @@ func (a *app) setPause(ctx context.Context, paused bool, minBase string) error {
 	if cfg.Gate.PauseIssue == 0 {
 		return fmt.Errorf("%s has no gate.pause-issue; open an issue for announcing maintenance, and give its number there", a.configPath())
 	}
-	issue, err := client.Issue(ctx, cfg.Gate.PauseIssue)
-	if err != nil {
-		return err
-	} else if issue.IsPullRequest {
-		return fmt.Errorf("gate.pause-issue is %d, which is a pull request; give the number of an issue", issue.Number)
-	}
-	edit := github.IssueEdit{Open: &paused}
+	var demand *string
 	if minBase != "" {
 		commit, err := commitOf(ctx, client, minBase)
 		if err != nil {
 			return fmt.Errorf("--min-base %s: %w", minBase, err)
 		}
-		issue.Body = gate.WithMinBase(issue.Body, commit)
-		edit.Body = &issue.Body
+		demand = &commit
 	}
-	if err := client.EditIssue(ctx, issue.Number, edit); err != nil {
+	issue, err := gate.NewPause(client, cfg.Gate).Set(ctx, paused, demand)
+	if err != nil {
 		return err
 	}
 	state := "CI is not paused"

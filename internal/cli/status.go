@@ -52,14 +52,14 @@ func (a *app) status(ctx context.Context, number int, options statusOptions) err
 	var shown states.Pull
 	for {
 		state, err := watch.Watcher{Desk: desk}.Status(ctx, number)
-		if blame.IsMachine(err) && shown.Number != 0 {
+		switch {
+		case blame.IsMachine(err) && shown.Number != 0:
 			a.logf("shardline: %v; trying again", err)
-		} else if err != nil {
+		case err != nil:
 			return err
-		} else if !reflect.DeepEqual(state, shown) {
-			if shown = state; !options.json {
-				state.Write(a.stdout, a.palette(a.stdout))
-			} else if err := a.printJSON(state); err != nil {
+		case !reflect.DeepEqual(state, shown):
+			shown = state
+			if err := a.showState(state, options.json); err != nil {
 				return err
 			}
 		}
@@ -75,5 +75,13 @@ func (a *app) status(ctx context.Context, number int, options statusOptions) err
 	if shown.Red() {
 		return errRed
 	}
+	return nil
+}
+
+func (a *app) showState(state states.Pull, asJSON bool) error {
+	if asJSON {
+		return a.printJSON(state)
+	}
+	state.Write(a.stdout, a.palette(a.stdout))
 	return nil
 }

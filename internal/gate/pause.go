@@ -45,6 +45,23 @@ func (p *Pause) On(ctx context.Context) (bool, error) {
 	return p.issue != nil && p.issue.Open, nil
 }
 
+// Set opens or closes the issue, and returns it. Unless minBase is nil, that becomes its demand, as by [WithMinBase].
+func (p *Pause) Set(ctx context.Context, on bool, minBase *string) (github.Issue, error) {
+	issue, err := p.client.Issue(ctx, p.number)
+	if err != nil {
+		return issue, err
+	} else if issue.IsPullRequest {
+		return issue, fmt.Errorf("gate.pause-issue is %d, which is a pull request; give the number of an issue", issue.Number)
+	}
+	edit := github.IssueEdit{Open: &on}
+	if minBase != nil {
+		issue.Body = WithMinBase(issue.Body, *minBase)
+		edit.Body = &issue.Body
+	}
+	issue.Open, p.issue = on, nil
+	return issue, p.client.EditIssue(ctx, issue.Number, edit)
+}
+
 // Check closes the gate while the issue is open, and for a pull request that lacks the commit which the issue demands.
 // Without a pause issue it makes no request, and for a demand one for each pull request.
 func (p *Pause) Check(ctx context.Context, pull github.PullRequest) (Decision, error) {
