@@ -204,7 +204,7 @@ func (c *call) runSearch() (matches func(*run) bool, filtered bool) {
 	since, until := c.createdSpan(created)
 	return func(r *run) bool {
 		return is(branch, r.HeadBranch) && is(event, r.Event) && is(status, r.Status, r.Conclusion) &&
-			(is(sha, r.HeadSHA) || c.quirks.ShortSHAMatches && strings.HasPrefix(r.HeadSHA, sha)) &&
+			is(sha, r.HeadSHA) &&
 			!r.CreatedAt.Before(since) && (until.IsZero() || r.CreatedAt.Unix() <= until.Unix())
 	}, branch+event+status+sha+created != ""
 }

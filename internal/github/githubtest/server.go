@@ -56,7 +56,6 @@ type T interface {
 type Quirks struct {
 	EnterpriseServer         bool // a dispatch takes 10 inputs and answers only 204
 	OldestFirst              bool // the order of runs and artifacts
-	ShortSHAMatches          bool // in a search for runs
 	TimedOutNotRerun         bool // by "re-run failed jobs"
 	CancelledNotRerun        bool // likewise
 	RerunWithoutFailure      bool // "re-run failed jobs" is accepted though none failed
