@@ -74,9 +74,13 @@ func NewJournal(plan *Plan) *Journal {
 	return &Journal{plan: plan.ID(), commit: plan.Commit, tries: map[TestID][]Try{}}
 }
 
-// Only returns a journal of its own that starts with the tries at one test.
-func (j *Journal) Only(id TestID) *Journal {
-	return &Journal{plan: j.plan, commit: j.commit, tries: map[TestID][]Try{id: slices.Clone(j.tries[id])}}
+// Only returns a journal of its own that starts with the tries at the shard's tests.
+func (j *Journal) Only(shard Shard) *Journal {
+	own := &Journal{plan: j.plan, commit: j.commit, tries: map[TestID][]Try{}}
+	for _, test := range shard.Tests {
+		own.tries[test.TestID] = slices.Clone(j.tries[test.TestID])
+	}
+	return own
 }
 
 // Record adds a try, and returns the line to store for it.

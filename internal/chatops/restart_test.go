@@ -39,6 +39,17 @@ func TestRerunTakesOnlyTheNewestUnsuccessfulRunsOfTheHead(t *testing.T) {
 	})
 }
 
+// No source confirms that "re-run failed jobs" takes jobs that were cancelled or timed out.
+func TestARerunThatGitHubDeclinesIsAnswered(t *testing.T) {
+	for conclusion, quirks := range map[string]githubtest.Quirks{github.TimedOut: {TimedOutNotRerun: true}, github.Cancelled: {CancelledNotRerun: true}} {
+		w := plainWorld(t)
+		w.SetQuirks(quirks)
+		w.run("ci.yml", github.Success, conclusion)
+		w.wantAnswer(w.comment(author, "/rerun-failed-ci"), refused, "nothing in it to re-run", "Push a commit")
+		w.want(0, rerunAll) // that would pay for the passed job again
+	}
+}
+
 func TestRerunBudget(t *testing.T) {
 	w := newWorld(t, fleet, github.PullRequest{Labels: []string{"run-ci", "more"}}, nil)
 	for range 350 {

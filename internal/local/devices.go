@@ -143,15 +143,9 @@ func (r *rack) putBack(devices []device.Device, unfit map[int]error) {
 	slices.SortFunc(r.idle, func(a, b device.Device) int { return a.ID - b.ID })
 }
 
-func (r *rack) hostOf(j job) *runner.Host {
-	host := *r.host
-	host.Journal = j.journal
-	return &host
-}
-
 // try runs the job as a shard of its own, which is named after its devices, such as npu.2+3.
 func (r *rack) try(ctx context.Context, j job, devices []device.Device) ending {
-	host, shard, selection := r.hostOf(j), j.shard, r.driver.Select(devices)
+	host, shard, selection := withJournal(r.host, j.journal), j.shard, r.driver.Select(devices)
 	host.Adjust = func(_ shards.PlannedTest, settings *config.Effective) { maps.Copy(settings.Env, selection) }
 	var ids []string
 	for _, d := range devices {
@@ -190,7 +184,7 @@ func (r *rack) giveUp(jobs []job) error {
 	for _, j := range jobs {
 		shortage := fmt.Sprintf("too few %s devices: %d needed, %d usable", r.backend, j.need, len(r.idle))
 		why := errors.New(strings.Join(append([]string{shortage}, slices.Compact(slices.Clone(r.setAside))...), "; "))
-		err := r.hostOf(j).HandBack(j.shard, runner.DeviceFailure(why))
+		err := withJournal(r.host, j.journal).HandBack(j.shard, runner.DeviceFailure(why))
 		if _, recorded := errors.AsType[*runner.HandedBackError](err); !recorded {
 			return err
 		}

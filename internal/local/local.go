@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/shardline/shardline/internal/device"
+	"github.com/shardline/shardline/internal/results"
 	"github.com/shardline/shardline/internal/runner"
 	"github.com/shardline/shardline/shards"
 )
@@ -20,12 +21,16 @@ var errFailFast = errors.New("a test has failed")
 // to keep going, and tests that are handed back stop no others.
 // The results are in the journals; an error means that the run itself broke off.
 func Run(ctx context.Context, host *runner.Host, limit int) error {
-	plain, jobs, err := split(host)
+	sofar, err := results.Read(host.Results, host.Plan) // once, and not for each of hundreds of shards
+	if err != nil {
+		return err
+	}
+	plain, jobs, err := split(host, sofar)
 	if err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return runWaves(ctx, host, plain, limit) })
+	group.Go(func() error { return runWaves(ctx, host, sofar, plain, limit) })
 	for backend, jobs := range jobs {
 		driver, _ := device.DriverOf(backend)
 		group.Go(func() error {
@@ -45,7 +50,7 @@ func MachineFellShort(verdict *shards.Verdict) bool {
 }
 
 // split returns the shards that have no device gate, and the pending tests of the others by backend.
-func split(host *runner.Host) (plain []shards.Shard, jobs map[string][]job, err error) {
+func split(host *runner.Host, sofar *shards.Journal) (plain []shards.Shard, jobs map[string][]job, err error) {
 	jobs = map[string][]job{}
 	for _, shard := range host.Plan.Shards {
 		pool := host.Config.Pools[shard.Pool]
@@ -53,10 +58,10 @@ func split(host *runner.Host) (plain []shards.Shard, jobs map[string][]job, err 
 			plain = append(plain, shard)
 			continue
 		}
-		err := host.With(shard, func(s *runner.Shard) error {
+		err := withJournal(host, sofar.Only(shard)).With(shard, func(s *runner.Shard) error {
 			for _, test := range s.Pending() {
 				shard.Tests = []shards.PlannedTest{test}
-				jobs[pool.Backend] = append(jobs[pool.Backend], job{shard, pool.Devices, s.Journal.Only(test.TestID)})
+				jobs[pool.Backend] = append(jobs[pool.Backend], job{shard, pool.Devices, sofar.Only(shard)})
 			}
 			return nil
 		})
@@ -67,12 +72,19 @@ func split(host *runner.Host) (plain []shards.Shard, jobs map[string][]job, err 
 	return plain, jobs, nil
 }
 
-func runWaves(ctx context.Context, host *runner.Host, all []shards.Shard, limit int) error {
+func withJournal(host *runner.Host, journal *shards.Journal) *runner.Host {
+	own := *host
+	own.Journal = journal
+	return &own
+}
+
+func runWaves(ctx context.Context, host *runner.Host, sofar *shards.Journal, all []shards.Shard, limit int) error {
 	for wave := 1; wave < shards.RecoveryWave; wave++ {
 		group, siblings := errgroup.WithContext(ctx)
 		group.SetLimit(limit)
 		for _, shard := range all {
 			if shard.Wave == wave {
+				host := withJournal(host, sofar.Only(shard))
 				group.Go(func() error { return host.With(shard, func(s *runner.Shard) error { return runShard(siblings, s) }) })
 			}
 		}
