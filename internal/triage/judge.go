@@ -43,7 +43,7 @@ func (r *Reader) Judge(exit Exit) Judgement {
 	case orderly && totals == noneFound:
 		f := finding{rule: rule{cause: shards.CauseCode, kind: "no-tests"}, message: "no tests were found", lines: []string{r.summary.text}}
 		return Judgement{shards.OutcomeFailed, r.failure(&f), true}
-	case orderly && exit.Code == 0 && totals != someFailed:
+	case orderly && exit.Code == 0 && totals != someFailed && totals != unfinished:
 		return Judgement{Outcome: shards.OutcomePassed}
 	}
 	// A module may log a failed optional import and carry on, so the last error must be as hopeless as the first.
@@ -74,7 +74,7 @@ func (r *Reader) cause(exit Exit) *finding {
 	switch {
 	case exit.Signal != "":
 		f.kind, f.message = "signal", "killed by "+exit.Signal
-	case r.summary.totals == someFailed:
+	case r.summary.totals == someFailed, r.summary.totals == unfinished && exit.Code == 0 && !r.errors.setup:
 		f.message = r.summary.text
 	case r.summary.clean() && !r.errors.setup:
 		f.message = fmt.Sprintf("exit status %d after the tests had passed", exit.Code)

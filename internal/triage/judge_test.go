@@ -373,3 +373,17 @@ func TestJobLoss(t *testing.T) {
 		}
 	}
 }
+
+func TestPytestThatStopsEarlyWithStatusZeroHasFailed(t *testing.T) {
+	for stop, want := range map[string]string{
+		"os._exit(0)":                         "pytest ended before its closing summary",
+		"pytest.exit('no GPU', returncode=0)": "Exit: no GPU",
+	} {
+		source := "import os, pytest\ndef test_a(): pass\ndef test_b(): " + stop + "\ndef test_c(): assert False\n"
+		output, exit := run(t, source, "pytest", "test_it.py")
+		got := judge(rules(t, nil, nil), output, exit)
+		if exit.Code != 0 || got.Outcome != shards.OutcomeFailed || !strings.Contains(got.Failure.Reason, want) {
+			t.Errorf("%s: status %d is judged %s, %+v; want a failure with %q\n%s", stop, exit.Code, got.Outcome, got.Failure, want, output)
+		}
+	}
+}

@@ -23,12 +23,15 @@ var (
 		`\d+ (?:passed|failed|skipped|deselected|xfailed|xpassed|errors?|warnings?))(?:, \d+ [a-z ]+)*) in [\d.]+(?:s| seconds)(?: \([^)]*\))?(?: =+)?$`)
 	pytestSection = newPattern(`^=+ (?:FAILURES =|ERRORS =|short test summary info =)=*$`)
 	pytestCase    = newPattern(`^(?:FAILED|ERROR|SUBFAIL(?:ED)?(?:[(\[].*?[)\]])?) (.+?\.py(?:::[^\[ ]+(?:\[.*?\])?)?)(?: - (.*))?$`)
+	pytestStart   = newPattern(`^=+ test session starts =+$`)
+	// pytest.exit can choose status 0, and is told of after the totals.
+	pytestExit = newPattern(`^!+ (_pytest\.outcomes\.Exit: .*?) !+$`)
 	// With -qq, pytest prints no totals, but only its progress and its list of failed cases.
 	pytestAllSkipped = newPattern(`^s+ +\[100%\]$`)
 )
 
 // summaryLandmarks are the lines that a summary must be shown.
-var summaryLandmarks = []*pattern{unittestRan, unittestFailed, unittestCase, pytestTotals, pytestSection, pytestCase, pytestAllSkipped}
+var summaryLandmarks = []*pattern{unittestRan, unittestFailed, unittestCase, pytestTotals, pytestSection, pytestCase, pytestStart, pytestExit, pytestAllSkipped}
 
 type totals int
 
@@ -38,6 +41,7 @@ const (
 	allSkipped
 	someFailed
 	noneFound
+	unfinished // pytest began, and did not get through its cases
 )
 
 // summary follows what unittest and pytest say of a run. Each summary replaces the one before.
@@ -91,6 +95,10 @@ func (s *summary) read(l line) (rest string, ok bool) {
 		s.close(someFailed, l.text)
 	case l.match(pytestAllSkipped) != nil && !strings.HasSuffix(l.previous(), "%]"):
 		s.close(allSkipped, l.text)
+	case l.match(pytestStart) != nil && s.totals != someFailed:
+		s.totals, s.text = unfinished, "pytest ended before its closing summary"
+	case l.match(pytestExit) != nil && s.totals == somePassed:
+		s.totals, s.text = unfinished, "pytest was stopped by "+l.match(pytestExit)[1]
 	case l.match(pytestSection) != nil:
 		s.reporting = true
 	default:
