@@ -102,3 +102,14 @@ func TestChangeListNamesItsBadLine(t *testing.T) {
 		}
 	}
 }
+
+func TestSeveralChangedPathsOnOneLineRunEverything(t *testing.T) {
+	t.Parallel()
+	c := newCheckout(t, onePool+`changes: {ignore: ["**/*.md"]}`, map[string]string{"t/a.py": cpuScript(1, "pass"), "lib.py": ""})
+	for line, shards := range map[string]int{"t/a.py lib.py": 1, "lib.py,README.md": 1, "t/now deleted.py": 0} {
+		c.write(map[string]string{"changed.txt": line + "\n"})
+		if plan := c.plan("--changed", c.path("changed.txt")); len(plan.Shards) != shards {
+			t.Errorf("%s: got %d shards, want %d", line, len(plan.Shards), shards)
+		}
+	}
+}

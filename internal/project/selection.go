@@ -20,7 +20,7 @@ func (p *Project) Select(request *shards.Request) (blanket string, err error) {
 	if len(request.Changed) == 0 || !request.Only.IsZero() {
 		return "", nil
 	}
-	if i := slices.IndexFunc(request.Changed, p.isConfig); i >= 0 {
+	if i := slices.IndexFunc(request.Changed, func(file string) bool { return p.isConfig(file) || p.isSeveral(file) }); i >= 0 {
 		return request.Changed[i], nil
 	}
 	if p.manifest != nil {
@@ -52,6 +52,17 @@ func (p *Project) Select(request *shards.Request) (blanket string, err error) {
 
 func (p *Project) isConfig(file string) bool {
 	return file == config.DefaultPath || file == p.ConfigFile
+}
+
+// isSeveral reports whether a changed path is likely several on one line, as "echo $FILES" writes them.
+// Such a line may fit a glob, and would pass for a deleted file.
+func (p *Project) isSeveral(file string) bool {
+	isFile := func(name string) bool {
+		info, err := fs.Stat(p.FS, name)
+		return err == nil && !info.IsDir()
+	}
+	words := strings.FieldsFunc(file, func(r rune) bool { return r == ' ' || r == ',' })
+	return len(words) > 1 && !isFile(file) && slices.ContainsFunc(words, isFile)
 }
 
 // classify sorts changed paths into modules, which affect only what imports them, and the scopes that they fall in.
