@@ -141,3 +141,11 @@ func TestVerdictIsGivenEvenIfJUnitCannotBeWritten(t *testing.T) {
 	c.shardline(0, c.onPlan("verdict")...).says("Green", "no JUnit XML")
 	c.shardline(3, c.onPlan("verdict", "--junit", c.path("lib"))...).says("Green", "cannot store")
 }
+
+func TestResumeKeepsNoQuarantineThatHasEnded(t *testing.T) {
+	t.Parallel()
+	c := newCheckout(t, onePool+"quarantine: {t/a.py: {reason: slow, until: 2999-01-01}}", map[string]string{"t/a.py": cpuScript(1, "assert False")})
+	c.shardline(0, "local").says("QUARANTINED t/a.py")
+	c.write(map[string]string{".github/shardline.yml": onePool})
+	c.shardline(1, "local", "--resume").says("FAILED t/a.py")
+}

@@ -19,12 +19,12 @@ func StateDir(root string) (string, error) {
 	return dir, results.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"))
 }
 
-// Resume returns the plan that dir holds, if it is for the same tests at the same commit as fresh. Learned
+// Resume returns the plan that dir holds, if it is for the same tests, commit and quarantine as fresh. Learned
 // times or an edited estimate may have cut fresh otherwise, and the results so far belong to the old plan.
 func Resume(dir string, fresh *shards.Plan) (*shards.Plan, bool) {
 	old, err := results.ReadPlan(planFile(dir))
 	same := err == nil && old.Commit == fresh.Commit && old.Pipeline == fresh.Pipeline &&
-		slices.Equal(old.Problems, fresh.Problems) && maps.Equal(poolsByTest(old), poolsByTest(fresh))
+		slices.Equal(old.Problems, fresh.Problems) && maps.Equal(termsByTest(old), termsByTest(fresh))
 	return old, same
 }
 
@@ -40,12 +40,15 @@ func planFile(dir string) string {
 	return filepath.Join(dir, "plan.json")
 }
 
-func poolsByTest(plan *shards.Plan) map[shards.TestID]string {
-	pools := map[shards.TestID]string{}
+// terms are what a test's verdict depends on, besides its tries.
+type terms struct{ pool, quarantine string }
+
+func termsByTest(plan *shards.Plan) map[shards.TestID]terms {
+	byTest := map[shards.TestID]terms{}
 	for _, shard := range plan.Shards {
 		for _, test := range shard.Tests {
-			pools[test.TestID] = shard.Pool
+			byTest[test.TestID] = terms{shard.Pool, test.Quarantine}
 		}
 	}
-	return pools
+	return byTest
 }
