@@ -63,13 +63,28 @@ func (r Request) CheckFiles() error {
 	if len(r.Only.Files) == 0 || r.FindsTests() {
 		return nil
 	}
-	var reasons []string
+	reasons := r.Unmet()
+	return fmt.Errorf("the pipeline %s runs none of these tests:\n%s", r.Pipeline.Name, strings.Join(reasons[:min(len(reasons), 10)], "\n"))
+}
+
+// Unmet gives the reason for each registration of the files that are asked for, and that the pipeline does not run at all.
+func (r Request) Unmet() (reasons []string) {
+	if len(r.Only.Files) == 0 {
+		return nil
+	}
+	runs := map[string]bool{}
+	for _, test := range r.Tests {
+		runs[test.Path()] = runs[test.Path()] || r.asksFor(test)
+	}
 	for _, test := range (Filter{Files: r.Only.Files}).Narrow(r.Tests) {
+		if runs[test.Path()] {
+			continue
+		}
 		reason := cmp.Or(r.Pipeline.SkipReason(test, r.Pools), "not in the suites or pools that were asked for")
 		if test.Disabled == nil && !r.Pipeline.Selects(test.Suite) {
 			reason = "the pipeline does not select this suite"
 		}
 		reasons = append(reasons, fmt.Sprintf("%s (%s): %s", test.File, test.Suite, reason))
 	}
-	return fmt.Errorf("the pipeline %s runs none of these tests:\n%s", r.Pipeline.Name, strings.Join(reasons[:min(len(reasons), 10)], "\n"))
+	return reasons
 }

@@ -149,3 +149,14 @@ func TestResumeKeepsNoQuarantineThatHasEnded(t *testing.T) {
 	c.write(map[string]string{".github/shardline.yml": onePool})
 	c.shardline(1, "local", "--resume").says("FAILED t/a.py")
 }
+
+func TestNamedFilesThatDoNotRunAreToldOf(t *testing.T) {
+	t.Parallel()
+	c := newCheckout(t, mixedFleet, map[string]string{
+		"t/a.py":     script(`register_cpu_ci(1, "cpu-a")`, "pass"),
+		"t/off.py":   script(`register_cpu_ci(1, "cpu-a", disabled="slow")`, "assert False"),
+		"t/other.py": script(`register_cpu_ci(1, "perf-a")`, "assert False"),
+	})
+	c.shardline(0, "local", "a.py", "off.py", "other.py").
+		says("left out t/off.py (cpu-a): disabled: slow", "left out t/other.py (perf-a): the pipeline does not select this suite")
+}

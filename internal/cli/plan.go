@@ -76,6 +76,9 @@ func (a *app) plan(ctx context.Context, p *project.Project, options planOptions)
 	if err != nil {
 		return nil, err
 	}
+	for _, reason := range request.Unmet() {
+		a.logf("left out %s", render.Plain(reason))
+	}
 	request.Changed, request.History, request.FailedBefore = options.changed, options.history, options.failedBefore
 	if options.changedFile != "" {
 		if request.Changed, err = project.ReadChanges(options.changedFile); err != nil {
