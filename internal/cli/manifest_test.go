@@ -94,3 +94,13 @@ func TestSecretsAreMaskedInABatch(t *testing.T) {
 	c.wantRan("ab")
 	wantMasked(t, c.path("results"), 2, "0123456789")
 }
+
+func TestCheckWarnsOfAManifestThatIsRunAsScripts(t *testing.T) {
+	t.Parallel()
+	for command, want := range map[string]string{"[python3, -u, '{file}']": "pass without running a test", "[python3, -m, pytest, '{file}']": "0 warnings"} {
+		c := newCheckout(t, "tests: {manifest: m.yaml}\ncommand: "+command+"\n"+onePool[strings.Index(onePool, "pools"):], map[string]string{
+			"m.yaml": "- {name: a, tests: [tests/ut/test_a.py]}", "tests/ut/test_a.py": passes,
+		})
+		c.shardline(0, "check").says(want)
+	}
+}

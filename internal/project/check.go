@@ -2,7 +2,9 @@ package project
 
 import (
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/shardline/shardline/shards"
 )
@@ -36,7 +38,17 @@ func (p *Project) Check(configName string) []shards.Problem {
 			problems = append(problems, shards.Problem{File: configName, Message: message, Warning: true})
 		}
 	}
+	if p.manifest != nil && runsAsScript(p.Config.Command) {
+		message := `command runs each file as a script, so a manifest's files pass without running a test; write [pytest, "{file}"]`
+		problems = append(problems, shards.Problem{File: configName, Message: message, Warning: true})
+	}
 	problems = append(problems, p.orphanWarnings(p.Orphans(), known)...)
 	slices.SortFunc(problems, shards.Problem.Compare)
 	return problems
+}
+
+// runsAsScript reports whether the command is Python with nothing but its own switches before the file.
+func runsAsScript(command []string) bool {
+	first := slices.IndexFunc(command[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
+	return strings.HasPrefix(path.Base(command[0]), "python") && command[first+1] == "{file}"
 }
