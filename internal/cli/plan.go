@@ -76,9 +76,7 @@ func (a *app) plan(ctx context.Context, p *project.Project, options planOptions)
 	if err != nil {
 		return nil, err
 	}
-	for _, reason := range request.Unmet() {
-		a.logf("left out %s", render.Plain(reason))
-	}
+	a.tellOfUnmet(request.Unmet())
 	request.Changed, request.History, request.FailedBefore = options.changed, options.history, options.failedBefore
 	if options.changedFile != "" {
 		if request.Changed, err = project.ReadChanges(options.changedFile); err != nil {
@@ -101,4 +99,15 @@ func (a *app) plan(ctx context.Context, p *project.Project, options planOptions)
 		return nil, errRed
 	}
 	return plan, err
+}
+
+// tellOfUnmet names only the first few, since a directory may hold hundreds.
+func (a *app) tellOfUnmet(reasons []string) {
+	const shown = 10
+	for _, reason := range reasons[:min(len(reasons), shown)] {
+		a.logf("left out %s", render.Plain(reason))
+	}
+	if len(reasons) > shown {
+		a.logf("left out %d more", len(reasons)-shown)
+	}
 }
