@@ -26,7 +26,7 @@ func TestOutlandishFilesAreCheap(t *testing.T) {
 		"long import":     {registered + "from os." + many("a", 2_000_000) + " import " + many("a,", 100_000) + "a\n" + mainBlock, 0, ""},
 		"nested commands": {registered + guard + nested("os.system"), 0, ""},
 		"nested pytest":   {registered + guard + nested("pytest.main"), 1, "drops pytest's exit status"},
-		"long way out":    {registered + guard + many(" x |= pytest.main()\n", 99) + " y = [" + many("1,", 120_000) + "]\n sys.exit(x)\n", 0, ""},
+		"long way out":    {registered + guard + many(" x |= pytest.main(a)\n", 99) + " y = [" + many("1,", 120_000) + "]\n sys.exit(x)\n", 0, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var before, after runtime.MemStats

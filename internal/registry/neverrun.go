@@ -39,9 +39,12 @@ func (s *script) checkReach() {
 func (s *script) checkPytestArguments(call pyscan.Call) {
 	ownFile := call.List.Has("__file__")
 	var otherFile string
+	onlyOptions := true
 	for _, token := range call.List.Flat() {
 		value, _ := pyscan.Code{token}.Literal()
-		switch text, _ := value.(string); {
+		text, _ := value.(string)
+		onlyOptions = onlyOptions && (token.Kind == pyscan.Group || token.Text == "," || strings.HasPrefix(text, "-"))
+		switch {
 		case text == "--collect-only" || text == "--co":
 			s.warnf(token.Offset, "with %s pytest runs no test; remove that option", text)
 		case strings.Contains(text, path.Base(s.path)):
@@ -50,7 +53,9 @@ func (s *script) checkPytestArguments(call pyscan.Call) {
 			otherFile = text
 		}
 	}
-	if otherFile != "" && !ownFile {
+	if onlyOptions {
+		s.warnf(call.Offset, "pytest is given no file, so it runs whatever it finds, and perhaps not this one; pass [__file__]")
+	} else if otherFile != "" && !ownFile {
 		s.warnf(call.Offset, "pytest is given %s and not this file; pass __file__", otherFile)
 	}
 }
