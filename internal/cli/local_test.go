@@ -157,6 +157,9 @@ func TestNamedFilesThatDoNotRunAreToldOf(t *testing.T) {
 		"t/off.py":   script(`register_cpu_ci(1, "cpu-a", disabled="slow")`, "assert False"),
 		"t/other.py": script(`register_cpu_ci(1, "perf-a")`, "assert False"),
 	})
-	c.shardline(0, "local", "a.py", "off.py", "other.py").
+	c.shardline(2, "local", "a.py", "off.py").says("t/off.py (cpu-a): disabled: slow")
+	c.shardline(2, "local", "a.py", "other.py").says("t/other.py (perf-a)")
+	c.wantRan("")
+	c.shardline(0, "local", "t/").
 		says("left out t/off.py (cpu-a): disabled: slow", "left out t/other.py (perf-a): the pipeline does not select this suite")
 }

@@ -39,7 +39,21 @@ func (p *Project) Request(wish Wish) (shards.Request, error) {
 	if err != nil {
 		return request, err
 	}
-	return request, request.CheckFiles()
+	return request, checkSpecs(request, wish.Specs)
+}
+
+// checkSpecs refuses a spec for which nothing would run, lest a green result seem to cover it.
+func checkSpecs(request shards.Request, specs []string) error {
+	if len(request.Unmet()) == 0 {
+		return nil
+	}
+	for _, spec := range specs {
+		request.Only.Files, _ = shards.Resolve([]string{spec}, request.Tests) // it has been resolved before
+		if err := request.CheckFiles(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (p *Project) filter(wish Wish) (shards.Filter, error) {
