@@ -19,6 +19,7 @@ import (
 	"github.com/shardline/shardline/internal/oncall/fetch"
 	"github.com/shardline/shardline/internal/oncall/oncalltest"
 	"github.com/shardline/shardline/internal/report"
+	"github.com/shardline/shardline/internal/rerun"
 	"github.com/shardline/shardline/internal/watch"
 )
 
@@ -113,6 +114,17 @@ func commandsOn(hub *oncalltest.Week, since oncall.Since) []command {
 		{"report", ask(fetch.Everything, func(w io.Writer, s *oncall.Snapshot) { _ = report.Page(w, s, 0) })},
 		{"status", func(ctx context.Context, client *github.Client) error {
 			_, err := watcher(client).Status(ctx, hub.Blocked)
+			return err
+		}},
+		{"rerun", func(ctx context.Context, client *github.Client) error {
+			pull, _ := client.PullRequest(ctx, hub.Blocked)
+			runs, _ := rerun.HeadRuns(ctx, client, pull)
+			_, err := rerun.Plan(ctx, client, &config.Config{}, pull, runs, rerun.Request{})
+			return err
+		}},
+		{"cancel", func(ctx context.Context, client *github.Client) error {
+			pull, _ := client.PullRequest(ctx, hub.Blocked)
+			_, err := rerun.PlanCancel(ctx, client, &config.Config{}, pull, time.Time{})
 			return err
 		}},
 		{"comment", func(ctx context.Context, client *github.Client) error { return watcher(client).Handle(ctx, comment) }},
