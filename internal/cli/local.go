@@ -107,10 +107,11 @@ func (a *app) resumeOrStart(fresh *shards.Plan, options localOptions) (*shards.P
 }
 
 func (a *app) runLocally(ctx context.Context, host *runner.Host, options localOptions) error {
-	sofar, err := a.judge(ctx, host.Plan, host.Results)
+	journal, err := results.Read(host.Results, host.Plan)
 	if err != nil {
 		return err
 	}
+	sofar := shards.Judge(host.Plan, journal)
 	pending := len(sofar.Where(func(r shards.Result) bool { return !r.Status.OK() }))
 	a.logf("Running %s of the pipeline %s in %s", render.Count(pending, "test"), host.Plan.Pipeline, render.Count(len(host.Plan.Shards), "shard"))
 	lines := render.Lines{Out: a.stderr, Palette: a.palette(a.stderr)}
@@ -123,5 +124,5 @@ func (a *app) runLocally(ctx context.Context, host *runner.Host, options localOp
 		defer bars.Close()
 		host.Observer = bars
 	}
-	return local.Run(ctx, host, options.jobs)
+	return local.Run(ctx, host, journal, options.jobs)
 }

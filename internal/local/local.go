@@ -9,7 +9,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/shardline/shardline/internal/device"
-	"github.com/shardline/shardline/internal/results"
 	"github.com/shardline/shardline/internal/runner"
 	"github.com/shardline/shardline/shards"
 )
@@ -19,12 +18,9 @@ var errFailFast = errors.New("a test has failed")
 // Run runs the host's plan. Shards that need no devices go wave by wave, up to limit of them side by side. Meanwhile
 // the other tests share the machine's devices. As on a fleet, a confirmed failure stops everything unless the run is
 // to keep going, and tests that are handed back stop no others.
-// The results are in the journals; an error means that the run itself broke off.
-func Run(ctx context.Context, host *runner.Host, limit int) error {
-	sofar, err := results.Read(host.Results, host.Plan) // once, and not for each of hundreds of shards
-	if err != nil {
-		return err
-	}
+// sofar holds the earlier tries, so that hundreds of shards need not each read the folder. The new results are in the
+// folder's journals; an error means that the run itself broke off.
+func Run(ctx context.Context, host *runner.Host, sofar *shards.Journal, limit int) error {
 	plain, jobs, err := split(host, sofar)
 	if err != nil {
 		return err
