@@ -60,11 +60,11 @@ var calls = map[string]func(*testing.T, *github.Client, world){
 	"APIURL": func(t *testing.T, _ *github.Client, _ world) {
 		same(t, value(github.New(github.Options{Repository: "acme/demo"})).APIURL(), "https://api.github.com/")
 	},
-	"Rate Requests Now": func(t *testing.T, c *github.Client, w world) {
+	"Rate Requests FreeRequests Now": func(t *testing.T, c *github.Client, w world) {
 		w.SetRateLimit(7, time.Hour)
 		value(c.Repository(t.Context()))
 		same(t, c.Rate(), github.Rate{Limit: 5000, Remaining: 6})
-		same(t, c.Requests(), 1)
+		same(t, []int{c.Requests(), c.FreeRequests()}, []int{1, 0})
 		same(t, c.Now(), w.Now())
 	},
 	"CanWrite": func(t *testing.T, c *github.Client, w world) {

@@ -8,6 +8,9 @@
 // if one of those fails with [ErrUnavailable], it may still have taken effect. Every call waits out a rate limit that
 // ends within a minute, and otherwise fails with a [RateLimitError]. A failed call returns an [*Error].
 //
+// A Client asks GitHub every time. When it asks for the same address again and nothing has changed, the request is free
+// of the rate limit. So a caller that polls should keep its Client, and keep the current time out of its filters.
+//
 // Package githubtest has a stand-in GitHub for tests.
 package github
 
@@ -62,9 +65,9 @@ func New(options Options) (*Client, error) {
 	}
 	network := cmp.Or(options.Transport, http.DefaultTransport)
 	meter := &meter{next: network}
-	var api http.RoundTripper = meter
+	var api http.RoundTripper = newConditional(meter, maxRememberedBytes)
 	if options.Token != "" {
-		signing := &oauth2.Transport{Base: meter, Source: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: options.Token})}
+		signing := &oauth2.Transport{Base: api, Source: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: options.Token})}
 		api = struct{ http.RoundTripper }{signing} // hides its CancelRequest, which logs a warning at every time-out
 	}
 	apiTry := &http.Client{Transport: api, Timeout: apiTimeout, CheckRedirect: followRenames}
@@ -83,8 +86,11 @@ func (c *Client) FullName() string { return c.owner + "/" + c.name }
 // APIURL returns the address of the API.
 func (c *Client) APIURL() string { return c.base.String() }
 
-// Requests returns how many requests have gone to the API, retries included.
+// Requests returns how many requests have counted against the rate limit, retries included.
 func (c *Client) Requests() int { return int(c.meter.requests.Load()) }
+
+// FreeRequests returns how many further requests GitHub has answered with "not modified".
+func (c *Client) FreeRequests() int { return int(c.meter.freeRequests.Load()) }
 
 // Now returns the time by GitHub's clock: the Date of its latest answer, or before any answer this machine's time.
 func (c *Client) Now() time.Time {

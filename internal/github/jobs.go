@@ -63,6 +63,7 @@ func (c *Client) FirstJobs(ctx context.Context, runID int64) ([]Job, error) {
 		jobs, response, err := c.api().Actions.ListWorkflowJobs(ctx, c.owner, c.name, runID, &gh.ListWorkflowJobsOptions{ListOptions: page})
 		if err == nil {
 			response.NextPage = 0
+			response.Header.Del(unchangedHeader)
 		}
 		return jobs, response, err
 	})

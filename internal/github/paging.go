@@ -59,7 +59,9 @@ func paged[Wire, T any](convert func(Wire) T, fetch func(gh.ListOptions) ([]Wire
 					return
 				}
 			}
-			if response.NextPage <= page || len(items) == 0 {
+			// An ETag does not cover the Link header, so a full page that is unchanged may have gained a successor.
+			mayHaveGrown := len(items) == PageSize && response.Header.Get(unchangedHeader) != ""
+			if len(items) == 0 || (response.NextPage <= page && !mayHaveGrown) {
 				return
 			}
 		}

@@ -26,18 +26,23 @@ const (
 
 // meter counts requests and notes GitHub's clock and rate limit. It reads each answer in full, so that one cut short is tried again.
 type meter struct {
-	next     http.RoundTripper
-	requests atomic.Int64
-	date     atomic.Pointer[time.Time]
-	rate     atomic.Pointer[Rate]
+	next         http.RoundTripper
+	requests     atomic.Int64
+	freeRequests atomic.Int64
+	date         atomic.Pointer[time.Time]
+	rate         atomic.Pointer[Rate]
 }
 
 func (m *meter) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err := request.Context().Err(); err != nil {
 		return nil, err
 	}
-	m.requests.Add(1)
 	response, err := m.next.RoundTrip(request)
+	if err == nil && response.StatusCode == http.StatusNotModified {
+		m.freeRequests.Add(1)
+	} else {
+		m.requests.Add(1)
+	}
 	if err != nil {
 		return nil, err
 	}

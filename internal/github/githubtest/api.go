@@ -2,6 +2,7 @@ package githubtest
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -118,7 +119,9 @@ func (c *call) answer(r *http.Request, path string) (status int, body []byte) {
 		}
 		c.header.Set("Content-Type", "application/json; charset=utf-8")
 	}
-	if c.remaining > 0 {
+	if r.Method == http.MethodGet && answer.status == http.StatusOK && c.unchanged(r, body) {
+		answer.status, body = http.StatusNotModified, nil
+	} else if c.remaining > 0 {
 		c.remaining--
 	}
 	for name, value := range c.rate() {
@@ -129,6 +132,19 @@ func (c *call) answer(r *http.Request, path string) (status int, body []byte) {
 	c.request.Status = answer.status
 	c.requests = append(c.requests, c.request)
 	return answer.status, body
+}
+
+// unchanged sets the answer's ETag, and reports whether the caller has sent it. As on GitHub, an ETag holds for one
+// token only and covers only the body. Nothing promises a Link header on a 304, so there is none.
+func (c *call) unchanged(r *http.Request, body []byte) bool {
+	tag := fmt.Sprintf(`"%x"`, sha256.Sum256(append([]byte(r.Header.Get("Authorization")), body...)))
+	c.header.Set("ETag", "W/"+tag)
+	c.header.Set("Cache-Control", "private, max-age=60, s-maxage=60")
+	if strings.TrimPrefix(r.Header.Get("If-None-Match"), "W/") != tag {
+		return false
+	}
+	c.header.Del("Link")
+	return true
 }
 
 func (c *call) admit(r *http.Request, path string) reply {

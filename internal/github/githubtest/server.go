@@ -14,7 +14,8 @@
 //
 // Code under test reaches it in the same process through [Server.Client], which opens no socket and never sleeps, or on
 // loopback through [Server.Env] and [Server.EventEnv]. Afterwards, look at the state ([Server.Run], [Server.Comments]...)
-// and the traffic ([Server.Count], [Server.Writes]). [Server.Fail] and [Server.Before] inject faults and races.
+// and the traffic ([Server.Count], [Server.Cost], [Server.Writes]).
+// [Server.Fail] and [Server.Before] inject faults and races.
 //
 // The clock stands still unless it is moved, a Client waits, or a run is re-run (one second).
 // All methods are safe for concurrent use. Those given an id that does not exist fail the test.

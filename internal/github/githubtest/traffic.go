@@ -46,6 +46,11 @@ func (s *Server) Requests(pattern string) []Request {
 // Count returns how many requests match a pattern.
 func (s *Server) Count(pattern string) int { return len(s.Requests(pattern)) }
 
+// Cost is like Count, without the requests that were answered 304 and so are free of the rate limit.
+func (s *Server) Cost(pattern string) int {
+	return len(slices.DeleteFunc(s.Requests(pattern), func(r Request) bool { return r.Status == http.StatusNotModified }))
+}
+
 // Writes returns the requests other than GET, refused ones too, as "POST /issues/7/labels".
 func (s *Server) Writes() []string {
 	var writes []string

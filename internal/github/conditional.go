@@ -1,0 +1,95 @@
+package github
+
+import (
+	"bytes"
+	"io"
+	"maps"
+	"net/http"
+	"sync"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+)
+
+const (
+	maxRememberedAnswers = 10_000
+	maxRememberedBytes   = 128 << 20
+	// unchangedHeader marks a remembered answer that GitHub has just confirmed.
+	unchangedHeader = "X-Shardline-Unchanged"
+)
+
+// conditional repeats a GET with the ETag of its last answer, and turns a 304, which is free of the rate limit, into
+// that answer. Unlike an HTTP cache it always asks: GitHub's max-age of a minute would hide what has just changed.
+type conditional struct {
+	next     http.RoundTripper
+	maxBytes int
+
+	mu      sync.Mutex
+	answers *simplelru.LRU[string, rememberedAnswer] // by URL; a client has one token
+	bytes   int
+}
+
+type rememberedAnswer struct {
+	header http.Header
+	body   []byte
+}
+
+func newConditional(next http.RoundTripper, maxBytes int) *conditional {
+	c := &conditional{next: next, maxBytes: maxBytes}
+	forgotten := func(_ string, answer rememberedAnswer) { c.bytes -= len(answer.body) }
+	c.answers, _ = simplelru.NewLRU(maxRememberedAnswers, forgotten) // fails only for a size below 1
+	return c
+}
+
+func (c *conditional) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.Method != http.MethodGet {
+		return c.next.RoundTrip(request)
+	}
+	address := request.URL.String()
+	last, known := c.recall(address)
+	if known {
+		request = request.Clone(request.Context())
+		request.Header.Set("If-None-Match", last.header.Get("ETag"))
+	}
+	response, err := c.next.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case known && response.StatusCode == http.StatusNotModified:
+		header := last.header.Clone()
+		maps.Copy(header, response.Header)
+		header.Set(unchangedHeader, "true")
+		response.StatusCode, response.Status, response.Header = http.StatusOK, "200 OK", header
+		replaceBody(response, last.body)
+	case response.StatusCode == http.StatusOK && response.Header.Get("ETag") != "":
+		body, err := io.ReadAll(response.Body)
+		replaceBody(response, body)
+		if err != nil {
+			return nil, err
+		}
+		c.remember(address, rememberedAnswer{response.Header.Clone(), body})
+	}
+	return response, nil
+}
+
+func replaceBody(response *http.Response, body []byte) {
+	_ = response.Body.Close() // it has been read
+	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+}
+
+func (c *conditional) recall(address string) (rememberedAnswer, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.answers.Get(address)
+}
+
+func (c *conditional) remember(address string, answer rememberedAnswer) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.answers.Remove(address)
+	c.answers.Add(address, answer)
+	c.bytes += len(answer.body)
+	for c.bytes > c.maxBytes {
+		c.answers.RemoveOldest()
+	}
+}
