@@ -35,13 +35,25 @@ func (s *Server) Upload(runID int64, name string, files Files) github.Artifact {
 // UploadArchive is like Upload for any bytes, and returns GitHub's refusal of a name that is invalid or taken.
 func (s *Server) UploadArchive(runID int64, name string, archive []byte) (github.Artifact, error) {
 	defer s.lock()()
-	r := s.mustRun(runID)
-	if name == "" || strings.ContainsAny(name, "\":<>|*?\\/\r\n") {
+	return s.addArtifact(s.mustRun(runID), name, archive)
+}
+
+func validArtifactName(name string) bool {
+	return name != "" && !strings.ContainsAny(name, "\":<>|*?\\/\r\n")
+}
+
+func (s *Server) artifactNameTaken(r *run, name string) bool {
+	return slices.ContainsFunc(s.artifacts, func(a *artifact) bool {
+		return a.RunID == r.ID && a.Name == name && (a.attempt == r.Attempt || s.quirks.DuplicateArtifactRefused)
+	})
+}
+
+func (s *Server) addArtifact(r *run, name string, archive []byte) (github.Artifact, error) {
+	runID := r.ID
+	if !validArtifactName(name) {
 		return github.Artifact{}, fmt.Errorf("the artifact name %q is not valid", name)
 	}
-	if slices.ContainsFunc(s.artifacts, func(a *artifact) bool {
-		return a.RunID == runID && a.Name == name && (a.attempt == r.Attempt || s.quirks.DuplicateArtifactRefused)
-	}) {
+	if s.artifactNameTaken(r, name) {
 		return github.Artifact{}, fmt.Errorf("run %d already has an artifact named %q", runID, name)
 	}
 	added := &artifact{attempt: r.Attempt, archive: archive, Artifact: github.Artifact{

@@ -67,6 +67,8 @@ type Quirks struct {
 	TokenDispatchFiresEvent  bool // a run that a bot dispatched does
 	PersonRerunFiresNoEvent  bool
 	LabelVisibleOnRead       int // a label added through the API shows first in the Nth read of its pull request
+
+	UnfinishedUploadKeepsName bool // CreateArtifact refuses a name whose upload was begun and never finalized
 }
 
 // Server is the stand-in. It is also an http.Handler and an http.RoundTripper.
@@ -96,6 +98,8 @@ type Server struct {
 	dispatches  []Dispatch
 	runEvents   []github.Event
 
+	results results
+
 	requests  []Request
 	faults    []*Fault
 	hooks     []hook
@@ -113,6 +117,7 @@ func New(t T) *Server {
 		annotations: map[int64][]github.Annotation{},
 	}
 	s.apiURL, s.downloadURL = lazyListener(t, s), lazyListener(t, http.HandlerFunc(s.serveDownload))
+	s.results = results{url: lazyListener(t, http.HandlerFunc(s.serveResults)), jobs: map[string]RuntimeJob{}}
 	s.Commit(DefaultBranch, "Start", nil)
 	return s
 }

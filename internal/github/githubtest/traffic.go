@@ -91,7 +91,7 @@ func (s *Server) Fail(fault Fault) {
 // Heal removes all faults.
 func (s *Server) Heal() {
 	defer s.lock()()
-	s.faults = nil
+	s.faults, s.results.faults = nil, nil
 }
 
 func (s *Server) takeFault(request Request) *Fault {
