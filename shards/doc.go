@@ -2,7 +2,7 @@
 //
 //   - [NewPlan] cuts the [Test] values of a [Request] into a [Plan]: waves of shards, each for one runner of a [Pool].
 //   - A [Journal] records every [Try] at the plan's tests, over all shards and attempts.
-//   - [Plan.WithRecovery] adds a wave for the tests that sick machines handed back.
+//   - [Plan.WithRecovery] adds a wave for the tests that still have no result.
 //   - [Judge] compares the plan with the journal, and gives the [Verdict].
 //   - [History.Fold] learns durations and failures from a verdict, for the next request.
 //

@@ -63,7 +63,7 @@ func ExampleJudge() {
 	// test_lora.py not_run
 }
 
-// Only what a sick machine handed back goes out again.
+// What a sick machine handed back goes out again, and so does the shard of a runner that was lost.
 func ExamplePlan_WithRecovery() {
 	plan, _ := shards.NewPlan(request())
 	journal := shards.NewJournal(plan)
@@ -73,7 +73,7 @@ func ExamplePlan_WithRecovery() {
 
 	printShards(plan.WithRecovery(journal).Wave(shards.RecoveryWave))
 	// Output:
-	// a3-r1, 600 s: test_lora.py
+	// a3-r1, 1500 s: test_moe.py test_lora.py
 }
 
 // What one run measured replaces est_time in the next plan.

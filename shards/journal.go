@@ -44,6 +44,8 @@ type Try struct {
 	// Source is a digest of the test file as it was run.
 	Source  string   `json:"source,omitempty"`
 	Failure *Failure `json:"failure,omitempty"`
+	// Retrying is set on a failure that is not confirmed yet, because a further try in place was to follow.
+	Retrying bool `json:"retrying,omitempty"`
 	// Leaks names the processes and device memory that the file left behind.
 	Leaks []string `json:"leaks,omitempty"`
 	// Log is the path of the try's output, within the results folder.
@@ -67,6 +69,8 @@ type Journal struct {
 	tries        map[TestID][]Try
 	// Foreign counts the entries that were ignored as belonging to another plan or commit.
 	Foreign int
+	// Attempt is the run's current attempt. Entries raise it to their own, so set it only if this one may have left none.
+	Attempt int
 }
 
 // NewJournal returns an empty journal for the plan.
@@ -96,6 +100,7 @@ func (j *Journal) Add(entry Entry) {
 		j.Foreign++
 		return
 	}
+	j.Attempt = max(j.Attempt, entry.Attempt)
 	tries := j.tries[entry.TestID]
 	if at, known := slices.BinarySearchFunc(tries, entry.Try, compareTries); !known {
 		j.tries[entry.TestID] = slices.Insert(tries, at, entry.Try)

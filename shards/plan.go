@@ -14,7 +14,7 @@ import (
 // PlanVersion is the format of the plans that this package writes and reads.
 const PlanVersion = 1
 
-// RecoveryWave is the wave of the shards that take over tests which sick machines handed back.
+// RecoveryWave is the wave of the shards that take over the tests which the planned waves left without a result.
 const RecoveryWave = 3
 
 // Plan says which runner runs which tests in which order. It stays fixed for its run.
@@ -24,9 +24,11 @@ type Plan struct {
 	// Commit is the commit under test; "" outside a git repository.
 	Commit string `json:"commit,omitempty"`
 	// Partial is set when only some of the pipeline was asked for.
-	Partial bool      `json:"partial,omitempty"`
-	Shards  []Shard   `json:"shards"`
-	Skipped []Skipped `json:"skipped"`
+	Partial bool `json:"partial,omitempty"`
+	// KeepGoing is set when a failure stops no other test.
+	KeepGoing bool      `json:"keep_going,omitempty"`
+	Shards    []Shard   `json:"shards"`
+	Skipped   []Skipped `json:"skipped"`
 	// Problems are the bad registrations that were planned around. They make the verdict red.
 	Problems []Problem `json:"problems,omitempty"`
 	// Pools are those that the shards use.

@@ -6,8 +6,9 @@ import "fmt"
 // is paid twice, so runners are taken more sparingly than in the planned waves.
 const recoveryThrift = 6
 
-// WithRecovery returns the plan with a recovery wave, which spreads the tests that sick machines handed back
-// over their pools' runners. After a failure of the code the wave is empty, since the run is red whatever it finds.
+// WithRecovery returns the plan with a recovery wave. That spreads over each pool's runners the tests that have neither
+// a result nor a failure that the journal's current attempt has confirmed. After such a failure the run is red whatever
+// the wave finds, so it is empty unless the plan keeps going.
 func (p *Plan) WithRecovery(journal *Journal) *Plan {
 	recovered := *p
 	recovered.Recovery = nil
@@ -16,10 +17,11 @@ func (p *Plan) WithRecovery(journal *Journal) *Plan {
 	for _, shard := range p.Shards {
 		for _, test := range shard.Tests {
 			result := journal.Result(shard, test)
-			if result.RulesOutRecovery() {
+			confirmed := result.ConfirmedIn(journal.Attempt)
+			if confirmed && !p.KeepGoing {
 				return &recovered
 			}
-			if !result.HandedBack {
+			if confirmed || !result.Blocks() && !result.HandedBack {
 				continue
 			}
 			if leftovers[shard.Pool] == nil {

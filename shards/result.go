@@ -62,6 +62,15 @@ func (r Result) RulesOutRecovery() bool {
 	return r.CodeFailed() && !r.HandedBack
 }
 
+// ConfirmedIn reports whether the test blocks, and that attempt ended its work on it with a failure of the code or of the install.
+func (r Result) ConfirmedIn(attempt int) bool {
+	last, found := lastWhere(r.Tries, func(t Try) bool { return t.Attempt == attempt && t.Outcome != OutcomeInterrupted })
+	if !found || !r.Blocks() || r.HandedBack {
+		return false
+	}
+	return codeFailure(last) && !last.Retrying || last.Outcome == OutcomeNotStarted
+}
+
 // Result returns the state of a test of the shard.
 func (j *Journal) Result(shard Shard, test PlannedTest) Result {
 	tries := j.Tries(test.TestID)

@@ -28,6 +28,8 @@ func journalOf(plan *Plan, tries string) *Journal {
 		switch {
 		case outcome == "sick":
 			try.Outcome, try.Failure = OutcomeFailed, &Failure{Cause: CauseMachine}
+		case outcome == "retrying":
+			try.Outcome, try.Failure, try.Retrying = OutcomeFailed, &Failure{Cause: CauseCode}, true
 		case try.Outcome == OutcomeHandedBack:
 			try.Failure = &Failure{Cause: CauseMachine}
 		case try.Outcome.Failed():
@@ -102,16 +104,33 @@ func TestEmptyPlanIsGreenOnlyWithReasons(t *testing.T) {
 	}
 }
 
-func TestRecoverySpreadsExactlyWhatWasHandedBack(t *testing.T) {
-	plan := planOf("a", "b", "c", "d")
-	for tries, want := range map[string]string{
-		"a:passed b:sick b:handed_back c:handed_back d:handed_back": "p-r1[b d] p-r2[c]",
-		"a:passed b:handed_back b:passed c:handed_back":             "p-r1[c]",
-		"a:failed b:handed_back":                                    "",
-		"a:handed_back a:failed b:handed_back":                      "",
-		"a:passed":                                                  "",
+func TestRecoveryTakesWhatHasNoResultAndNoConfirmedFailure(t *testing.T) {
+	for _, test := range []struct {
+		tries     string
+		keepGoing bool
+		attempt   int
+		want      string
+	}{
+		{tries: "a:passed b:sick b:handed_back c:handed_back d:handed_back", want: "p-r1[b d] p-r2[c]"},
+		{tries: "a:passed b:handed_back b:passed c:handed_back d:skipped", want: "p-r1[c]"},
+		{tries: "a:failed b:handed_back"},
+		{tries: "a:handed_back a:failed b:handed_back"},
+		{tries: "a:not_started b:not_started"},
+		{tries: "a:passed b:passed c:passed d:passed"},
+		{tries: "a:passed", want: "p-r1[b d] p-r2[c]"},
+		{tries: "a:passed b:passed c:interrupted", want: "p-r1[c] p-r2[d]"},
+		{tries: "a:passed b:passed c:passed d:retrying", want: "p-r1[d]"},
+		{tries: "a:passed b:passed c:passed d:retrying d:interrupted", want: "p-r1[d]"},
+		{tries: "a:passed b:passed c:retrying c:failed"},
+		{tries: "a:passed b:passed c:failed", attempt: 2, want: "p-r1[c] p-r2[d]"},
+		{tries: "a:failed b:timeout c:handed_back", keepGoing: true, want: "p-r1[c] p-r2[d]"},
+		{tries: "a:not_started b:not_started c:passed", keepGoing: true, want: "p-r1[d]"},
 	} {
-		recovered := plan.WithRecovery(journalOf(plan, tries))
+		plan := planOf("a", "b", "c", "d")
+		plan.KeepGoing = test.keepGoing
+		journal := journalOf(plan, test.tries)
+		journal.Attempt = max(journal.Attempt, test.attempt)
+		recovered := plan.WithRecovery(journal)
 		var got []string
 		for _, shard := range recovered.Wave(RecoveryWave) {
 			var files []string
@@ -120,8 +139,8 @@ func TestRecoverySpreadsExactlyWhatWasHandedBack(t *testing.T) {
 			}
 			got = append(got, fmt.Sprint(shard.ID, files))
 		}
-		if strings.Join(got, " ") != want || recovered.ID() != plan.ID() {
-			t.Errorf("%s: %v, want %s", tries, got, want)
+		if strings.Join(got, " ") != test.want || recovered.ID() != plan.ID() {
+			t.Errorf("%+v: got %v", test, got)
 		}
 	}
 }

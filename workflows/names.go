@@ -75,11 +75,30 @@ const (
 	RunStep = "Run the shard"
 	// HandedBackStep, of a shard's job, is skipped unless the machine was at fault and tests were handed back.
 	HandedBackStep = "Tests were handed back"
+	// StopStep, of a shard's job, follows [RunStep] whatever happened. It runs no code of the project, so it fails only
+	// if the container or the plan is gone.
+	StopStep = "End the tests"
+	// StoppedStep, of a shard's job, is skipped unless the failure of another shard has stopped this one.
+	StoppedStep = "Stopped, because another shard failed"
+	// TeardownStep, of a shard's job, runs the project's tear-down. It never fails the job.
+	TeardownStep = "Tear down"
+	// KeepJournalStep, of a shard's job, uploads the journal.
+	KeepJournalStep = "Keep the journal"
+	// ShardFailedStep, of the leftovers job, is skipped unless a shard has confirmed a failure. Then it fails.
+	ShardFailedStep = "A shard has failed"
 )
 
 // AnnotationMark starts the title of each annotation that shardline writes. Those quote tests, so their words are
 // never GitHub's account of the job.
 const AnnotationMark = "shardline: "
+
+// RetrySuffix ends the name of a step that repeats the transfer before it. Only that second step can fail its job.
+const RetrySuffix = " again"
+
+// IsTransferStep reports whether a step of one of shardline's jobs only moves files to or from GitHub.
+func IsTransferStep(name string) bool {
+	return name == "Check out" || strings.HasPrefix(name, "Get ") || strings.HasPrefix(name, "Keep ")
+}
 
 // IsDownloadStep reports whether a step only fetches what another job of the run has uploaded.
 func IsDownloadStep(name string) bool {

@@ -127,8 +127,9 @@ func (s *Shard) confirm(ctx context.Context, step Step) (shards.Try, error) {
 		if err != nil {
 			return shards.Try{}, err
 		}
+		tried.Retrying = step.Retry < s.Retries(step.Test) && worthRetrying(step.Test, tried)
 		err = s.record(step.Test, tried.Try)
-		again := err == nil && step.Retry < s.Retries(step.Test) && worthRetrying(step.Test, tried)
+		again := err == nil && tried.Retrying
 		s.Observer.Finished(step, tried.Try, again)
 		if err == nil && tried.Outcome == shards.OutcomeInterrupted {
 			err = context.Canceled
