@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -162,29 +161,4 @@ func (a *app) leftoversStep(context.Context) error {
 		a.job.Summarize(actions.ShardsSummary(plan.Recovery)...)
 	}
 	return errors.Join(results.WriteJSON(a.job.Input("plan"), plan), a.outputMatrix("recovery", cfg, plan, shards.RecoveryWave))
-}
-
-func (a *app) verdictStep(context.Context) error {
-	plan, err := results.ReadPlan(a.job.Input("plan"))
-	if err != nil {
-		return err
-	}
-	dir := a.job.Input("results")
-	verdict, err := a.judgeResults(plan, dir)
-	if err != nil {
-		return err
-	}
-	for _, job := range strings.Fields(a.job.Input("required")) {
-		if name, result, _ := strings.Cut(job, "="); result != github.Success {
-			verdict.Object(fmt.Sprintf("the job %s must succeed, and its result is %q", name, result))
-		}
-	}
-	a.job.Summarize(actions.VerdictSummary(verdict)...)
-	if !verdict.Green() {
-		a.job.Annotate(actions.Error, "Verdict", strings.Join(append([]string{actions.Headline(verdict)}, verdict.Objections...), "\n"))
-	}
-	if err := results.WriteJSON(filepath.Join(dir, workflows.VerdictFile), verdict); err != nil {
-		return err
-	}
-	return a.showVerdict(verdict, verdictOptions{results: dir})
 }
