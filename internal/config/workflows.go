@@ -81,8 +81,9 @@ func (w Workflows) check(at place) {
 }
 
 func (j PoolJob) check(at place) {
-	if j.Container.Options != "" {
-		at.key("container").key("image").require(len(j.Container.Image), "options need an image")
+	image := at.key("container").key("image")
+	if _, written := at.lines[image.path]; j.Container.Options != "" && !written {
+		image.failf(`is missing; options need an image, or write image: "" to run on the runner itself`)
 	}
 }
 
