@@ -25,6 +25,9 @@ Unless that commit is a release's, every plan, comment and watch job first compi
 
 const registerTests = `To run tests too, register them as "shardline markers --help" shows. Then delete %s, and run "shardline init" again.`
 
+const nameImages = `For jobs in a container, fill in container.image of these pools: %s.
+Their devices and mounts are already there. Kubernetes runners must have an image.`
+
 const allowForks = `To let /rerun-test run a fork's tests, set workflows.fork-tests to true and run "shardline init" again.
 That writes the key cache-mode, which github.com takes and actionlint 1.7.12 does not know.`
 
@@ -32,6 +35,9 @@ That writes the key cache-mode, which github.com takes and actionlint 1.7.12 doe
 func NextSteps(root string, c *config.Config, configPath string, fresh bool) (steps []string) {
 	if fresh && c.HasTests() {
 		steps = append(steps, "In "+configPath+`, fill in each pool's runs-on, and workflows.install. Then run "shardline check".`)
+	}
+	if pools := poolsWithoutImage(c); fresh && len(pools) > 0 {
+		steps = append(steps, fmt.Sprintf(nameImages, strings.Join(pools, ", ")))
 	}
 	if !c.HasTests() {
 		steps = append(steps, fmt.Sprintf(registerTests, configPath))

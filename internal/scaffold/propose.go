@@ -44,7 +44,8 @@ type Proposal struct {
 
 // Text returns the proposal as a configuration file.
 func (p Proposal) Text() (string, error) {
-	layout, err := template.New("").Funcs(template.FuncMap{"quote": workflows.Quote}).Parse(configTemplate)
+	functions := template.FuncMap{"quote": workflows.Quote, "containerOptions": containerOptions}
+	layout, err := template.New("").Funcs(functions).Parse(configTemplate)
 	if err != nil {
 		return "", err
 	}
