@@ -7,8 +7,6 @@ import (
 	"iter"
 	"net/http"
 	"time"
-
-	gh "github.com/google/go-github/v60/github"
 )
 
 // Artifact is an archive that a run uploaded. It names no attempt or job; of two with one name, the higher ID is the later.
@@ -32,23 +30,27 @@ type ArtifactFilter struct {
 
 // Artifacts lists artifacts, expired ones too. The order is GitHub's: newest first in practice.
 func (c *Client) Artifacts(ctx context.Context, filter ArtifactFilter) iter.Seq2[Artifact, error] {
-	path := "actions/artifacts"
-	if filter.RunID != 0 {
-		path = fmt.Sprintf("actions/runs/%d/artifacts", filter.RunID)
+	call := apiCall{
+		path: "actions/artifacts", query: query{"name": filter.Name},
+		needs: readActions, action: "list artifacts",
 	}
-	return paged(artifactOf, func(page gh.ListOptions) ([]*gh.Artifact, *gh.Response, error) {
-		var answer gh.ArtifactList
-		response, err := c.send(ctx, c.api(), http.MethodGet, path+pageQuery(page, map[string]string{"name": filter.Name}), nil, &answer)
-		return answer.Artifacts, response, failed(err, readActions, "list artifacts")
+	if filter.RunID != 0 {
+		call.path = runPath(filter.RunID) + "/artifacts"
+	}
+	return paged(ctx, c, call, func(page struct{ Artifacts []wireArtifact }) []Artifact {
+		return convertAll(artifactOf, page.Artifacts)
 	})
 }
 
 // Download returns an artifact's files by their paths, in one API request. Neither the archive nor all its files
 // together may pass limit bytes (ErrTooLarge). An expired artifact is ErrNotFound, and a damaged or unsafe one ErrBadArchive.
 func (c *Client) Download(ctx context.Context, artifactID, limit int64) (map[string][]byte, error) {
-	archive, err := c.redirected(ctx, fmt.Sprintf("actions/artifacts/%d/zip", artifactID), limit)
+	archive, err := c.redirected(ctx, apiCall{
+		path:  fmt.Sprintf("actions/artifacts/%d/zip", artifactID),
+		needs: readActions, action: fmt.Sprintf("download artifact %d", artifactID),
+	}, limit)
 	if err != nil {
-		return nil, failed(err, readActions, "download artifact %d", artifactID)
+		return nil, err
 	}
 	files, err := unzip(archive, limit)
 	if err != nil {
@@ -63,11 +65,16 @@ func IsBadArtifact(err error) bool {
 }
 
 // redirected fetches what the API keeps on another host.
-func (c *Client) redirected(ctx context.Context, path string, limit int64) ([]byte, error) {
-	redirect, err := c.send(ctx, c.api(), http.MethodGet, path, nil, nil)
+func (c *Client) redirected(ctx context.Context, call apiCall, limit int64) ([]byte, error) {
+	redirect, err := c.do(ctx, call, nil)
 	if redirect == nil || redirect.StatusCode != http.StatusFound {
 		return nil, err
 	}
+	data, err := c.follow(ctx, redirect.Response, limit)
+	return data, call.failed(err)
+}
+
+func (c *Client) follow(ctx context.Context, redirect *http.Response, limit int64) ([]byte, error) {
 	location, err := redirect.Location()
 	if err != nil {
 		return nil, err
@@ -89,11 +96,25 @@ func (c *Client) redirected(ctx context.Context, path string, limit int64) ([]by
 	return readAtMost(response.Body, limit)
 }
 
-func artifactOf(a *gh.Artifact) Artifact {
-	run := a.GetWorkflowRun()
+type wireArtifact struct {
+	ID        int64
+	Name      string
+	Size      int64 `json:"size_in_bytes"`
+	Expired   bool
+	CreatedAt wireTime `json:"created_at"`
+	Run       struct {
+		ID               int64
+		HeadSHA          string `json:"head_sha"`
+		HeadBranch       string `json:"head_branch"`
+		RepositoryID     int64  `json:"repository_id"`
+		HeadRepositoryID int64  `json:"head_repository_id"`
+	} `json:"workflow_run"`
+}
+
+func artifactOf(a wireArtifact) Artifact {
 	return Artifact{
-		ID: a.GetID(), Name: a.GetName(), Size: a.GetSizeInBytes(), Expired: a.GetExpired(), CreatedAt: a.GetCreatedAt().Time,
-		RunID: run.GetID(), HeadSHA: run.GetHeadSHA(), HeadBranch: run.GetHeadBranch(),
-		Fork: run == nil || run.GetHeadRepositoryID() != run.GetRepositoryID(),
+		ID: a.ID, Name: a.Name, Size: a.Size, Expired: a.Expired, CreatedAt: a.CreatedAt.Time,
+		RunID: a.Run.ID, HeadSHA: a.Run.HeadSHA, HeadBranch: a.Run.HeadBranch,
+		Fork: a.Run.HeadRepositoryID == 0 || a.Run.HeadRepositoryID != a.Run.RepositoryID,
 	}
 }

@@ -16,7 +16,6 @@ package github
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -25,7 +24,6 @@ import (
 	"sync"
 	"time"
 
-	gh "github.com/google/go-github/v60/github"
 	"golang.org/x/oauth2"
 )
 
@@ -98,25 +96,4 @@ func (c *Client) Now() time.Time {
 		return *date
 	}
 	return time.Now()
-}
-
-// api is for calls that are harmless to repeat, and once for the others.
-func (c *Client) api() *gh.Client  { return c.library(c.repeating) }
-func (c *Client) once() *gh.Client { return c.library(c.single) }
-
-// library is made anew for each call, because go-github remembers rate limits and enforces them by this machine's clock.
-func (c *Client) library(httpClient *http.Client) *gh.Client {
-	client := gh.NewClient(httpClient)
-	client.BaseURL = c.base
-	client.UserAgent = "shardline"
-	return client
-}
-
-// send makes a call that go-github lacks, or has without a field that we need. The path is relative to the repository.
-func (c *Client) send(ctx context.Context, api *gh.Client, method, path string, body, answer any) (*gh.Response, error) {
-	request, err := api.NewRequest(method, "repos/"+c.FullName()+"/"+path, body)
-	if err != nil {
-		return nil, err
-	}
-	return api.Do(ctx, request, answer)
 }

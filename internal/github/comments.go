@@ -2,7 +2,9 @@ package github
 
 import (
 	"context"
+	"fmt"
 	"iter"
+	"net/http"
 	"path"
 	"strconv"
 	"time"
@@ -25,48 +27,56 @@ type Comment struct {
 
 // Comments returns the comments of an issue or pull request, oldest first.
 func (c *Client) Comments(ctx context.Context, number int) ([]Comment, error) {
-	return c.comments(ctx, number, nil)
+	return c.RecentComments(ctx, number, time.Time{})
 }
 
 // RecentComments is like [Client.Comments], for those that were written or edited since a time.
 func (c *Client) RecentComments(ctx context.Context, number int, since time.Time) ([]Comment, error) {
-	return c.comments(ctx, number, new(since.UTC()))
-}
-
-func (c *Client) comments(ctx context.Context, number int, since *time.Time) ([]Comment, error) {
-	return Collect(paged(commentOf, func(page gh.ListOptions) ([]*gh.IssueComment, *gh.Response, error) {
-		comments, response, err := c.api().Issues.ListComments(ctx, c.owner, c.name, number, &gh.IssueListCommentsOptions{Since: since, ListOptions: page})
-		return comments, response, failed(err, readPulls, "list the comments of #%d", number)
-	}))
+	return Collect(paged(ctx, c, apiCall{
+		path: issuePath(number) + "/comments", query: query{"since": timeText(since)},
+		needs: readPulls, action: fmt.Sprintf("list the comments of #%d", number),
+	}, each(commentOf)))
 }
 
 // CommentsSince lists the whole repository's comments that were written or edited since a time, the last updated first.
 func (c *Client) CommentsSince(ctx context.Context, since time.Time) iter.Seq2[Comment, error] {
-	return paged(commentOf, func(page gh.ListOptions) ([]*gh.IssueComment, *gh.Response, error) {
-		const everyIssue = 0
-		comments, response, err := c.api().Issues.ListComments(ctx, c.owner, c.name, everyIssue, &gh.IssueListCommentsOptions{
-			Since: new(since.UTC()), Sort: new("updated"), Direction: new("desc"), ListOptions: page,
-		})
-		return comments, response, failed(err, readPulls, "list recent comments")
-	})
+	return paged(ctx, c, apiCall{
+		path: "issues/comments", query: query{"since": timeText(since), "sort": "updated", "direction": "desc"},
+		needs: readPulls, action: "list recent comments",
+	}, each(commentOf))
 }
 
 // CreateComment comments on an issue or pull request. It is never repeated.
 func (c *Client) CreateComment(ctx context.Context, number int, body string) (Comment, error) {
-	comment, _, err := c.once().Issues.CreateComment(ctx, c.owner, c.name, number, &gh.IssueComment{Body: &body})
-	return commentOf(comment), failed(err, writePulls, "comment on #%d", number)
+	return fetch(ctx, c, apiCall{
+		method: http.MethodPost, path: issuePath(number) + "/comments", body: gh.IssueComment{Body: &body}, once: true,
+		needs: writePulls, action: fmt.Sprintf("comment on #%d", number),
+	}, commentOf)
 }
 
 // EditComment replaces a comment's text.
 func (c *Client) EditComment(ctx context.Context, id int64, body string) error {
-	_, _, err := c.api().Issues.EditComment(ctx, c.owner, c.name, id, &gh.IssueComment{Body: &body})
-	return failed(err, writePulls, "edit comment %d", id)
+	return c.write(ctx, apiCall{
+		method: http.MethodPatch, path: fmt.Sprintf("issues/comments/%d", id), body: gh.IssueComment{Body: &body},
+		needs: writePulls, action: fmt.Sprintf("edit comment %d", id),
+	})
 }
 
-func commentOf(c *gh.IssueComment) Comment {
+type wireComment struct {
+	ID        int64
+	User      wireUser
+	Body      string
+	URL       string `json:"html_url"`
+	IssueURL  string `json:"issue_url"`
+	Reactions wireReactionCounts
+	CreatedAt wireTime `json:"created_at"`
+	UpdatedAt wireTime `json:"updated_at"`
+}
+
+func commentOf(c wireComment) Comment {
 	return Comment{
-		ID: c.GetID(), Issue: int(trailingID(c.GetIssueURL())), Author: userOf(c.GetUser()), Body: c.GetBody(), URL: c.GetHTMLURL(),
-		Reactions: reactionCounts(c.GetReactions()), CreatedAt: c.GetCreatedAt().Time, UpdatedAt: c.GetUpdatedAt().Time,
+		ID: c.ID, Issue: int(trailingID(c.IssueURL)), Author: userOf(c.User), Body: c.Body, URL: c.URL,
+		Reactions: reactionCounts(c.Reactions), CreatedAt: c.CreatedAt.Time, UpdatedAt: c.UpdatedAt.Time,
 	}
 }
 

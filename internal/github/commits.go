@@ -2,10 +2,10 @@ package github
 
 import (
 	"context"
+	"fmt"
 	"iter"
+	"net/url"
 	"time"
-
-	gh "github.com/google/go-github/v60/github"
 )
 
 // Commit is a commit.
@@ -24,24 +24,42 @@ type Comparison struct {
 
 // Commits lists the history of a commit or branch, newest first; an empty ref is the default branch.
 func (c *Client) Commits(ctx context.Context, ref string) iter.Seq2[Commit, error] {
-	return paged(commitOf, func(page gh.ListOptions) ([]*gh.RepositoryCommit, *gh.Response, error) {
-		commits, response, err := c.api().Repositories.ListCommits(ctx, c.owner, c.name, &gh.CommitsListOptions{SHA: ref, ListOptions: page})
-		return commits, response, failed(err, readContents, "list commits")
-	})
+	call := apiCall{path: "commits", query: query{"sha": ref}, needs: readContents, action: "list commits"}
+	return paged(ctx, c, call, each(commitOf))
 }
 
 // Compare compares two commits or branches, in one request.
 func (c *Client) Compare(ctx context.Context, base, head string) (Comparison, error) {
-	answer, _, err := c.api().Repositories.CompareCommits(ctx, c.owner, c.name, base, head, nil)
-	if err != nil {
-		return Comparison{}, failed(err, readContents, "compare %s with %s", head, base)
-	}
-	return Comparison{BehindBy: answer.GetBehindBy(), Commits: convertAll(commitOf, answer.Commits)}, nil
+	return fetch(ctx, c, apiCall{
+		path:  "compare/" + url.QueryEscape(base) + "..." + url.QueryEscape(head),
+		needs: readContents, action: fmt.Sprintf("compare %s with %s", head, base),
+	}, comparisonOf)
 }
 
-func commitOf(c *gh.RepositoryCommit) Commit {
+type wireComparison struct {
+	BehindBy int `json:"behind_by"`
+	Commits  []wireCommit
+}
+
+func comparisonOf(c wireComparison) Comparison {
+	return Comparison{BehindBy: c.BehindBy, Commits: convertAll(commitOf, c.Commits)}
+}
+
+type wireCommit struct {
+	SHA     string
+	URL     string `json:"html_url"`
+	Author  wireUser
+	Parents []struct{ SHA string }
+	Commit  struct {
+		Message   string
+		Committer struct{ Date wireTime }
+	}
+}
+
+func commitOf(c wireCommit) Commit {
 	return Commit{
-		SHA: c.GetSHA(), Message: c.GetCommit().GetMessage(), URL: c.GetHTMLURL(), Author: userOf(c.GetAuthor()),
-		Parents: convertAll((*gh.Commit).GetSHA, c.Parents), CommittedAt: c.GetCommit().GetCommitter().GetDate().Time,
+		SHA: c.SHA, Message: c.Commit.Message, URL: c.URL, Author: userOf(c.Author),
+		Parents:     convertAll(func(parent struct{ SHA string }) string { return parent.SHA }, c.Parents),
+		CommittedAt: c.Commit.Committer.Date.Time,
 	}
 }

@@ -2,6 +2,7 @@ package github
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 )
 
@@ -20,6 +21,9 @@ func (c *Client) Dispatch(ctx context.Context, workflow, ref string, inputs map[
 		Details bool              `json:"return_run_details"`
 	}{ref, inputs, true}
 	var answer Dispatched
-	_, err := c.send(ctx, c.once(), http.MethodPost, workflowPath(workflow)+"/dispatches", request, &answer)
-	return answer, failed(err, writeActions, "dispatch %s on %s", workflow, ref)
+	_, err := c.do(ctx, apiCall{
+		method: http.MethodPost, path: workflowPath(workflow) + "/dispatches", body: request, once: true,
+		needs: writeActions, action: fmt.Sprintf("dispatch %s on %s", workflow, ref),
+	}, &answer)
+	return answer, err
 }

@@ -76,14 +76,17 @@ func (e *Error) MachineFault() bool {
 }
 
 // failed turns go-github's error, if there is one, into ours.
-func failed(err error, needs permission, action string, args ...any) error {
+func (call apiCall) failed(err error) error {
 	if err == nil {
 		return nil
 	}
-	failure := &Error{Action: fmt.Sprintf(action, args...), Cause: err}
+	if _, ours := errors.AsType[*Error](err); ours {
+		return err
+	}
+	failure := &Error{Action: call.action, Cause: err}
 	if response, message := refusalIn(err); response != nil { //nolint:bodyclose // go-github has closed it
 		failure.Status, failure.Message = response.StatusCode, message
-		failure.Cause = causeOf(response, message, needs)
+		failure.Cause = causeOf(response, message, call.needs)
 	} else if !errors.Is(err, ErrTooLarge) && !errors.Is(err, ErrNotFound) {
 		if wrapper, found := errors.AsType[*url.Error](err); found {
 			err = wrapper.Err // a download's URL is a credential

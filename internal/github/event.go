@@ -1,13 +1,12 @@
 package github
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"strings"
-
-	gh "github.com/google/go-github/v60/github"
 )
 
 const maxEventBytes = 32 << 20 // GitHub's own limit is 25 MB
@@ -33,22 +32,6 @@ type Event struct {
 	BaseSHA, HeadSHA string
 }
 
-type wireEvent struct {
-	Action      string
-	Sender      *gh.User
-	Issue       *gh.Issue
-	Comment     *gh.IssueComment
-	Changes     struct{ Body struct{ From *string } }
-	PullRequest *gh.PullRequest `json:"pull_request"`
-	Label       *gh.Label
-	Run         *wireRun       `json:"workflow_run"`
-	MergeGroup  *gh.MergeGroup `json:"merge_group"`
-	Repository  *gh.Repository
-	Inputs      map[string]json.RawMessage
-
-	Schedule, Ref, Before, After string
-}
-
 // ReadEvent reads the event that GITHUB_EVENT_NAME and GITHUB_EVENT_PATH describe.
 // The pointers that belong to the event's name are not nil.
 func ReadEvent(getenv func(string) string) (Event, error) {
@@ -61,52 +44,83 @@ func ReadEvent(getenv func(string) string) (Event, error) {
 		return Event{}, fmt.Errorf("GITHUB_EVENT_PATH: %w", err)
 	}
 	defer file.Close()
-	payload, err := readAtMost(file, maxEventBytes)
+	text, err := readAtMost(file, maxEventBytes)
 	if err != nil {
 		return Event{}, fmt.Errorf("the event in %s: %w", path, err)
 	}
-	event, err := parseEvent(name, payload)
+	event, err := parseEvent(name, text)
 	if err != nil {
 		return Event{}, fmt.Errorf("%s is no %s event: %w", path, name, err)
+	}
+	if name == "schedule" && event.Repository.DefaultBranch == "" {
+		// Its payload may be the cron line alone. It always runs on the default branch.
+		event.Repository.FullName = getenv("GITHUB_REPOSITORY")
+		event.Repository.DefaultBranch = strings.TrimPrefix(getenv("GITHUB_REF"), "refs/heads/")
 	}
 	return event, nil
 }
 
-func parseEvent(name string, payload []byte) (Event, error) {
-	var wire wireEvent
-	if err := json.Unmarshal(payload, &wire); err != nil {
-		return Event{}, err
+// payload holds an event's fields undecoded, since one name means different things in different events.
+type payload struct {
+	fields map[string]json.RawMessage
+	err    error // of the first field that could not be read
+}
+
+// field decodes a field, and returns the zero value for one that is absent.
+func field[Wire any](p *payload, name string) (value Wire) {
+	if raw := p.fields[name]; raw != nil && p.err == nil {
+		if err := json.Unmarshal(raw, &value); err != nil {
+			p.err = fmt.Errorf("%q: %w", name, err)
+		}
 	}
+	return value
+}
+
+func requiredField[Wire any](p *payload, name string) (value Wire) {
+	if found := field[*Wire](p, name); found != nil {
+		return *found
+	}
+	p.err = cmp.Or(p.err, fmt.Errorf("it lacks %q", name))
+	return value
+}
+
+type wireMergeGroup struct {
+	Ref     string `json:"head_ref"`
+	BaseSHA string `json:"base_sha"`
+	HeadSHA string `json:"head_sha"`
+}
+
+func parseEvent(name string, text []byte) (Event, error) {
+	p := &payload{}
+	p.err = json.Unmarshal(text, &p.fields)
 	event := Event{
-		Name: name, Action: wire.Action, Sender: userOf(wire.Sender), Repository: repositoryOf(wire.Repository),
-		Label: wire.Label.GetName(), Schedule: wire.Schedule, Ref: wire.Ref,
+		Name: name, Action: field[string](p, "action"), Sender: userOf(field[wireUser](p, "sender")),
+		Repository: repositoryOf(field[wireRepository](p, "repository")),
 	}
 	switch name {
 	case "issue_comment":
-		if wire.Issue == nil || wire.Comment == nil {
-			return Event{}, errors.New(`it lacks "issue" or "comment"`)
-		}
-		event.Issue, event.Comment, event.PreviousBody = new(issueOf(wire.Issue)), new(commentOf(wire.Comment)), wire.Changes.Body.From
+		event.Issue = new(issueOf(requiredField[wireIssue](p, "issue")))
+		event.Comment = new(commentOf(requiredField[wireComment](p, "comment")))
 		event.Comment.Issue = event.Issue.Number
+		event.PreviousBody = field[struct{ Body struct{ From *string } }](p, "changes").Body.From
 	case "pull_request", "pull_request_target":
-		if wire.PullRequest == nil {
-			return Event{}, errors.New(`it lacks "pull_request"`)
-		}
-		event.PullRequest = new(pullOf(wire.PullRequest))
+		event.PullRequest = new(pullOf(requiredField[wirePull](p, "pull_request")))
 		event.BaseSHA, event.HeadSHA = event.PullRequest.BaseSHA, event.PullRequest.HeadSHA
+		event.Label = field[wireLabel](p, "label").Name
 	case "workflow_run":
-		if wire.Run == nil {
-			return Event{}, errors.New(`it lacks "workflow_run"`)
-		}
-		event.Run = new(runOf(wire.Run))
+		event.Run = new(runOf(requiredField[wireRun](p, "workflow_run")))
 	case "merge_group":
-		event.Ref, event.BaseSHA, event.HeadSHA = wire.MergeGroup.GetHeadRef(), wire.MergeGroup.GetBaseSHA(), wire.MergeGroup.GetHeadSHA()
+		group := field[wireMergeGroup](p, "merge_group")
+		event.Ref, event.BaseSHA, event.HeadSHA = group.Ref, group.BaseSHA, group.HeadSHA
 	case "push":
-		event.BaseSHA, event.HeadSHA = commitOrNone(wire.Before), commitOrNone(wire.After)
+		event.Ref = field[string](p, "ref")
+		event.BaseSHA, event.HeadSHA = commitOrNone(field[string](p, "before")), commitOrNone(field[string](p, "after"))
 	case "workflow_dispatch":
-		event.Inputs = inputsAsText(wire.Inputs)
+		event.Ref, event.Inputs = field[string](p, "ref"), inputsAsText(field[map[string]json.RawMessage](p, "inputs"))
+	case "schedule":
+		event.Schedule = field[string](p, "schedule")
 	}
-	return event, nil
+	return event, p.err
 }
 
 // commitOrNone drops the row of zeros that stands for no commit.

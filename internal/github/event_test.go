@@ -88,7 +88,7 @@ func TestOddEvents(t *testing.T) {
 		"GITHUB_EVENT_NAME and": errorOf(readEvent("", "")),
 		"GITHUB_EVENT_PATH: ":   errorOf(readEvent("push", path+".missing")),
 		"is no push event":      errorOf(read("push", "{")),
-		`"issue" or "comment"`:  errorOf(read("issue_comment", `{"issue": {}}`)),
+		`lacks "comment"`:       errorOf(read("issue_comment", `{"issue": {}}`)),
 		`lacks "pull_request"`:  errorOf(read("pull_request", "{}")),
 		`lacks "workflow_run"`:  errorOf(read("workflow_run", "null")),
 	} {

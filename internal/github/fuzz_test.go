@@ -2,12 +2,13 @@ package github
 
 import (
 	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-
-	gh "github.com/google/go-github/v60/github"
 )
 
 func FuzzEvent(f *testing.F) {
@@ -48,9 +49,16 @@ func TestAHugeEventIsRefused(t *testing.T) {
 }
 
 func TestAnEndlessListIsRefused(t *testing.T) {
-	items, err := Collect(paged(func(n int) int { return n }, func(page gh.ListOptions) ([]int, *gh.Response, error) {
-		return []int{1}, &gh.Response{NextPage: page.Page + 1}, nil
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Link", `</?page=100000>; rel="next"`)
+		fmt.Fprint(w, "[{}]")
 	}))
+	defer server.Close()
+	client, err := New(Options{Repository: "acme/demo", APIURL: server.URL})
+	if err != nil {
+		t.Fatal(err)
+	}
+	items, err := client.Comments(t.Context(), 1)
 	if len(items) != maxPages || !errors.Is(err, ErrTooLarge) {
 		t.Errorf("%d items, %v", len(items), err)
 	}

@@ -2,6 +2,9 @@ package github
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
 
 	gh "github.com/google/go-github/v60/github"
 )
@@ -24,11 +27,8 @@ type IssueEdit struct {
 
 // Issue returns one issue.
 func (c *Client) Issue(ctx context.Context, number int) (Issue, error) {
-	issue, _, err := c.api().Issues.Get(ctx, c.owner, c.name, number)
-	if err != nil {
-		return Issue{}, failed(err, readIssues, "read issue #%d", number)
-	}
-	return issueOf(issue), nil
+	call := apiCall{path: issuePath(number), needs: readIssues, action: fmt.Sprintf("read issue #%d", number)}
+	return fetch(ctx, c, call, issueOf)
 }
 
 // EditIssue opens, closes or rewrites an issue.
@@ -40,13 +40,38 @@ func (c *Client) EditIssue(ctx context.Context, number int, edit IssueEdit) erro
 			request.State = new("open")
 		}
 	}
-	_, _, err := c.api().Issues.Edit(ctx, c.owner, c.name, number, request)
-	return failed(err, writeIssues, "edit issue #%d", number)
+	return c.write(ctx, apiCall{
+		method: http.MethodPatch, path: issuePath(number), body: request,
+		needs: writeIssues, action: fmt.Sprintf("edit issue #%d", number),
+	})
 }
 
-func issueOf(i *gh.Issue) Issue {
+func issuePath(number int) string { return fmt.Sprintf("issues/%d", number) }
+
+type wireIssue struct {
+	Number             int
+	Title, Body, State string
+	URL                string `json:"html_url"`
+	User               wireUser
+	Labels             []wireLabel
+	PullRequest        *struct{} `json:"pull_request"`
+}
+
+func issueOf(i wireIssue) Issue {
 	return Issue{
-		Number: i.GetNumber(), Title: i.GetTitle(), Body: i.GetBody(), URL: i.GetHTMLURL(), Author: userOf(i.GetUser()),
-		Open: i.GetState() == "open", IsPullRequest: i.IsPullRequest(), Labels: convertAll((*gh.Label).GetName, i.Labels),
+		Number: i.Number, Title: i.Title, Body: i.Body, URL: i.URL, Author: userOf(i.User),
+		Open: i.State == "open", IsPullRequest: i.PullRequest != nil, Labels: convertAll(labelOf, i.Labels),
 	}
 }
+
+// wireLabel is an object, or by GitHub's description of an issue also a bare name.
+type wireLabel struct{ Name string }
+
+func (l *wireLabel) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		return json.Unmarshal(data, &l.Name)
+	}
+	return json.Unmarshal(data, (*struct{ Name string })(l))
+}
+
+func labelOf(l wireLabel) string { return l.Name }

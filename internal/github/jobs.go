@@ -6,8 +6,6 @@ import (
 	"regexp"
 	"sync"
 	"time"
-
-	gh "github.com/google/go-github/v60/github"
 )
 
 // Job is one job of one attempt of a run.
@@ -54,81 +52,98 @@ type Annotation struct {
 // Jobs returns the jobs of a run's latest attempt. Those that the attempt did not repeat are CarriedOver;
 // at times GitHub has left them out instead.
 func (c *Client) Jobs(ctx context.Context, runID int64) ([]Job, error) {
-	return c.filteredJobs(ctx, runID, "latest")
+	return Collect(paged(ctx, c, listJobs(runID, "/jobs", "latest"), jobsOf))
 }
 
 // FirstJobs is like [Client.Jobs], in one request: it stops after 100 jobs.
 func (c *Client) FirstJobs(ctx context.Context, runID int64) ([]Job, error) {
-	return collectJobs(runID, func(page gh.ListOptions) (*gh.Jobs, *gh.Response, error) {
-		jobs, response, err := c.api().Actions.ListWorkflowJobs(ctx, c.owner, c.name, runID, &gh.ListWorkflowJobsOptions{ListOptions: page})
-		if err == nil {
-			response.NextPage = 0
-			response.Header.Del(unchangedHeader)
-		}
-		return jobs, response, err
-	})
+	return fetch(ctx, c, listJobs(runID, "/jobs", "latest").page(1), jobsOf)
 }
 
 // AllJobs returns the jobs of all attempts of a run.
 func (c *Client) AllJobs(ctx context.Context, runID int64) ([]Job, error) {
-	return c.filteredJobs(ctx, runID, "all")
+	return Collect(paged(ctx, c, listJobs(runID, "/jobs", "all"), jobsOf))
 }
 
 // AttemptJobs returns the jobs of one attempt of a run.
 func (c *Client) AttemptJobs(ctx context.Context, runID int64, attempt int) ([]Job, error) {
-	return collectJobs(runID, func(page gh.ListOptions) (*gh.Jobs, *gh.Response, error) {
-		return c.api().Actions.ListWorkflowJobsAttempt(ctx, c.owner, c.name, runID, int64(attempt), &page)
-	})
+	return Collect(paged(ctx, c, listJobs(runID, fmt.Sprintf("/attempts/%d/jobs", attempt), ""), jobsOf))
 }
 
-func (c *Client) filteredJobs(ctx context.Context, runID int64, filter string) ([]Job, error) {
-	return collectJobs(runID, func(page gh.ListOptions) (*gh.Jobs, *gh.Response, error) {
-		return c.api().Actions.ListWorkflowJobs(ctx, c.owner, c.name, runID, &gh.ListWorkflowJobsOptions{Filter: filter, ListOptions: page})
-	})
-}
-
-func collectJobs(runID int64, fetch func(gh.ListOptions) (*gh.Jobs, *gh.Response, error)) ([]Job, error) {
-	return Collect(paged(jobOf, func(page gh.ListOptions) ([]*gh.WorkflowJob, *gh.Response, error) {
-		answer, response, err := fetch(page)
-		if err != nil {
-			return nil, nil, failed(err, readActions, "list the jobs of run %d", runID)
-		}
-		return answer.Jobs, response, nil
-	}))
+func listJobs(runID int64, path, filter string) apiCall {
+	return apiCall{
+		path: runPath(runID) + path, query: query{"filter": filter},
+		needs: readActions, action: fmt.Sprintf("list the jobs of run %d", runID),
+	}
 }
 
 // Annotations returns the annotations of the job with the given CheckRunID.
 func (c *Client) Annotations(ctx context.Context, checkRunID int64) ([]Annotation, error) {
-	return Collect(paged(annotationOf, func(page gh.ListOptions) ([]*gh.CheckRunAnnotation, *gh.Response, error) {
-		annotations, response, err := c.api().Checks.ListCheckRunAnnotations(ctx, c.owner, c.name, checkRunID, &page)
-		return annotations, response, failed(err, readChecks, "list the annotations of check run %d", checkRunID)
-	}))
+	return Collect(paged(ctx, c, apiCall{
+		path:  fmt.Sprintf("check-runs/%d/annotations", checkRunID),
+		needs: readChecks, action: fmt.Sprintf("list the annotations of check run %d", checkRunID),
+	}, each(annotationOf)))
 }
 
 var logStamp = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\x{feff}?\d{4}-[\d-]+T[\d:.]+Z `) })
 
 // JobLog returns a job's log without the time on each line. One of more than limit bytes is ErrTooLarge.
 func (c *Client) JobLog(ctx context.Context, jobID, limit int64) ([]byte, error) {
-	log, err := c.redirected(ctx, fmt.Sprintf("actions/jobs/%d/logs", jobID), limit)
-	return logStamp().ReplaceAll(log, nil), failed(err, readActions, "read the log of job %d", jobID)
+	log, err := c.redirected(ctx, apiCall{
+		path:  fmt.Sprintf("actions/jobs/%d/logs", jobID),
+		needs: readActions, action: fmt.Sprintf("read the log of job %d", jobID),
+	}, limit)
+	return logStamp().ReplaceAll(log, nil), err
 }
 
-func jobOf(j *gh.WorkflowJob) Job {
+// wireProgress is what a job and a step have in common.
+type wireProgress struct {
+	Name, Status, Conclusion string
+	StartedAt                wireTime `json:"started_at"`
+	CompletedAt              wireTime `json:"completed_at"`
+}
+
+type wireJob struct {
+	wireProgress
+	ID          int64
+	RunID       int64    `json:"run_id"`
+	Attempt     int      `json:"run_attempt"`
+	CheckRunURL string   `json:"check_run_url"`
+	URL         string   `json:"html_url"`
+	Runner      string   `json:"runner_name"`
+	CreatedAt   wireTime `json:"created_at"`
+	Labels      []string
+	Steps       []wireStep
+}
+
+func jobsOf(page struct{ Jobs []wireJob }) []Job { return convertAll(jobOf, page.Jobs) }
+
+func jobOf(j wireJob) Job {
 	return Job{
-		ID: j.GetID(), RunID: j.GetRunID(), CheckRunID: trailingID(j.GetCheckRunURL()), Attempt: int(j.GetRunAttempt()),
-		Name: j.GetName(), URL: j.GetHTMLURL(), Status: j.GetStatus(), Conclusion: j.GetConclusion(),
-		RunsOn: append([]string(nil), j.Labels...), Runner: j.GetRunnerName(), Steps: convertAll(stepOf, j.Steps),
-		CreatedAt: j.GetCreatedAt().Time, StartedAt: j.GetStartedAt().Time, CompletedAt: j.GetCompletedAt().Time,
+		ID: j.ID, RunID: j.RunID, CheckRunID: trailingID(j.CheckRunURL), Attempt: j.Attempt,
+		Name: j.Name, URL: j.URL, Status: j.Status, Conclusion: j.Conclusion,
+		RunsOn: append([]string(nil), j.Labels...), Runner: j.Runner, Steps: convertAll(stepOf, j.Steps),
+		CreatedAt: j.CreatedAt.Time, StartedAt: j.StartedAt.Time, CompletedAt: j.CompletedAt.Time,
 	}
 }
 
-func stepOf(s *gh.TaskStep) Step {
+type wireStep struct {
+	wireProgress
+	Number int
+}
+
+func stepOf(s wireStep) Step {
 	return Step{
-		Number: int(s.GetNumber()), Name: s.GetName(), Status: s.GetStatus(), Conclusion: s.GetConclusion(),
-		StartedAt: s.GetStartedAt().Time, CompletedAt: s.GetCompletedAt().Time,
+		Number: s.Number, Name: s.Name, Status: s.Status, Conclusion: s.Conclusion,
+		StartedAt: s.StartedAt.Time, CompletedAt: s.CompletedAt.Time,
 	}
 }
 
-func annotationOf(a *gh.CheckRunAnnotation) Annotation {
-	return Annotation{Level: a.GetAnnotationLevel(), Title: a.GetTitle(), Message: a.GetMessage(), Path: a.GetPath(), Line: a.GetStartLine()}
+type wireAnnotation struct {
+	Level          string `json:"annotation_level"`
+	Title, Message string
+	Path           string
+	Line           int `json:"start_line"`
 }
+
+func annotationOf(a wireAnnotation) Annotation { return Annotation(a) }

@@ -1,12 +1,11 @@
 package github
 
 import (
+	"context"
 	"fmt"
 	"iter"
-	"net/url"
+	"maps"
 	"strconv"
-
-	gh "github.com/google/go-github/v60/github"
 )
 
 const (
@@ -42,41 +41,43 @@ func FirstPage[T any](list iter.Seq2[T, error]) ([]T, error) {
 	return items, nil
 }
 
-// paged takes only the page number from a Link header, which may name another path, or behind a proxy another host.
-func paged[Wire, T any](convert func(Wire) T, fetch func(gh.ListOptions) ([]Wire, *gh.Response, error)) iter.Seq2[T, error] {
+// paged lists the items of each page of a call's answer. It takes only the page number from a Link header, which may
+// name another path, or behind a proxy another host.
+func paged[Page, T any](ctx context.Context, c *Client, call apiCall, itemsOf func(Page) []T) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
-		for page := 1; ; page++ {
-			items, response, err := fetch(gh.ListOptions{Page: page, PerPage: PageSize})
-			if err == nil && page > maxPages {
-				err = &Error{Action: "read a list", Cause: fmt.Errorf("%w: the limit is %d pages", ErrTooLarge, maxPages)}
-			}
+		for number := 1; number <= maxPages; number++ {
+			var page Page
+			response, err := c.do(ctx, call.page(number), &page)
 			if err != nil {
 				yield(*new(T), err)
 				return
 			}
+			items := itemsOf(page)
 			for _, item := range items {
-				if !yield(convert(item), nil) {
+				if !yield(item, nil) {
 					return
 				}
 			}
 			// An ETag does not cover the Link header, so a full page that is unchanged may have gained a successor.
 			mayHaveGrown := len(items) == PageSize && response.Header.Get(unchangedHeader) != ""
-			if len(items) == 0 || (response.NextPage <= page && !mayHaveGrown) {
+			if len(items) == 0 || (response.NextPage <= number && !mayHaveGrown) {
 				return
 			}
 		}
+		yield(*new(T), call.failed(fmt.Errorf("%w: the limit is %d pages", ErrTooLarge, maxPages)))
 	}
 }
 
-// pageQuery encodes a page and those filters that are set.
-func pageQuery(page gh.ListOptions, filters map[string]string) string {
-	query := url.Values{"page": {strconv.Itoa(page.Page)}, "per_page": {strconv.Itoa(page.PerPage)}}
-	for name, value := range filters {
-		if value != "" {
-			query.Set(name, value)
-		}
-	}
-	return "?" + query.Encode()
+func (call apiCall) page(number int) apiCall {
+	filters := call.query
+	call.query = query{"page": strconv.Itoa(number), "per_page": strconv.Itoa(PageSize)}
+	maps.Copy(call.query, filters)
+	return call
+}
+
+// each converts a page that is a bare array.
+func each[Wire, T any](convert func(Wire) T) func([]Wire) []T {
+	return func(items []Wire) []T { return convertAll(convert, items) }
 }
 
 func convertAll[Wire, T any](convert func(Wire) T, items []Wire) []T {

@@ -3,12 +3,12 @@ package github
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"iter"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
-
-	gh "github.com/google/go-github/v60/github"
 )
 
 // PullRequest is a pull request as it stood when it was read.
@@ -53,51 +53,75 @@ const MaxPullFiles = 3000
 
 // PullRequest returns one pull request.
 func (c *Client) PullRequest(ctx context.Context, number int) (PullRequest, error) {
-	pull, _, err := c.api().PullRequests.Get(ctx, c.owner, c.name, number)
-	if err != nil {
-		return PullRequest{}, failed(err, readPulls, "read pull request #%d", number)
-	}
-	return pullOf(pull), nil
+	return fetch(ctx, c, apiCall{
+		path:  fmt.Sprintf("pulls/%d", number),
+		needs: readPulls, action: fmt.Sprintf("read pull request #%d", number),
+	}, pullOf)
 }
 
 // PullRequests lists pull requests, the last updated first. For those closed lately, stop at the first old UpdatedAt.
 func (c *Client) PullRequests(ctx context.Context, filter PullFilter) iter.Seq2[PullRequest, error] {
-	return paged(pullOf, func(page gh.ListOptions) ([]*gh.PullRequest, *gh.Response, error) {
-		pulls, response, err := c.api().PullRequests.List(ctx, c.owner, c.name, &gh.PullRequestListOptions{
-			State: cmp.Or(filter.State, "open"), Head: filter.Head, Sort: "updated", Direction: "desc", ListOptions: page,
-		})
-		return pulls, response, failed(err, readPulls, "list pull requests")
-	})
+	return paged(ctx, c, apiCall{
+		path:  "pulls",
+		query: query{"state": cmp.Or(filter.State, "open"), "head": filter.Head, "sort": "updated", "direction": "desc"},
+		needs: readPulls, action: "list pull requests",
+	}, each(pullOf))
 }
 
 // PullFiles returns the files that a pull request changes. A list of MaxPullFiles may be incomplete.
 func (c *Client) PullFiles(ctx context.Context, number int) ([]ChangedFile, error) {
-	return Collect(paged(changedFileOf, func(page gh.ListOptions) ([]*gh.CommitFile, *gh.Response, error) {
-		files, response, err := c.api().PullRequests.ListFiles(ctx, c.owner, c.name, number, &page)
-		return files, response, failed(err, readPulls, "list the files of pull request #%d", number)
-	}))
+	return Collect(paged(ctx, c, apiCall{
+		path:  fmt.Sprintf("pulls/%d/files", number),
+		needs: readPulls, action: fmt.Sprintf("list the files of pull request #%d", number),
+	}, each(changedFileOf)))
 }
 
 // AddLabels adds labels to a pull request. Added with a workflow's token, they start no workflow.
 func (c *Client) AddLabels(ctx context.Context, number int, labels ...string) error {
-	_, _, err := c.api().Issues.AddLabelsToIssue(ctx, c.owner, c.name, number, labels)
-	return failed(err, writePulls, "label #%d", number)
+	return c.write(ctx, apiCall{
+		method: http.MethodPost, path: issuePath(number) + "/labels", body: labels,
+		needs: writePulls, action: fmt.Sprintf("label #%d", number),
+	})
 }
 
-func pullOf(p *gh.PullRequest) PullRequest {
-	head, base := p.GetHead(), p.GetBase()
+type wirePull struct {
+	Number       int
+	Title, State string
+	User         wireUser
+	Draft        bool
+	Mergeable    *bool
+	Labels       []wireLabel
+	Head, Base   struct {
+		SHA, Ref string
+		Repo     wireRepositoryName
+	}
+
+	URL            string   `json:"html_url"`
+	MergeableState string   `json:"mergeable_state"`
+	MergeSHA       string   `json:"merge_commit_sha"`
+	CreatedAt      wireTime `json:"created_at"`
+	UpdatedAt      wireTime `json:"updated_at"`
+	ClosedAt       wireTime `json:"closed_at"`
+	MergedAt       wireTime `json:"merged_at"`
+}
+
+func pullOf(p wirePull) PullRequest {
 	return PullRequest{
-		Number: p.GetNumber(), Title: p.GetTitle(), URL: p.GetHTMLURL(), Author: userOf(p.GetUser()),
-		Open: p.GetState() == "open", Draft: p.GetDraft(),
-		Conflicting: p.GetMergeableState() == "dirty" || p.Mergeable != nil && !*p.Mergeable,
-		Labels:      convertAll((*gh.Label).GetName, p.Labels),
-		HeadSHA:     head.GetSHA(), HeadBranch: head.GetRef(), HeadRepository: head.GetRepo().GetFullName(),
-		Fork:    isFork(head.GetRepo(), base.GetRepo()),
-		BaseSHA: base.GetSHA(), BaseBranch: base.GetRef(), MergeSHA: p.GetMergeCommitSHA(),
-		CreatedAt: p.GetCreatedAt().Time, UpdatedAt: p.GetUpdatedAt().Time, ClosedAt: p.GetClosedAt().Time, MergedAt: p.GetMergedAt().Time,
+		Number: p.Number, Title: p.Title, URL: p.URL, Author: userOf(p.User), Open: p.State == "open", Draft: p.Draft,
+		Conflicting: p.MergeableState == "dirty" || p.Mergeable != nil && !*p.Mergeable,
+		Labels:      convertAll(labelOf, p.Labels),
+		HeadSHA:     p.Head.SHA, HeadBranch: p.Head.Ref, HeadRepository: p.Head.Repo.FullName,
+		Fork:    isFork(p.Head.Repo, p.Base.Repo),
+		BaseSHA: p.Base.SHA, BaseBranch: p.Base.Ref, MergeSHA: p.MergeSHA,
+		CreatedAt: p.CreatedAt.Time, UpdatedAt: p.UpdatedAt.Time, ClosedAt: p.ClosedAt.Time, MergedAt: p.MergedAt.Time,
 	}
 }
 
-func changedFileOf(f *gh.CommitFile) ChangedFile {
-	return ChangedFile{Path: f.GetFilename(), PreviousPath: f.GetPreviousFilename(), Status: f.GetStatus(), BlobSHA: f.GetSHA()}
+type wireChangedFile struct {
+	Path         string `json:"filename"`
+	PreviousPath string `json:"previous_filename"`
+	Status       string
+	BlobSHA      string `json:"sha"`
 }
+
+func changedFileOf(f wireChangedFile) ChangedFile { return ChangedFile(f) }

@@ -3,11 +3,9 @@ package github
 import (
 	"context"
 	"fmt"
-	"maps"
 	"net/http"
+	"strings"
 	"time"
-
-	gh "github.com/google/go-github/v60/github"
 )
 
 // Reaction is one user's emoji on a comment.
@@ -19,34 +17,40 @@ type Reaction struct {
 }
 
 type wireReaction struct {
-	gh.Reaction
-	CreatedAt time.Time `json:"created_at"`
+	ID        int64
+	Content   string
+	User      wireUser
+	CreatedAt wireTime `json:"created_at"`
 }
 
 // AddReaction reacts to a comment. Of several callers with one login, only the first gets added == true.
 // It is never repeated, since a repeat would find the first try's reaction and report it as another's.
 func (c *Client) AddReaction(ctx context.Context, commentID int64, content string) (reaction Reaction, added bool, err error) {
 	var answer wireReaction
-	response, err := c.send(ctx, c.once(), http.MethodPost, reactionsPath(commentID), map[string]string{"content": content}, &answer)
+	response, err := c.do(ctx, apiCall{
+		method: http.MethodPost, path: reactionsPath(commentID), body: map[string]string{"content": content}, once: true,
+		needs: writePulls, action: fmt.Sprintf("react to comment %d", commentID),
+	}, &answer)
 	if err != nil {
-		return Reaction{}, false, failed(err, writePulls, "react to comment %d", commentID)
+		return Reaction{}, false, err
 	}
 	return reactionOf(answer), response.StatusCode == http.StatusCreated, nil
 }
 
 // Reactions returns everybody's reactions to a comment.
 func (c *Client) Reactions(ctx context.Context, commentID int64) ([]Reaction, error) {
-	return Collect(paged(reactionOf, func(page gh.ListOptions) ([]wireReaction, *gh.Response, error) {
-		var answer []wireReaction
-		response, err := c.send(ctx, c.api(), http.MethodGet, reactionsPath(commentID)+pageQuery(page, nil), nil, &answer)
-		return answer, response, failed(err, readPulls, "list the reactions to comment %d", commentID)
-	}))
+	return Collect(paged(ctx, c, apiCall{
+		path:  reactionsPath(commentID),
+		needs: readPulls, action: fmt.Sprintf("list the reactions to comment %d", commentID),
+	}, each(reactionOf)))
 }
 
 // DeleteReaction takes a reaction back. One that is already gone is no error.
 func (c *Client) DeleteReaction(ctx context.Context, commentID, reactionID int64) error {
-	_, err := c.api().Reactions.DeleteIssueCommentReaction(ctx, c.owner, c.name, commentID, reactionID)
-	return IgnoreNotFound(failed(err, writePulls, "remove a reaction from comment %d", commentID))
+	return IgnoreNotFound(c.write(ctx, apiCall{
+		method: http.MethodDelete, path: fmt.Sprintf("%s/%d", reactionsPath(commentID), reactionID),
+		needs: writePulls, action: fmt.Sprintf("remove a reaction from comment %d", commentID),
+	}))
 }
 
 func reactionsPath(commentID int64) string {
@@ -54,17 +58,21 @@ func reactionsPath(commentID int64) string {
 }
 
 func reactionOf(r wireReaction) Reaction {
-	return Reaction{ID: r.GetID(), Content: r.GetContent(), User: userOf(r.User), CreatedAt: r.CreatedAt}
+	return Reaction{ID: r.ID, Content: r.Content, User: userOf(r.User), CreatedAt: r.CreatedAt.Time}
 }
 
-func reactionCounts(r *gh.Reactions) map[string]int {
-	if r.GetTotalCount() == 0 {
+// wireReactionCounts has a count for each content, beside other fields.
+type wireReactionCounts map[string]any
+
+func reactionCounts(wire wireReactionCounts) map[string]int {
+	counts := map[string]int{}
+	for content := range strings.FieldsSeq("+1 -1 laugh confused heart hooray rocket eyes") {
+		if count, _ := wire[content].(float64); count > 0 {
+			counts[content] = int(count)
+		}
+	}
+	if len(counts) == 0 {
 		return nil
 	}
-	counts := map[string]int{
-		"+1": r.GetPlusOne(), "-1": r.GetMinusOne(), "laugh": r.GetLaugh(), "confused": r.GetConfused(),
-		"heart": r.GetHeart(), "hooray": r.GetHooray(), "rocket": r.GetRocket(), "eyes": r.GetEyes(),
-	}
-	maps.DeleteFunc(counts, func(_ string, count int) bool { return count == 0 })
 	return counts
 }

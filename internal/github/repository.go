@@ -2,11 +2,8 @@ package github
 
 import (
 	"context"
-	"errors"
 	"net/url"
 	"strings"
-
-	gh "github.com/google/go-github/v60/github"
 )
 
 // Repository describes the client's repository.
@@ -27,28 +24,36 @@ const ActionsBot = "github-actions[bot]"
 
 // Repository returns the client's repository.
 func (c *Client) Repository(ctx context.Context) (Repository, error) {
-	repository, _, err := c.api().Repositories.Get(ctx, c.owner, c.name)
-	return repositoryOf(repository), failed(err, readMetadata, "read the repository %s", c.FullName())
+	return fetch(ctx, c, apiCall{needs: readMetadata, action: "read the repository " + c.FullName()}, repositoryOf)
 }
 
 // CanWrite reports whether a user has write access or more. An unknown user has not.
 func (c *Client) CanWrite(ctx context.Context, login string) (bool, error) {
-	level, _, err := c.api().Repositories.GetPermissionLevel(ctx, c.owner, c.name, url.PathEscape(login))
-	if err = failed(err, pushToTheRepo, "read the access of %s", login); errors.Is(err, ErrNotFound) {
-		return false, nil
-	}
-	return level.GetPermission() == "admin" || level.GetPermission() == "write", err
+	var level struct{ Permission string }
+	_, err := c.do(ctx, apiCall{
+		path:  "collaborators/" + url.PathEscape(login) + "/permission",
+		needs: pushToTheRepo, action: "read the access of " + login,
+	}, &level)
+	return level.Permission == "admin" || level.Permission == "write", IgnoreNotFound(err)
 }
 
-func repositoryOf(r *gh.Repository) Repository {
-	return Repository{FullName: r.GetFullName(), DefaultBranch: r.GetDefaultBranch(), URL: r.GetHTMLURL()}
+type wireRepository struct {
+	FullName      string `json:"full_name"`
+	DefaultBranch string `json:"default_branch"`
+	URL           string `json:"html_url"`
 }
 
-func userOf(u *gh.User) User {
-	return User{Login: u.GetLogin(), Bot: u.GetType() == "Bot"}
+func repositoryOf(r wireRepository) Repository { return Repository(r) }
+
+type wireUser struct{ Login, Type string }
+
+func userOf(u wireUser) User { return User{Login: u.Login, Bot: u.Type == "Bot"} }
+
+type wireRepositoryName struct {
+	FullName string `json:"full_name"`
 }
 
 // isFork takes a head repository that has been deleted for a fork.
-func isFork(head, base *gh.Repository) bool {
-	return head.GetFullName() == "" || !strings.EqualFold(head.GetFullName(), base.GetFullName())
+func isFork(head, base wireRepositoryName) bool {
+	return head.FullName == "" || !strings.EqualFold(head.FullName, base.FullName)
 }

@@ -2,14 +2,11 @@ package github
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"path"
 	"strings"
 	"time"
-
-	gh "github.com/google/go-github/v60/github"
 )
 
 // The statuses of runs and jobs. GitHub has further ones for what has not begun: waiting, requested and pending.
@@ -73,62 +70,83 @@ func (r Run) Head() string {
 	return owner + ":" + r.HeadBranch
 }
 
-type wireRun struct {
-	gh.WorkflowRun
-	Path string `json:"path"`
-}
-
 // Run returns one run.
 func (c *Client) Run(ctx context.Context, id int64) (Run, error) {
-	var answer wireRun
-	if _, err := c.send(ctx, c.api(), http.MethodGet, fmt.Sprintf("actions/runs/%d", id), nil, &answer); err != nil {
-		return Run{}, failed(err, readActions, "read run %d", id)
-	}
-	return runOf(&answer), nil
+	return fetch(ctx, c, apiCall{path: runPath(id), needs: readActions, action: fmt.Sprintf("read run %d", id)}, runOf)
 }
 
 // Rerun starts a new attempt of a whole run. It is never repeated.
 // GitHub's refusals are ErrAlreadyRunning, ErrTooOld and ErrNotRetriable.
 func (c *Client) Rerun(ctx context.Context, id int64) error {
-	_, err := c.once().Actions.RerunWorkflowByID(ctx, c.owner, c.name, id)
-	return failed(err, writeActions, "re-run run %d", id)
+	return c.write(ctx, apiCall{
+		method: http.MethodPost, path: runPath(id) + "/rerun", once: true,
+		needs: writeActions, action: fmt.Sprintf("re-run run %d", id),
+	})
 }
 
 // RerunFailedJobs is like Rerun, for the failed and cancelled jobs and those that depend on them.
 func (c *Client) RerunFailedJobs(ctx context.Context, id int64) error {
-	_, err := c.once().Actions.RerunFailedJobsByID(ctx, c.owner, c.name, id)
-	return failed(err, writeActions, "re-run the failed jobs of run %d", id)
+	return c.write(ctx, apiCall{
+		method: http.MethodPost, path: runPath(id) + "/rerun-failed-jobs", once: true,
+		needs: writeActions, action: fmt.Sprintf("re-run the failed jobs of run %d", id),
+	})
 }
 
 // Cancel asks a run to stop; jobs under always() carry on. A completed run gives ErrFinished.
 func (c *Client) Cancel(ctx context.Context, id int64) error {
-	_, err := c.send(ctx, c.api(), http.MethodPost, fmt.Sprintf("actions/runs/%d/cancel", id), nil, nil)
-	if _, accepted := errors.AsType[*gh.AcceptedError](err); accepted {
-		return nil
-	}
-	return failed(err, writeActions, "cancel run %d", id)
+	return c.write(ctx, apiCall{
+		method: http.MethodPost, path: runPath(id) + "/cancel",
+		needs: writeActions, action: fmt.Sprintf("cancel run %d", id),
+	})
 }
 
-func runOf(r *wireRun) Run {
+func runPath(id int64) string { return fmt.Sprintf("actions/runs/%d", id) }
+
+type wireRun struct {
+	ID                 int64
+	Name, Path, Event  string
+	Status, Conclusion string
+	Repository         wireRepositoryName
+	Actor              wireUser
+
+	Number          int                `json:"run_number"`
+	Attempt         int                `json:"run_attempt"`
+	WorkflowID      int64              `json:"workflow_id"`
+	Title           string             `json:"display_title"`
+	URL             string             `json:"html_url"`
+	HeadSHA         string             `json:"head_sha"`
+	HeadBranch      string             `json:"head_branch"`
+	HeadRepository  wireRepositoryName `json:"head_repository"`
+	TriggeringActor wireUser           `json:"triggering_actor"`
+	CreatedAt       wireTime           `json:"created_at"`
+	StartedAt       wireTime           `json:"run_started_at"`
+	UpdatedAt       wireTime           `json:"updated_at"`
+	PullRequests    []struct {
+		Number     int
+		Head, Base struct{ Repo struct{ ID int64 } }
+	} `json:"pull_requests"`
+}
+
+func runOf(r wireRun) Run {
 	file, _, _ := strings.Cut(r.Path, "@") // a ref may follow
 	return Run{
-		ID: r.GetID(), Number: r.GetRunNumber(), Attempt: r.GetRunAttempt(), WorkflowID: r.GetWorkflowID(),
-		Name: r.GetName(), Path: file, Title: r.GetDisplayTitle(), Event: r.GetEvent(), URL: r.GetHTMLURL(),
-		Status: r.GetStatus(), Conclusion: r.GetConclusion(),
-		HeadSHA: r.GetHeadSHA(), HeadBranch: r.GetHeadBranch(), HeadRepository: r.GetHeadRepository().GetFullName(),
+		ID: r.ID, Number: r.Number, Attempt: r.Attempt, WorkflowID: r.WorkflowID,
+		Name: r.Name, Path: file, Title: r.Title, Event: r.Event, URL: r.URL,
+		Status: r.Status, Conclusion: r.Conclusion,
+		HeadSHA: r.HeadSHA, HeadBranch: r.HeadBranch, HeadRepository: r.HeadRepository.FullName,
 		Fork:         isFork(r.HeadRepository, r.Repository),
 		PullRequests: r.ownPullRequests(),
 		Actor:        userOf(r.Actor), TriggeringActor: userOf(r.TriggeringActor),
-		CreatedAt: r.GetCreatedAt().Time, StartedAt: r.GetRunStartedAt().Time, UpdatedAt: r.GetUpdatedAt().Time,
+		CreatedAt: r.CreatedAt.Time, StartedAt: r.StartedAt.Time, UpdatedAt: r.UpdatedAt.Time,
 	}
 }
 
 // ownPullRequests leaves out those that ask to merge our branch into some fork: their numbers are the fork's.
-func (r *wireRun) ownPullRequests() []int {
+func (r wireRun) ownPullRequests() []int {
 	var numbers []int
 	for _, pull := range r.PullRequests {
-		if pull.GetBase().GetRepo().GetID() == pull.GetHead().GetRepo().GetID() {
-			numbers = append(numbers, pull.GetNumber())
+		if pull.Base.Repo.ID == pull.Head.Repo.ID {
+			numbers = append(numbers, pull.Number)
 		}
 	}
 	return numbers

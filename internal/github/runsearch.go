@@ -5,12 +5,9 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"net/http"
 	"net/url"
 	"slices"
 	"time"
-
-	gh "github.com/google/go-github/v60/github"
 )
 
 // searchCap is where GitHub ends a filtered list of runs.
@@ -50,7 +47,7 @@ func (c *Client) Runs(ctx context.Context, filter RunFilter) iter.Seq2[Run, erro
 			}
 			rest, err := pending[0].narrowed(created, c.Now())
 			if err != nil {
-				yield(Run{}, failed(err, readActions, "list runs"))
+				yield(Run{}, &Error{Action: "list runs", Cause: err})
 				return
 			}
 			pending = slices.Insert(pending, 1, rest...)
@@ -76,27 +73,28 @@ func (f RunFilter) narrowed(created []time.Time, now time.Time) ([]RunFilter, er
 }
 
 func (c *Client) searchRuns(ctx context.Context, filter RunFilter, total *int) iter.Seq2[Run, error] {
-	path := "actions/runs"
+	call := apiCall{
+		path: "actions/runs", query: query{
+			"head_sha": filter.HeadSHA, "event": filter.Event, "status": filter.Status,
+			"branch": filter.Branch, "created": filter.created(),
+		},
+		needs: readActions, action: "list the runs of " + cmp.Or(filter.Workflow, c.FullName()),
+	}
 	if filter.Workflow != "" {
-		path = workflowPath(filter.Workflow) + "/runs"
+		call.path = workflowPath(filter.Workflow) + "/runs"
 	}
-	query := map[string]string{
-		"head_sha": filter.HeadSHA, "event": filter.Event, "status": filter.Status,
-		"branch": filter.Branch, "created": filter.created(),
+	type wirePage struct {
+		Total int       `json:"total_count"`
+		Runs  []wireRun `json:"workflow_runs"`
 	}
-	return paged(runOf, func(page gh.ListOptions) ([]*wireRun, *gh.Response, error) {
-		var answer struct {
-			Total int        `json:"total_count"`
-			Runs  []*wireRun `json:"workflow_runs"`
-		}
-		response, err := c.send(ctx, c.api(), http.MethodGet, path+pageQuery(page, query), nil, &answer)
-		*total = max(*total, answer.Total) // a page past the cap says 0
-		return answer.Runs, response, failed(err, readActions, "list the runs of %s", cmp.Or(filter.Workflow, c.FullName()))
+	return paged(ctx, c, call, func(page wirePage) []Run {
+		*total = max(*total, page.Total) // a page past the cap says 0
+		return convertAll(runOf, page.Runs)
 	})
 }
 
 func (f RunFilter) created() string {
-	since, until := f.Since.UTC().Format(time.RFC3339), f.Until.UTC().Format(time.RFC3339)
+	since, until := timeText(f.Since), timeText(f.Until)
 	switch {
 	case f.Since.IsZero() && f.Until.IsZero():
 		return ""

@@ -67,4 +67,9 @@ func (c *call) getPermission() reply {
 	return ok(object{"permission": permission, "role_name": role, "user": user})
 }
 
-func (c *call) getRepository() reply { return ok(c.view.repository(Repository)) }
+func (c *call) getRepository() reply {
+	repository := c.view.repository(Repository)
+	repository["organization"] = c.view.organization()
+	repository["custom_properties"] = object{"teams": []string{"ci", "kernels"}}
+	return ok(repository)
+}

@@ -57,7 +57,12 @@ func (s *Server) EventEnv(event github.Event) []string {
 // Payload returns an event as GitHub would deliver it.
 func (s *Server) Payload(event github.Event) []byte {
 	v := view{api: "http://" + apiHost}
-	payload := object{"repository": v.repository(Repository), "sender": v.user(cmp.Or(event.Sender, User("maintainer")))}
+	repository, organization := v.repository(Repository), v.organization()
+	repository["owner"], repository["custom_properties"] = organization, object{"teams": []string{"ci", "kernels"}}
+	payload := object{
+		"repository": repository, "organization": organization,
+		"sender": v.user(cmp.Or(event.Sender, User("maintainer"))),
+	}
 	set := func(key, value string) {
 		if value != "" {
 			payload[key] = value
@@ -82,6 +87,8 @@ func (s *Server) Payload(event github.Event) []byte {
 	case "merge_group":
 		payload["merge_group"] = object{"head_ref": event.Ref, "head_sha": event.HeadSHA, "base_ref": "refs/heads/" + DefaultBranch, "base_sha": event.BaseSHA}
 	case "push":
+		// Only here is the organisation a name, and are these times numbers.
+		repository["organization"], repository["created_at"], repository["pushed_at"] = owner, 1767225600, 1767225600
 		payload["ref"], payload["before"], payload["after"] = event.Ref, cmp.Or(event.BaseSHA, strings.Repeat("0", 40)), event.HeadSHA
 	case "workflow_dispatch":
 		payload["ref"], payload["inputs"] = event.Ref, event.Inputs

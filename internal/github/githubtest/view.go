@@ -71,6 +71,12 @@ func (v view) user(u github.User) object {
 		events_url followers_url following_url gists_url organizations_url received_events_url repos_url starred_url subscriptions_url`)
 }
 
+func (v view) organization() object {
+	o := v.user(User(owner))
+	o["type"] = "Organization"
+	return o
+}
+
 // repository is null for a fork that was deleted.
 func (v view) repository(fullName string) object {
 	if fullName == "" {
