@@ -98,6 +98,7 @@ type troubled struct {
 
 // extraSeconds runs a shard and the recovery wave, and returns how much longer than planned runners were held.
 func (m *troubled) extraSeconds(ctx context.Context, plan *shards.Plan, shard shards.Shard) (float64, error) {
+	plan = &shards.Plan{Shards: []shards.Shard{shard}, Pools: plan.Pools} // or recovery would take the other shards too
 	journal, clock := shards.NewJournal(plan), time.Time{}
 	run := func(shard shards.Shard) error {
 		return (&runner.Shard{
