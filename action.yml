@@ -4,7 +4,7 @@ branding: {icon: layers, color: blue}
 
 inputs:
   command:
-    description: gate, plan, run, leftovers, verdict or history, which are the steps of a pipeline; or any other command, such as comment or watch.
+    description: gate, plan, run, stop, teardown, leftovers, verdict or history, which are the steps of a pipeline; or any other command, such as comment or watch.
     required: true
   args:
     description: Arguments for a command that is no step of a pipeline, with spaces between them.
@@ -21,7 +21,11 @@ inputs:
   results:
     description: "run, leftovers, verdict, history: the folder of the journals."
   shard:
-    description: "run: the shard's id."
+    description: "run, stop, teardown: the shard's id."
+  separate-teardown:
+    description: "run: true leaves the tear-down to a later step with the command teardown, which a cancel does not cut short."
+  machine-variable:
+    description: "run: workflows.machine-variable, for when the checkout has failed."
   artifacts:
     description: "run: the folder of the build jobs' artifacts, which install finds in SHARDLINE_ARTIFACTS."
   failed:
@@ -31,7 +35,7 @@ inputs:
   config:
     description: "The configuration. Default: .github/shardline.yml."
   token:
-    description: The token for GitHub's API. The command run never gets it.
+    description: The token for GitHub's API. The commands run, stop and teardown never get it.
     default: ${{ github.token }}
   binary:
     description: The path or name of a shardline binary that the runner already has.
@@ -60,24 +64,19 @@ outputs:
   handed-back:
     description: "run: true if the machine was at fault and tests were handed back."
     value: ${{ steps.shardline.outputs.handed-back }}
+  result:
+    description: "stop: passed, failed, handed-back or stopped; empty if the shard was cancelled, was killed or never started."
+    value: ${{ steps.shardline.outputs.result }}
 
 runs:
   using: composite
   steps:
-    - id: install
-      shell: bash
-      run: bash "$GITHUB_ACTION_PATH/scripts/install.sh"
-      env:
-        INPUT_COMMAND: ${{ inputs.command }}
-        INPUT_PLAN: ${{ inputs.plan }}
-        INPUT_BINARY: ${{ inputs.binary }}
-        INPUT_MIRROR: ${{ inputs.mirror }}
     - id: shardline
       shell: bash
-      # Without exec, the signals of a cancel would stop at the shell.
-      run: exec "$INPUT_BINARY" action
+      run: exec bash "$GITHUB_ACTION_PATH/scripts/run.sh"
       env:
-        INPUT_BINARY: ${{ steps.install.outputs.binary }}
+        INPUT_BINARY: ${{ inputs.binary }}
+        INPUT_MIRROR: ${{ inputs.mirror }}
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_PIPELINE: ${{ inputs.pipeline }}
@@ -87,8 +86,10 @@ runs:
         INPUT_PLAN: ${{ inputs.plan }}
         INPUT_RESULTS: ${{ inputs.results }}
         INPUT_SHARD: ${{ inputs.shard }}
+        INPUT_SEPARATE_TEARDOWN: ${{ inputs.separate-teardown }}
+        INPUT_MACHINE_VARIABLE: ${{ inputs.machine-variable }}
         INPUT_ARTIFACTS: ${{ inputs.artifacts }}
         INPUT_FAILED: ${{ inputs.failed }}
         INPUT_REQUIRED: ${{ inputs.required }}
         INPUT_CONFIG: ${{ inputs.config }}
-        GH_TOKEN: ${{ inputs.command != 'run' && inputs.token || '' }}
+        GH_TOKEN: ${{ !contains(fromJSON('["run", "stop", "teardown"]'), inputs.command) && inputs.token || '' }}

@@ -95,9 +95,11 @@ const AnnotationMark = "shardline: "
 // RetrySuffix ends the name of a step that repeats the transfer before it. Only that second step can fail its job.
 const RetrySuffix = " again"
 
+const checkoutStep = "Check out"
+
 // IsTransferStep reports whether a step of one of shardline's jobs only moves files to or from GitHub.
 func IsTransferStep(name string) bool {
-	return name == "Check out" || strings.HasPrefix(name, "Get ") || strings.HasPrefix(name, "Keep ")
+	return name == checkoutStep || strings.HasPrefix(name, "Get ") || strings.HasPrefix(name, "Keep ")
 }
 
 // IsDownloadStep reports whether a step only fetches what another job of the run has uploaded.
@@ -135,6 +137,27 @@ func IsVerdictJob(job string) bool {
 // VerdictArtifact returns the name under which an attempt uploads its [VerdictFile], red or green.
 // There is none if no plan was made.
 func VerdictArtifact(attempt int) string { return artifactName("verdict", "", strconv.Itoa(attempt)) }
+
+// StopArtifact returns the name of the marker by which a shard that has failed stops the others of its attempt.
+func StopArtifact(attempt int) string { return artifactName("stop", "", strconv.Itoa(attempt)) }
+
+// ProgressArtifact returns the name under which a running shard uploads its journal for the nth time.
+func ProgressArtifact(shard string, n, attempt int) string {
+	return artifactName("progress", fmt.Sprintf("%s-part%d", shard, n), strconv.Itoa(attempt))
+}
+
+// allResults is the pattern of every artifact that holds a journal.
+const allResults = "shardline-{journal,progress}-*"
+
+// ResultsOfShard returns the pattern of the artifacts that may hold results of a shard's tests. It leaves out the
+// progress of the shards that run beside it, which they may delete in the middle of the download.
+func ResultsOfShard(shard shards.Shard) string {
+	kinds := []string{"journal-" + shard.Pool + "-*", "progress-" + shard.ID + "-part*"}
+	if shard.Wave != shards.RecoveryWave {
+		kinds = append(kinds, "progress-"+shard.Pool+"-r*")
+	}
+	return "shardline-{" + strings.Join(kinds, ",") + "}"
+}
 
 // artifactName takes a shard only for journals and logs. A job that an attempt does not repeat uploads nothing new.
 func artifactName(kind, shard, attempt string) string {

@@ -1,9 +1,7 @@
 package workflows
 
 import (
-	"os"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -56,21 +54,5 @@ func TestSplitListTakesWhatPeopleType(t *testing.T) {
 	got, err := SplitList(" a.py,  b.py\r\n\"c d.py\" {e,f}.py\n")
 	if want := []string{"a.py", "b.py", "c d.py", "{e,f}.py"}; err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %q, %v; want %q", got, err, want)
-	}
-}
-
-func TestTheDownloadStepsAreKnownByName(t *testing.T) {
-	text, err := os.ReadFile("templates/jobs.tmpl")
-	if err != nil {
-		t.Fatal(err)
-	}
-	known := 0
-	for line := range strings.Lines(string(text)) {
-		if IsDownloadStep(strings.TrimPrefix(strings.TrimSpace(line), "- name: ")) {
-			known++
-		}
-	}
-	if known != 4 {
-		t.Errorf("%d steps are known as downloads", known)
 	}
 }

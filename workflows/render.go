@@ -15,6 +15,14 @@ import (
 //go:embed templates
 var templates embed.FS
 
+// GitHub's actions, each pinned to a release.
+const (
+	checkoutAction = "actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2"
+	uploadAction   = "actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1"
+	downloadAction = "actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1"
+	scriptAction   = "actions/github-script@ed597411d8f924073f98dfc5c65a23a2325f34cd # v8.0.0"
+)
+
 // others says, for each workflow beside the pipelines', whether a configuration gets it. Its template is templates/NAME.yml.
 func others(c *config.Config) map[string]bool {
 	return map[string]bool{
@@ -67,13 +75,10 @@ func functions() template.FuncMap {
 		"historyArtifact": constant(HistoryArtifact), "historyFile": constant(HistoryFile),
 		"testsTitle": constant(fmt.Sprintf(testsTitle, input(InputPullRequest), input(InputCommit), input(InputPipeline), input(InputRequest))),
 		"artifact":   func(kind, shard string) string { return artifactName(kind, shard, attempt) },
-		"artifacts":  func(kind, prefix string) string { return artifactName(kind, prefix, "*") },
-		// A self-hosted runner may fail to empty its temporary folder, so no two attempts share one.
-		"scratch":  constant("${{ runner.temp }}/shardline-${{ github.run_id }}-" + attempt),
-		"checkout": constant("actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2"),
-		"upload":   constant("actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1"),
-		"download": constant("actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1"),
-		"clean":    path.Clean,
+		"stopStep":   constant(StopStep), "stoppedStep": constant(StoppedStep), "teardownStep": constant(TeardownStep),
+		"keepJournalStep": constant(KeepJournalStep), "shardFailedStep": constant(ShardFailedStep),
+		"checkoutStep": constant(checkoutStep), "retrySuffix": constant(RetrySuffix), "allResults": constant(allResults),
+		"checkout": constant(checkoutAction), "script": constant(scriptAction), "upload": upload, "download": download,
 	}
 }
 

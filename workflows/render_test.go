@@ -13,6 +13,7 @@ import (
 
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/testenv"
+	"github.com/shardline/shardline/shards"
 )
 
 const least = `
@@ -33,6 +34,20 @@ workflows:
   branches: [main, "release/**"]
   prepare: ./.github/actions/prepare
   secrets: HF_TOKEN
+  machine-variable: NODE_NAME
+`
+
+// private has images that need a login, also for the jobs that run no tests.
+const private = `
+tests: {include: ["t/*.py"]}
+pools:
+  a2: {backend: npu, suites: a2, runs-on: a2, container: {image: "swr.example/cann:8", username: "cn@ci", password-secret: SWR}}
+  a3: {backend: npu, suites: a3, runs-on: a3, container: {image: "cann:8"}}
+pipelines:
+  pr: {suites: "*"}
+workflows:
+  secrets: HF_TOKEN
+  container: {image: "swr.example/tools:1", username: "cn@ci", password-secret: SWR}
 `
 
 func render(t *testing.T, text, configPath string) map[string]string {
@@ -54,7 +69,10 @@ func TestLintersPass(t *testing.T) {
 		t.Fatal(err)
 	}
 	const reusable = "on:\n  workflow_call:\n    inputs:\n      commit: {type: string}\npermissions: {}\njobs:\n  job: {runs-on: ubuntu-latest, steps: [{run: make}]}\n"
-	for name, files := range map[string]map[string]string{"least": render(t, least, config.DefaultPath), "most": render(t, most, "ci/my config.yml")} {
+	for name, files := range map[string]map[string]string{
+		"least": render(t, least, config.DefaultPath), "most": render(t, most, "ci/my config.yml"),
+		"private": render(t, private, config.DefaultPath),
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			maps.Copy(files, map[string]string{
@@ -87,6 +105,7 @@ type workflow struct {
 		If          string
 		Needs       config.List
 		Permissions map[string]string
+		Container   map[string]string
 		Steps       []step
 	}
 }
@@ -122,7 +141,6 @@ func TestNoJobMixesAWriteTokenWithUntrustedCode(t *testing.T) {
 	}
 }
 
-// What act cannot show: it neither cancels jobs nor knows required checks.
 func TestNoWayRoundTheVerdict(t *testing.T) {
 	w := parse(t, render(t, most, config.DefaultPath)[Dir+"/"+File("pr")])
 	if w.On["pull_request"] != nil {
@@ -133,7 +151,7 @@ func TestNoWayRoundTheVerdict(t *testing.T) {
 	}
 	for _, id := range []string{"wave-1", "wave-2", "recovery"} {
 		if !slices.ContainsFunc(w.Jobs[id].Steps, func(s step) bool {
-			return strings.HasPrefix(s.With["name"], "shardline-journal-") && s.If == "always()" && !s.Continues
+			return strings.HasPrefix(s.With["name"], "shardline-journal-") && strings.HasPrefix(s.If, "always()") && !s.Continues
 		}) {
 			t.Errorf("%s does not always keep its journal, or fail for want of it", id)
 		}
@@ -165,11 +183,13 @@ func TestAWorkflowThatCannotBeReadTakesNoForks(t *testing.T) {
 	}
 }
 
-// act takes empty options. GitHub's runner 2.331 fails the job: https://github.com/actions/runner/issues/4204
+// GitHub's runner 2.331 fails a job whose options are empty: https://github.com/actions/runner/issues/4204
 func TestContainerOptionsAreNeverEmpty(t *testing.T) {
 	text := render(t, least, config.DefaultPath)[Dir+"/"+File("pr")]
-	if got := strings.Count(text, "options: ${{ matrix.options || '--"); got != 3 {
-		t.Errorf("%d of 3 waves have options to fall back on", got)
+	for _, id := range []string{"wave-1", "wave-2", "recovery"} {
+		if options := parse(t, text).Jobs[id].Container["options"]; !strings.HasPrefix(options, "${{ matrix.options || '--") {
+			t.Errorf("%s has no options to fall back on: %q", id, options)
+		}
 	}
 }
 
@@ -192,13 +212,72 @@ func TestSecretsReachOnlyTheShardsOfPipelines(t *testing.T) {
 	for file, text := range render(t, most, config.DefaultPath) {
 		want := 0
 		if _, pipeline := PipelineOf(file); pipeline {
-			want = 3 // the two waves and the recovery
+			want = 2 // the tests and the tear-down
 		}
 		if got := strings.Count(text, "${{ secrets."); got != want || strings.Contains(text, "secrets: inherit") {
 			t.Errorf("%s uses secrets %d times, want %d", file, got, want)
 		}
 		if strings.Count(text, "uses: actions/checkout") != strings.Count(text, "persist-credentials: false") {
 			t.Errorf("%s leaves the token in a checkout", file)
+		}
+	}
+}
+
+func TestEveryTransferIsTriedAgain(t *testing.T) {
+	for file, text := range render(t, most, config.DefaultPath) {
+		for id, job := range parse(t, text).Jobs {
+			for i := 0; i < len(job.Steps); i++ {
+				first := job.Steps[i]
+				if !strings.Contains(first.Uses, "-artifact@") {
+					continue
+				}
+				i++
+				second := job.Steps[i]
+				repeats := second.Name == first.Name+RetrySuffix && second.Uses == first.Uses && maps.Equal(second.With, first.With)
+				if !first.Continues || !repeats || !IsTransferStep(second.Name) {
+					t.Errorf("%s: in the job %s, %q is not tried again", file, id, first.Name)
+				}
+			}
+		}
+	}
+}
+
+// Kubernetes' container hook keeps the checkout in the pod, where the runner cannot read an action.yml.
+func TestACopyOfTheActionIsNeverUsedAsALocalAction(t *testing.T) {
+	for file, text := range render(t, least, config.DefaultPath) {
+		for id, job := range parse(t, text).Jobs {
+			if slices.ContainsFunc(job.Steps, func(s step) bool { return strings.HasPrefix(s.Uses, "./") }) {
+				t.Errorf("%s: the job %s uses a local action", file, id)
+			}
+		}
+	}
+}
+
+func TestAPasswordGoesOnlyToItsOwnRegistry(t *testing.T) {
+	files := render(t, private, config.DefaultPath)
+	got := parse(t, files[Dir+"/"+File("pr")]).Jobs["recovery"].Container["credentials"]
+	if !strings.HasPrefix(got, "${{ fromJSON(matrix.pool == 'a2' && secrets.SWR && ") || strings.Contains(got, "a3") {
+		t.Errorf("the credentials are %s", got)
+	}
+	if strings.Contains(files[Dir+"/"+File(Tests)], "secrets.") {
+		t.Error("the workflow that runs a pull request's code by dispatch has a secret")
+	}
+}
+
+func TestResultsOfShardLeaveOutWhatARunningShardMayDelete(t *testing.T) {
+	planned, recovery := shards.Shard{ID: "npu-1", Pool: "npu", Wave: 1}, shards.Shard{ID: "npu-r1", Pool: "npu", Wave: shards.RecoveryWave}
+	for name, want := range map[string][2]bool{
+		artifactName("journal", "npu-2", "1"):  {true, true},
+		artifactName("journal", "npu-r2", "1"): {true, true},
+		artifactName("journal", "cuda-1", "1"): {false, false},
+		ProgressArtifact("npu-1", 3, 1):        {true, false},
+		ProgressArtifact("npu-10", 3, 2):       {false, false},
+		ProgressArtifact("npu-r1", 1, 1):       {true, true},
+		ProgressArtifact("npu-r2", 1, 2):       {true, false},
+	} {
+		got := [2]bool{shards.Globs{ResultsOfShard(planned)}.Match(name), shards.Globs{ResultsOfShard(recovery)}.Match(name)}
+		if got != want || !(shards.Globs{allResults}).Match(name) {
+			t.Errorf("%s: the planned and the recovery shard take it: %v, want %v", name, got, want)
 		}
 	}
 }

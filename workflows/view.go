@@ -2,12 +2,12 @@ package workflows
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/shardline/shardline/internal/config"
-	"github.com/shardline/shardline/shards"
 )
 
 // view is what a template sees.
@@ -17,13 +17,75 @@ type view struct {
 	// Name is the pipeline's, or one such as Tests.
 	Name     string
 	Pipeline config.Pipeline
-	// Wave is set within the job of a wave.
-	Wave int
+	// Job is set within a pipeline's job: plan, shard, leftovers or verdict.
+	Job string
 }
 
-func (v view) InWave(wave int) view { v.Wave = wave; return v }
+const shardJob = "shard"
 
-func (v view) Recovery() bool { return v.Wave == shards.RecoveryWave }
+func (v view) InJob(job string) view {
+	v.Job = job
+	return v
+}
+
+// Scratch returns the job's own folder. A self-hosted runner may fail to empty its temporary folder, so no two jobs share one.
+func (v view) Scratch() string {
+	job := v.Job
+	if job == shardJob {
+		job = "${{ matrix.shard }}"
+	}
+	return "${{ runner.temp }}/shardline-${{ github.run_id }}-${{ github.run_attempt }}-" + job
+}
+
+// ActionFolder returns where a job finds the repository's copy of the Action. After the plan job it comes with the plan.
+func (v view) ActionFolder() string {
+	if v.Job == "" || v.Job == PlanJob {
+		return Quote(v.Workflows.Action)
+	}
+	return v.Scratch() + "/plan/action"
+}
+
+// Input returns the key for an input of the Action. A copy is run as a script, and takes them as action.yml passes them on.
+func (v view) Input(name string) string {
+	switch {
+	case !v.Workflows.LocalAction():
+		return name
+	case name == "token":
+		return "GH_TOKEN"
+	}
+	return "INPUT_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+}
+
+// Secrets returns those that the shards get.
+func (v view) Secrets() []string {
+	if v.OfPullRequest() {
+		return nil
+	}
+	return v.Workflows.Secrets
+}
+
+// Login returns an expression for the credentials of the job's container, or "" if it needs none. GitHub refuses an
+// empty password, which a fork's secret is, so the expression then gives no credentials at all.
+func (v view) Login() string {
+	var choices []string
+	add := func(condition string, container config.Container) {
+		if container.PasswordSecret != "" && !v.OfPullRequest() {
+			choices = append(choices, fmt.Sprintf(`%[1]ssecrets.%[2]s && format('{{"username":"%[3]s","password":{0}}}', toJSON(secrets.%[2]s))`,
+				condition, container.PasswordSecret, container.Username))
+		}
+	}
+	if v.Job == shardJob {
+		for _, pool := range slices.Sorted(maps.Keys(v.Pools)) {
+			add("matrix.pool == '"+pool+"' && ", v.Pools[pool].Container)
+		}
+	} else {
+		add("", v.Workflows.Container)
+	}
+	if len(choices) == 0 {
+		return ""
+	}
+	return "${{ fromJSON(" + strings.Join(choices, " || ") + " || '{}') }}"
+}
 
 // OfPullRequest is true in the workflow that is dispatched on the default branch with a pull request's commit.
 func (v view) OfPullRequest() bool { return v.Name == Tests }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -44,6 +45,12 @@ func (u unfailing) Write(p []byte) (int, error) {
 
 // Input returns an input of the Action. action.yml passes keep-going as INPUT_KEEP_GOING, since a shell drops names with hyphens.
 func (j *Job) Input(name string) string { return j.action.GetInput(strings.ReplaceAll(name, "-", "_")) }
+
+// Attempt returns the run's attempt, from 1.
+func (j *Job) Attempt() int {
+	attempt, _ := strconv.Atoi(j.action.Getenv("GITHUB_RUN_ATTEMPT"))
+	return max(attempt, 1)
+}
 
 // Output sets an output of the step. The value must be one line, so that it cannot pass for a further output.
 func (j *Job) Output(name, value string) error {

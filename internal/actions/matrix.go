@@ -10,6 +10,7 @@ import (
 
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/shards"
+	"github.com/shardline/shardline/workflows"
 )
 
 // GitHub's limits. A job's outputs may hold 1 MB as UTF-16, and the plan job has two matrices.
@@ -32,6 +33,8 @@ type Leg struct {
 	Image     string   `json:"image"`
 	Options   string   `json:"options"`
 	Artifacts string   `json:"artifacts"`
+	// Results is the pattern of the artifacts that may hold earlier results of the shard's tests.
+	Results string `json:"results"`
 }
 
 // Matrix returns a wave's legs as JSON, or "" if it has none: to GitHub an empty matrix is an error.
@@ -42,6 +45,7 @@ func Matrix(c *config.Config, plan *shards.Plan, wave int) (string, error) {
 		legs = append(legs, Leg{
 			Shard: shard.ID, Pool: shard.Pool, Suites: suitesOf(shard), RunsOn: shard.RunsOn, Minutes: jobMinutes(c, plan, shard),
 			Image: pool.Container.Image, Options: pool.Container.Options, Artifacts: cmp.Or(pool.Artifacts, "build-*"),
+			Results: workflows.ResultsOfShard(shard),
 		})
 	}
 	if len(legs) == 0 {

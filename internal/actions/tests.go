@@ -17,12 +17,17 @@ import (
 // Confine returns env as the code under test may have it: without tokens, inputs and the paths of the step's files.
 // Its GITHUB_STEP_SUMMARY is a file of its own, which [Job.Close] appends to the step's.
 func (j *Job) Confine(env []string) ([]string, error) {
-	dir, err := os.MkdirTemp(j.action.Getenv("RUNNER_TEMP"), "shardline-summary-")
-	if err != nil {
-		return nil, err
+	if j.testSummary == "" {
+		dir, err := os.MkdirTemp(j.action.Getenv("RUNNER_TEMP"), "shardline-summary-")
+		if err != nil {
+			return nil, err
+		}
+		j.testSummary = filepath.Join(dir, "summary.md")
+		if err := os.WriteFile(j.testSummary, nil, 0o666); err != nil {
+			return nil, err
+		}
 	}
-	j.testSummary = filepath.Join(dir, "summary.md")
-	return append(slices.DeleteFunc(slices.Clone(env), withheld), "GITHUB_STEP_SUMMARY="+j.testSummary), os.WriteFile(j.testSummary, nil, 0o666)
+	return append(slices.DeleteFunc(slices.Clone(env), withheld), "GITHUB_STEP_SUMMARY="+j.testSummary), nil
 }
 
 // Secrets returns the named secrets, and the tokens: a test does not inherit those, but can find them in its parent.
@@ -41,7 +46,8 @@ func withheld(pair string) bool {
 	switch name {
 	case "GITHUB_OUTPUT", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_STATE", "GITHUB_STEP_SUMMARY",
 		"INPUT_TOKEN", "INPUT_BINARY", "INPUT_COMMAND", "INPUT_ARGS", "INPUT_PIPELINE", "INPUT_SUITES", "INPUT_TESTS", "INPUT_KEEP_GOING",
-		"INPUT_PLAN", "INPUT_RESULTS", "INPUT_SHARD", "INPUT_ARTIFACTS", "INPUT_FAILED", "INPUT_REQUIRED", "INPUT_CONFIG":
+		"INPUT_PLAN", "INPUT_RESULTS", "INPUT_SHARD", "INPUT_ARTIFACTS", "INPUT_FAILED", "INPUT_REQUIRED", "INPUT_CONFIG",
+		"INPUT_MIRROR", "INPUT_SEPARATE_TEARDOWN", "INPUT_MACHINE_VARIABLE":
 		return true
 	}
 	return github.IsTokenVariable(name) || strings.HasPrefix(name, "ACTIONS_") && (strings.HasSuffix(name, "_TOKEN") || strings.HasSuffix(name, "_URL"))

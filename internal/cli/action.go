@@ -68,6 +68,8 @@ func (a *app) action(ctx context.Context) error {
 		"gate":      {a.gateStep, nil},
 		"plan":      {a.planStep, []string{"plan"}},
 		"run":       {a.runStep, []string{"plan", "results", "shard"}},
+		"stop":      {a.stopStep, []string{"shard"}},
+		"teardown":  {a.teardownStep, []string{"shard"}},
 		"leftovers": {a.leftoversStep, []string{"plan", "results"}},
 		"verdict":   {a.verdictStep, []string{"plan", "results"}},
 		"history":   {a.historyStep, []string{"results"}},
@@ -107,10 +109,10 @@ func (a *app) planStep(ctx context.Context) error {
 	render.Plan(a.stdout, plan)
 	a.job.AnnotateProblems(plan.Problems)
 	a.job.Summarize(slices.Insert(actions.PlanSummary(plan), 1, markup.Paragraph(recalled))...)
-	keepGoing := a.job.Input("keep-going") == "true" || p.Config.Pipelines[plan.Pipeline].KeepGoing
+	plan.KeepGoing = a.job.Input("keep-going") == "true" || p.Config.Pipelines[plan.Pipeline].KeepGoing
 	return errors.Join(
 		results.WriteJSON(a.job.Input("plan"), plan),
-		a.job.Output("commit", plan.Commit), a.job.Output("keep-going", strconv.FormatBool(keepGoing)),
+		a.job.Output("commit", plan.Commit), a.job.Output("keep-going", strconv.FormatBool(plan.KeepGoing)),
 		a.outputMatrix("wave-1", p.Config, plan, 1), a.outputMatrix("wave-2", p.Config, plan, 2),
 	)
 }
@@ -154,10 +156,14 @@ func (a *app) leftoversStep(context.Context) error {
 	if err != nil {
 		return err
 	}
+	journal.Attempt = a.job.Attempt()
 	plan = plan.WithRecovery(journal)
 	a.logf("The recovery wave has %s.", render.Count(len(plan.Recovery), "shard"))
 	if len(plan.Recovery) > 0 {
-		a.job.Summarize(markup.Heading("Recovery wave"), markup.Paragraph("Handed back by: "+strings.Join(shards.Judge(plan, journal).SickRunners(), ", ")))
+		a.job.Summarize(markup.Heading("Recovery wave"), markup.Paragraph("These tests have no result yet."))
+		if sick := shards.Judge(plan, journal).SickRunners(); len(sick) > 0 {
+			a.job.Summarize(markup.Paragraph("Handed back by: " + strings.Join(sick, ", ")))
+		}
 		a.job.Summarize(actions.ShardsSummary(plan.Recovery)...)
 	}
 	return errors.Join(results.WriteJSON(a.job.Input("plan"), plan), a.outputMatrix("recovery", cfg, plan, shards.RecoveryWave))

@@ -4,44 +4,119 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
+	"os/signal"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/shardline/shardline/internal/actions"
+	"github.com/shardline/shardline/internal/blame"
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/results"
 	"github.com/shardline/shardline/internal/runner"
 	"github.com/shardline/shardline/shards"
 )
 
-const teardownLimit = 10 * time.Minute
-
-// runStep is run --plan, between the project's install and tear-down. A hand-back leaves the job green, so that
-// fail-fast spares the other shards. In the recovery wave it fails the job, so that a re-run can reach it.
+// runStep is run --plan, after the project's install. It leaves its result for the steps stop and teardown.
 func (a *app) runStep(ctx context.Context) error {
-	options := runOptions{
-		planFile: a.job.Input("plan"), shard: a.job.Input("shard"), results: a.job.Input("results"), keepGoing: a.job.Input("keep-going") == "true",
+	// After a cancel in a container nobody reads the log, and the journal must still be finished.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	state, err := a.job.ShardState(a.job.Input("shard"))
+	if err != nil {
+		return blame.Machine(err)
 	}
-	open, run := a.plannedShard, a.installAndRun
+	end, err := state.Begin()
+	defer end()
+	if err != nil {
+		return blame.Machine(err)
+	}
+	err = a.runShardOfJob(ctx, state)
+	if a.job.Input("separate-teardown") != "true" {
+		a.tearDown(context.WithoutCancel(ctx), state)
+	}
+	return cmp.Or(err, blame.Machine(state.Save()))
+}
+
+func (a *app) runShardOfJob(ctx context.Context, state *actions.ShardState) error {
+	options := runOptions{
+		planFile: a.job.Input("plan"), shard: a.job.Input("shard"), results: a.job.Input("results"),
+		keepGoing: a.job.Input("keep-going") == "true",
+	}
+	open := a.plannedShard
 	if a.job.Input("failed") != "" {
-		open, run = a.shardWithoutCheckout, a.handBackUnprepared
+		open = a.shardWithoutCheckout
 	}
 	host, shard, err := open(ctx, options)
 	if err != nil {
+		state.Result = resultOf(ctx, err)
 		return err
 	}
-	if pending, err := host.HasPending(shard); err != nil {
-		return err
-	} else if !pending {
-		a.logf("Every test of %s has passed in an earlier attempt.", shard.ID)
-		return nil
-	}
-	err = run(ctx, host, shard)
-	fault, handedBack := errors.AsType[*runner.HandedBackError](err)
-	if !handedBack {
+	pending, err := host.HasPending(shard)
+	if err != nil || !pending {
+		state.Result = resultOf(ctx, err)
+		if err == nil {
+			a.logf("Every test of %s has passed in an earlier attempt.", shard.ID)
+		}
 		return err
 	}
-	a.job.Summarize(actions.FaultSummary("The runner "+fault.Runner+" is at fault, and handed its tests back", fault.Failure)...)
+
+	running, closeSync := a.startSync(ctx, host, shard)
+	err = a.installAndRun(running, host, shard, state)
+	state.Result = resultOf(running, err)
+	closeSync(state.Result == actions.ResultFailed)
+
+	if fault, handedBack := errors.AsType[*runner.HandedBackError](err); handedBack {
+		return a.reportHandBack(shard, fault)
+	}
+	if state.Result == actions.ResultStopped {
+		const why = "Another shard has failed, so the rest of this one waits for a re-run. The verdict names the failure."
+		a.job.Annotate(actions.Notice, "Stopped", why)
+		return errRed
+	}
+	return err
+}
+
+func resultOf(ctx context.Context, err error) actions.Result {
+	_, handedBack := errors.AsType[*runner.HandedBackError](err)
+	interrupted := errors.Is(err, context.Canceled)
+	switch {
+	case err == nil:
+		return actions.ResultPassed
+	case handedBack:
+		return actions.ResultHandedBack
+	case interrupted && errors.Is(context.Cause(ctx), actions.ErrStopped):
+		return actions.ResultStopped
+	case interrupted, blame.IsMachine(err):
+		return ""
+	}
+	return actions.ResultFailed
+}
+
+// startSync connects the shard with the others where the workflow allows it. No trouble with that fails the shard.
+func (a *app) startSync(ctx context.Context, host *runner.Host, shard shards.Shard) (context.Context, func(failed bool)) {
+	warn := func(err error) {
+		if err != nil && ctx.Err() == nil {
+			a.logf("The artifact service failed, so other shards may not be stopped, nor progress kept: %v", err)
+		}
+	}
+	service, err := a.job.ArtifactService()
+	if service == nil {
+		warn(err)
+		return ctx, func(bool) {}
+	}
+	sync := &actions.Sync{
+		Service: service, Shard: shard.ID, Attempt: host.Attempt, KeepGoing: host.KeepsGoing(),
+		Journal: results.JournalPath(host.Results, shard.ID, host.Attempt),
+	}
+	return sync.Start(ctx), func(failed bool) { warn(sync.Close(ctx, failed)) }
+}
+
+// reportHandBack leaves the job green, since a re-run of it would repeat every later job too.
+// In the recovery wave it fails the job, so that a re-run can reach it.
+func (a *app) reportHandBack(shard shards.Shard, fault *runner.HandedBackError) error {
+	headline := "The runner " + fault.Runner + " is at fault, and handed its tests back"
+	a.job.Summarize(actions.FaultSummary(headline, fault.Failure)...)
 	if err := a.job.Output("handed-back", "true"); err != nil {
 		return err
 	}
@@ -58,36 +133,27 @@ func (a *app) shardWithoutCheckout(_ context.Context, options runOptions) (*runn
 	if err != nil {
 		return nil, shard, err
 	}
-	host, err := a.host(&config.Config{}, plan, options.results, false)
+	cfg := &config.Config{Workflows: config.Workflows{MachineVariable: a.job.Input("machine-variable")}}
+	host, err := a.host(cfg, plan, options.results, options.keepGoing)
 	if err == nil {
 		host.Root = options.results
 	}
 	return host, shard, err
 }
 
-// handBackUnprepared blames the machine for a step whose output it cannot see. If the code is at fault after all,
-// the recovery wave fails in the same way.
-func (a *app) handBackUnprepared(_ context.Context, host *runner.Host, shard shards.Shard) error {
-	return host.HandBack(shard, &shards.Failure{Cause: shards.CauseMachine, Kind: "setup", Reason: a.job.Input("failed") + " failed"})
-}
-
-func (a *app) installAndRun(ctx context.Context, host *runner.Host, shard shards.Shard) error {
-	own := host.Config.Workflows
-	host.Env = append(host.Env, actions.ShardEnv(host.Plan, shard, a.job.Input("artifacts"))...)
-	defer func() {
-		// After a cancel too: the runner's own kill is then the limit.
-		if failure, err := a.script(context.WithoutCancel(ctx), host, shard, "teardown", own.Teardown, teardownLimit); err != nil {
-			a.job.Annotate(actions.Warning, "Tear-down failed", err.Error())
-		} else if failure != nil {
-			a.job.Annotate(actions.Warning, "Tear-down failed", failure.Reason)
-		}
-	}()
-	deadline := time.Now().Add(own.InstallLimit())
-	failure, err := a.script(ctx, host, shard, "install", own.Install, own.InstallLimit())
-	if left := time.Until(deadline); failure.IsMachine() && left > 0 {
-		a.logf("The machine or network is at fault; installing again: %s", failure.Reason)
-		failure, err = a.script(ctx, host, shard, "install-again", own.Install, left)
+func (a *app) installAndRun(ctx context.Context, host *runner.Host, shard shards.Shard, state *actions.ShardState) error {
+	if err := ctx.Err(); err != nil {
+		return err
 	}
+	// The output of an earlier step is out of sight. If the code is at fault after all, the recovery wave fails alike.
+	if step := a.job.Input("failed"); step != "" {
+		return host.HandBack(shard, &shards.Failure{Cause: shards.CauseMachine, Kind: "setup", Reason: step + " failed"})
+	}
+	host.Env = append(host.Env, actions.ShardEnv(host.Plan, shard, a.job.Input("artifacts"))...)
+	if err := a.saveTeardown(host, shard, state); err != nil {
+		return err
+	}
+	failure, err := a.install(ctx, host, shard)
 	switch {
 	case err != nil:
 		return err
@@ -99,19 +165,39 @@ func (a *app) installAndRun(ctx context.Context, host *runner.Host, shard shards
 		failure.Reason = "install failed: " + failure.Reason
 		return cmp.Or(host.With(shard, func(s *runner.Shard) error { return s.Abandon(failure) }), errRed)
 	}
+	if err := a.saveTeardown(host, shard, state); err != nil { // now with what install has exported
+		return err
+	}
 	return a.runShard(ctx, host, shard)
 }
 
-// script runs one of the project's own steps. If it succeeds, the host takes on the environment that it leaves.
-func (a *app) script(ctx context.Context, host *runner.Host, shard shards.Shard, name, text string, limit time.Duration) (*shards.Failure, error) {
+// install runs the project's install, twice if the machine is at fault. The host takes on the environment that it leaves.
+func (a *app) install(ctx context.Context, host *runner.Host, shard shards.Shard) (*shards.Failure, error) {
+	own := host.Config.Workflows
 	rules, err := runner.Rules(host.Config)
-	if err != nil || text == "" {
+	if err != nil || own.Install == "" {
 		return nil, err
 	}
-	log := filepath.Join(host.Results, results.Folder(shard.ID, host.Attempt), name+".log")
-	env, failure, err := a.job.Run(ctx, actions.Script{Name: name, Text: text, Dir: host.Root, Env: host.Env, Secrets: host.Secrets, Limit: limit, Log: log}, rules)
-	if env != nil {
-		host.Env = env
+	try := func(name string, limit time.Duration) (*shards.Failure, error) {
+		script := actions.Script{
+			Name: name, Text: own.Install, Dir: host.Root, Env: host.Env, Secrets: host.Secrets,
+			Limit: limit, Log: scriptLog(host, shard, name),
+		}
+		env, failure, err := a.job.Run(ctx, script, rules)
+		if env != nil {
+			host.Env = env
+		}
+		return failure, err
+	}
+	deadline := time.Now().Add(own.InstallLimit())
+	failure, err := try("install", own.InstallLimit())
+	if left := time.Until(deadline); failure.IsMachine() && left > 0 {
+		a.logf("The machine or network is at fault; installing again: %s", failure.Reason)
+		return try("install-again", left)
 	}
 	return failure, err
+}
+
+func scriptLog(host *runner.Host, shard shards.Shard, name string) string {
+	return filepath.Join(host.Results, results.Folder(shard.ID, host.Attempt), name+".log")
 }

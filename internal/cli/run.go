@@ -123,7 +123,8 @@ func (a *app) host(cfg *config.Config, plan *shards.Plan, resultsDir string, kee
 	attempt, _ := strconv.Atoi(a.getenv("GITHUB_RUN_ATTEMPT"))
 	host := &runner.Host{
 		Root: root, Config: cfg, Plan: plan, Results: resultsDir, Env: a.env, KeepGoing: keepGoing, Logf: a.logf,
-		Name: cmp.Or(a.getenv("RUNNER_NAME"), hostname), Attempt: max(attempt, 1), Secrets: actions.Secrets(a.env, cfg.Workflows.Secrets),
+		Name:    cmp.Or(a.getenv(cfg.Workflows.MachineVariable), a.getenv("RUNNER_NAME"), hostname),
+		Attempt: max(attempt, 1), Secrets: actions.Secrets(a.env, cfg.Workflows.Secrets),
 		Observer: render.Lines{Out: a.stderr, Palette: a.palette(a.stderr), Live: a.stdout},
 	}
 	if a.job != nil {

@@ -11,17 +11,19 @@ const DefaultAction = "./.github/actions/shardline"
 
 // Workflows holds the project's own parts of the workflows that init writes.
 type Workflows struct {
-	Action         string    `yaml:"action" doc:"Where the workflows get the Action: OWNER/REPO@COMMIT, or ./PATH of a copy in this repository. Default: ./.github/actions/shardline."`
-	Binary         string    `yaml:"binary" doc:"The path or name of a shardline binary that every runner already has."`
-	Mirror         string    `yaml:"mirror" doc:"The URL of a folder that holds the release's binaries."`
-	RunsOn         List      `yaml:"runs-on" doc:"The labels of the runners for the jobs that run no tests. Default: ubuntu-latest."`
-	Branches       List      `yaml:"branches" doc:"The branches on which a push starts a pipeline. Default: main and master."`
-	Prepare        string    `yaml:"prepare" doc:"The ./PATH of a composite action that each shard uses before install."`
-	Install        string    `yaml:"install" doc:"Bash lines that install the project before a shard's tests. What they export reaches the tests."`
-	InstallTimeout *Duration `yaml:"install-timeout" doc:"The time limit of install. Default: 1h."`
-	Teardown       string    `yaml:"teardown" doc:"Bash lines that run after a shard's tests, whatever their result."`
-	Secrets        List      `yaml:"secrets" doc:"The secrets that install and the tests get, as variables of the same names."`
-	ForkTests      bool      `yaml:"fork-tests" doc:"Let /rerun-test run a fork's code. It writes cache-mode, a key that older linters and Enterprise Servers refuse."`
+	Action          string    `yaml:"action" doc:"Where the workflows get the Action: OWNER/REPO@COMMIT, or ./PATH of a copy in this repository. Default: ./.github/actions/shardline."`
+	Binary          string    `yaml:"binary" doc:"The path or name of a shardline binary that every runner already has."`
+	Mirror          string    `yaml:"mirror" doc:"The URL of a folder that holds the release's binaries."`
+	RunsOn          List      `yaml:"runs-on" doc:"The labels of the runners for the jobs that run no tests. Default: ubuntu-latest."`
+	Container       Container `yaml:"container" doc:"The container that those jobs run in, for runners that take no job without one. It needs bash and git."`
+	MachineVariable string    `yaml:"machine-variable" doc:"The variable that holds the machine's name in a shard's job, where runners are named anew for each job. Default: RUNNER_NAME."`
+	Branches        List      `yaml:"branches" doc:"The branches on which a push starts a pipeline. Default: main and master."`
+	Prepare         string    `yaml:"prepare" doc:"The ./PATH or OWNER/REPO@COMMIT of a composite action that each shard uses before install."`
+	Install         string    `yaml:"install" doc:"Bash lines that install the project before a shard's tests. What they export reaches the tests."`
+	InstallTimeout  *Duration `yaml:"install-timeout" doc:"The time limit of install. Default: 1h."`
+	Teardown        string    `yaml:"teardown" doc:"Bash lines that run after a shard's tests, whatever their result."`
+	Secrets         List      `yaml:"secrets" doc:"The secrets that install and the tests get, as variables of the same names."`
+	ForkTests       bool      `yaml:"fork-tests" doc:"Let /rerun-test run a fork's code. It writes cache-mode, a key that older linters and Enterprise Servers refuse."`
 }
 
 // PoolJob is what a pool adds to the jobs of its shards.
@@ -32,8 +34,10 @@ type PoolJob struct {
 
 // Container is a job's container.
 type Container struct {
-	Image   string `yaml:"image" doc:"The image. Without one, jobs run on the runner itself."`
-	Options string `yaml:"options" doc:"Options for docker create, such as --device and --volume."`
+	Image          string `yaml:"image" doc:"The image. Without one, jobs run on the runner itself."`
+	Options        string `yaml:"options" doc:"Options for docker create, such as --device and --volume."`
+	Username       string `yaml:"username" doc:"The user to log in to the image's registry as. The repository's own packages need none."`
+	PasswordSecret string `yaml:"password-secret" doc:"The name of the secret that holds that user's password."`
 }
 
 // PipelineJobs is what a pipeline adds to its workflow.
@@ -63,14 +67,20 @@ func (w *Workflows) fillDefaults() {
 	}
 }
 
-const localPath = `\./[\pL\pN_./ -]*`
+const (
+	actionPattern   = `\./[\pL\pN_./ -]*|[\w.-]+/[\w./-]+@[0-9a-f]{40}`
+	actionAdvice    = "write OWNER/REPO@COMMIT with all 40 digits of the commit, since a tag can be moved, or ./PATH"
+	variablePattern = `[A-Za-z_]\w*`
+)
 
 func (w Workflows) check(at place) {
-	at.key("action").like(w.Action, localPath+`|[\w.-]+/[\w./-]+@[0-9a-f]{40}`, "write OWNER/REPO@COMMIT with all 40 digits of the commit, since a tag can be moved, or ./PATH")
-	at.key("prepare").like(w.Prepare, localPath, "write ./PATH, the folder of its action.yml")
+	at.key("action").like(w.Action, actionPattern, actionAdvice)
+	at.key("prepare").like(w.Prepare, actionPattern, actionAdvice)
+	at.key("machine-variable").like(w.MachineVariable, variablePattern, "write the variable's name, such as NODE_NAME")
+	w.Container.check(at.key("container"))
 	at.key("mirror").like(w.Mirror, `https?://\S+`, "write a URL")
 	for _, secret := range w.Secrets {
-		at.key("secrets").like(secret, `[A-Za-z_]\w*`, "write the secret's name")
+		at.key("secrets").like(secret, variablePattern, "write the secret's name")
 		if name := strings.ToUpper(secret); name == "GH_TOKEN" || strings.HasPrefix(name, "GITHUB_") {
 			at.key("secrets").failf("cannot have %s, which tests never get; store a token for them under another name", secret)
 		}
@@ -80,11 +90,21 @@ func (w Workflows) check(at place) {
 	}
 }
 
-func (j PoolJob) check(at place) {
-	image := at.key("container").key("image")
-	if _, written := at.lines[image.path]; j.Container.Options != "" && !written {
+func (j PoolJob) check(at place) { j.Container.check(at.key("container")) }
+
+func (c Container) check(at place) {
+	image := at.key("image")
+	if _, written := at.lines[image.path]; c.Options != "" && !written {
 		image.failf(`is missing; options need an image, or write image: "" to run on the runner itself`)
 	}
+	if c.Username != "" || c.PasswordSecret != "" {
+		at.key("image").require(len(c.Image), "a login needs an image")
+		at.key("username").require(len(c.Username), "password-secret needs a user")
+		at.key("password-secret").require(len(c.PasswordSecret), "name the secret that holds the user's password")
+	}
+	// The name stands in an expression of the workflow, where quotes and braces would be code.
+	at.key("username").like(c.Username, `[\w.@+$|/-]+`, "write the name with letters, digits and . @ + $ | / - _")
+	at.key("password-secret").like(c.PasswordSecret, variablePattern, "write the secret's name, and not the password")
 }
 
 func (j PipelineJobs) check(at place, events List) {

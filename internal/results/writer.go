@@ -25,6 +25,11 @@ func Folder(shard string, attempt int) string {
 	return fmt.Sprintf("%s/attempt-%d", shard, attempt)
 }
 
+// JournalPath returns the path of the journal of an attempt at a shard.
+func JournalPath(dir, shard string, attempt int) string {
+	return filepath.Join(dir, Folder(shard, attempt), journalName)
+}
+
 // Open opens the shard's journal for appending. Only one process can hold it at a time.
 func Open(dir, shard string, attempt int) (*Writer, error) {
 	w := &Writer{root: dir, folder: Folder(shard, attempt)}
@@ -32,7 +37,7 @@ func Open(dir, shard string, attempt int) (*Writer, error) {
 		return nil, DiskError(err)
 	}
 	var err error
-	if w.journal, err = os.OpenFile(filepath.Join(dir, w.folder, journalName), os.O_CREATE|os.O_RDWR|os.O_APPEND, 0o666); err != nil {
+	if w.journal, err = os.OpenFile(JournalPath(dir, shard, attempt), os.O_CREATE|os.O_RDWR|os.O_APPEND, 0o666); err != nil {
 		return nil, DiskError(err)
 	}
 	if !tryLock(w.journal) {

@@ -58,9 +58,14 @@ func (h *Host) With(shard shards.Shard, use func(*Shard) error) error {
 		Shard: shard, Journal: journal, Store: writer.Append, Observer: h.Observer,
 		Machine: machine, Gate: newGate(pool, machine), Batcher: machine, BatchSize: pool.Batch,
 		Retries:   func(test shards.PlannedTest) int { return machine.settings(test).Retries },
-		RetryWait: h.RetryWait, KeepGoing: h.KeepGoing || h.Config.Pipelines[h.Plan.Pipeline].KeepGoing,
+		RetryWait: h.RetryWait, KeepGoing: h.KeepsGoing(),
 		Attempt: h.Attempt, Runner: h.Name, Now: time.Now,
 	})
+}
+
+// KeepsGoing reports whether tests go on after a failure.
+func (h *Host) KeepsGoing() bool {
+	return h.KeepGoing || h.Plan.KeepGoing || h.Config.Pipelines[h.Plan.Pipeline].KeepGoing
 }
 
 // HasPending reports whether the shard has a test left to run.

@@ -15,15 +15,18 @@ jobs:
       github.event.issue.pull_request
       && github.event.comment.user.type != 'Bot' && github.event.sender.type != 'Bot'
       && contains(github.event.comment.body, '/')
-    runs-on: [[quote .Workflows.RunsOn]]
+    [[template "runner" .]]
     timeout-minutes: 20 # without a release, the binary is compiled first
     permissions:
       contents: read
       issues: read # the pause
       actions: write # re-run, cancel, dispatch
       pull-requests: write # labels, reactions, replies
+      [[- template "packages" .]]
     steps:
-      - [[template "checkout"]]
+      [[- template "begin"]]
       - name: Carry out the commands
         [[template "action" .]]
-          command: comment
+          [[.Input "command"]]: comment
+          [[template "token" .]]
+      [[- template "end" .]]

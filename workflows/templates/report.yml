@@ -20,25 +20,28 @@ concurrency:
 jobs:
   report:
     name: report
-    runs-on: [[quote .Workflows.RunsOn]]
+    [[template "runner" .]]
     timeout-minutes: 30
     permissions:
       actions: read # runs, jobs and artifacts
       checks: read # why a job ended
       contents: read
       pull-requests: read # whom a breakage blocks
+      [[- template "packages" .]]
     steps:
-      [[- template "checkout action" .]]
+      [[- if .Workflows.LocalAction]][[template "begin"]][[end]]
       - name: Write the report
         [[template "action" .]]
-          command: report
-          args: --output "${{ runner.temp }}/shardline-report.html" --since "${{ inputs.since || '24h' }}"
+          [[.Input "command"]]: report
+          [[template "token" .]]
+          [[.Input "args"]]: --output "${{ runner.temp }}/shardline-report.html" --since "${{ inputs.since || '24h' }}"
       # A report that a rate limit cut short fails its step, and is still worth having.
-      - name: Keep the page
-        if: ${{ !cancelled() }}
-        uses: [[upload]]
-        with:
+      [[- $keep := (upload "keep-page" "Keep the page").AfterFailure]]
+      [[template "try" $keep]]
           name: shardline-report-${{ github.run_attempt }}
           path: ${{ runner.temp }}/shardline-report.html
           if-no-files-found: ignore
+          overwrite: true
           retention-days: 30
+      [[template "again" $keep]]
+      [[- template "end" .]]

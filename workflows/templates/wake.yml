@@ -11,7 +11,11 @@ permissions: {}
 jobs:
   wake:
     name: wake the watcher
-    runs-on: [[quote .Workflows.RunsOn]]
+    [[template "runner" .]]
     timeout-minutes: 5
+    [[- if .Workflows.Container.Image]]
+    permissions:
+      [[- template "packages" .]]
+    [[- end]]
     steps:
       - run: "true"

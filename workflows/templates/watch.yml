@@ -20,7 +20,7 @@ concurrency:
 jobs:
   watch:
     name: watch
-    runs-on: [[quote .Workflows.RunsOn]]
+    [[template "runner" .]]
     timeout-minutes: 30
     permissions:
       actions: write # re-run and cancel
@@ -28,8 +28,11 @@ jobs:
       contents: read
       issues: read # the repository's latest comments
       pull-requests: write # comments and reactions
+      [[- template "packages" .]]
     steps:
-      - [[template "checkout"]]
+      [[- template "begin"]]
       - name: Watch
         [[template "action" .]]
-          command: watch
+          [[.Input "command"]]: watch
+          [[template "token" .]]
+      [[- template "end" .]]
