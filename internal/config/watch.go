@@ -2,7 +2,7 @@ package config
 
 // Watch holds the limits of what "shardline watch" does by itself.
 type Watch struct {
-	Attempts *int  `yaml:"attempts" doc:"How many attempts in a row a run may lose to the fleet before a person must step in; 1 re-dispatches nothing. Default: 2."`
+	Attempts *int  `yaml:"attempts" doc:"How many attempts in a row a run may lose to the fleet, with no new pass, before a person must step in; 1 re-dispatches nothing. Default: 2."`
 	AtOnce   *int  `yaml:"at-once" doc:"How many re-dispatched runs may be under way, or have been lost again within the hour. Default: 10."`
 	Ignore   Globs `yaml:"ignore" doc:"Globs of the workflow files, such as docs.yml, that watch neither shows, re-dispatches nor cancels."`
 	After    List  `yaml:"after" doc:"The names of the project's own workflows whose end starts watch at once. The others wait for its schedule."`

@@ -75,11 +75,11 @@ func Gather(ctx context.Context, client *github.Client, cfg *config.Config, pull
 			f.Latest.Jobs, err = client.Jobs(ctx, run.ID) // an optional pipeline is green at a closed gate too
 		}
 	}
-	read := runstate.Skim
+	read, depth := runstate.Skim, max(cfg.Watch.MaxAttempts(), maxClosedGates)
 	if f.AtGate() || f.Latest.LostToFleet() { // the caps count them
-		read = runstate.Read
+		read, depth = runstate.Read, maxRedispatches+maxClosedGates
 	}
-	for n := run.Attempt - 1; err == nil && n >= 1 && len(f.Earlier) < max(cfg.Watch.MaxAttempts(), maxClosedGates); n-- {
+	for n := run.Attempt - 1; err == nil && n >= 1 && len(f.Earlier) < depth; n-- {
 		var earlier runstate.Attempt
 		if earlier, err = read(ctx, client, run, n); !lost(earlier) && !gated(earlier) {
 			break
@@ -133,7 +133,7 @@ func (f Facts) Due(limits config.Watch) Action {
 		return Nothing
 	case f.AtGate() && f.Gate.Open() && f.Run.Event == "pull_request" && (f.Woken || f.inARow(gated) < maxClosedGates):
 		return Start
-	case f.Latest.LostToFleet() && f.inARow(lost) < limits.MaxAttempts():
+	case f.Latest.LostToFleet() && !f.atAttemptsCap(limits) && !f.atRedispatchCap():
 		return Redispatch
 	}
 	return Nothing
@@ -144,7 +144,7 @@ func (f Facts) Restarted() Facts {
 	next := Facts{Run: f.Run}
 	next.Run.Attempt, next.Run.Status, next.Run.Conclusion = f.Run.Attempt+1, github.Queued, ""
 	if f.AtGate() || f.Latest.LostToFleet() {
-		next.Earlier = slices.Concat([]runstate.Attempt{f.Latest}, f.Earlier)
+		next.Earlier = f.attempts()
 	}
 	return next
 }

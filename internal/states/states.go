@@ -176,7 +176,7 @@ func (f Facts) next(p Pipeline, limits config.Watch) string {
 	case p.State == Running && f.Remembered:
 		return "Nothing: what fails is run again once the run ends, as was asked."
 	case p.State == Lost:
-		return fmt.Sprintf("This is not the code's fault, but the cap of %s is reached. Tell whoever keeps the runners; then %s.", render.Count(limits.MaxAttempts(), "attempt"), again)
+		return "This is not the code's fault, but " + f.capReached(limits) + ". Tell whoever keeps the runners; then " + again + "."
 	case p.State == Cancelled:
 		return "To go on from where it stopped, " + again + "."
 	case f.Run.Conclusion == github.StartupFailure:

@@ -18,8 +18,8 @@ type restart struct {
 }
 
 // brake keeps an outage of the fleet from becoming a storm of reruns. A re-dispatch takes one of a few places, and
-// gives it back when its attempt ends without being lost again. So healthy runners get work as fast as they finish
-// it, and dead ones get a few runs an hour.
+// gives it back when its attempt ends without being lost again, or with a new pass. So healthy runners get work as
+// fast as they finish it, and dead ones get a few runs an hour.
 type brake struct {
 	places   int
 	restarts map[int64]restart
@@ -41,7 +41,8 @@ func (b brake) take(run github.Run, now time.Time) {
 }
 
 func (b brake) observe(facts states.Facts) {
-	if run := facts.Run; run.Status == github.Completed && run.Attempt >= b.restarts[run.ID].Attempt && !facts.Latest.LostToFleet() {
+	run, fleetWorks := facts.Run, !facts.Latest.LostToFleet() || facts.AddedPass()
+	if run.Status == github.Completed && run.Attempt >= b.restarts[run.ID].Attempt && fleetWorks {
 		delete(b.restarts, run.ID)
 	}
 }
