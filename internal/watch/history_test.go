@@ -264,6 +264,21 @@ func (m *modelRun) lostInARow() (n int) {
 	return n
 }
 
+// counted returns how many of those added no pass. Where the verdict's job was lost, watch may not be able to tell.
+func (m *modelRun) counted() (least, most int) {
+	for back := range m.lostInARow() {
+		attempt := m.Run(m.id).Attempt - back
+		passed := func(e shards.Entry) bool { return e.Attempt == attempt && e.Outcome == shards.OutcomePassed }
+		switch {
+		case !m.attempts[attempt].judged:
+			most++
+		case !slices.ContainsFunc(m.uploaded, passed):
+			least, most = least+1, most+1
+		}
+	}
+	return least, most
+}
+
 // checkRestart judges a request for a new attempt, before it takes effect.
 func (h *history) checkRestart(request githubtest.Request) {
 	m := h.runs[slices.IndexFunc(h.runs, func(m *modelRun) bool { return request.Matches(fmt.Sprintf("/runs/%d/", m.id)) })]
@@ -280,7 +295,8 @@ func (h *history) checkRestart(request githubtest.Request) {
 		h.require(len(pull.Labels) > 0 && h.reach("gate opened"), "start at a closed gate")
 	default:
 		h.require(truth.lost() && h.reach("re-dispatch"), "re-dispatch after %+v", *truth)
-		h.require(m.lostInARow() < attemptCap, "re-dispatch past the cap")
+		least, _ := m.counted()
+		h.require(least < attemptCap, "re-dispatch past the cap")
 	}
 }
 
@@ -298,10 +314,9 @@ func (h *history) checkEnd() {
 		if h.require(len(comments) <= 1, "%d CI States comments", len(comments)); !pull.Open {
 			continue
 		}
-		if m.lostInARow() >= attemptCap {
-			h.reach("cap")
-		}
-		h.require(m.lostInARow() != 1, "no re-dispatch of a lost run")
+		_, most := m.counted()
+		capped := (most >= attemptCap || h.Run(m.id).Attempt > 10) && h.reach("cap")
+		h.require(m.lostInARow() == 0 || capped, "no re-dispatch of a lost run")
 		h.require(!m.truth().gated || len(pull.Labels) == 0, "no start at an open gate")
 		state, err := h.watcher().Status(h.t.Context(), number)
 		h.require(err == nil && len(comments) == 1 && strings.Contains(comments[0], state.Comment(github.MaxCommentBytes)), "stale CI States: %q, %v", comments, err)

@@ -42,7 +42,7 @@ type modelRun struct {
 
 // truth is what really happened in an attempt.
 type truth struct {
-	fleet, code, cancelled, gated bool
+	fleet, code, cancelled, gated, judged bool
 	// suspect is set if a test was left with a failure that a cancel kept from being tried again.
 	suspect bool
 }
@@ -222,6 +222,7 @@ func (m *modelRun) verdictJob() {
 			verdict.Conclusion = shards.ConclusionSuccess
 		}
 		m.uploadVerdict(m.id, verdict)
+		m.truth().judged = true
 		m.truth().suspect = slices.ContainsFunc(m.uploaded, func(e shards.Entry) bool {
 			unmended := len(verdict.Where(func(r shards.Result) bool { return r.TestID == e.TestID && r.CodeFailed() })) > 0
 			return unmended && e.Attempt == m.Run(m.id).Attempt && e.Outcome.Failed() && !e.Failure.IsMachine()
