@@ -38,8 +38,8 @@ func Trusts(event string) bool {
 	return event == "push" || event == "schedule"
 }
 
-// sources returns the kinds of runs that write the history, the most frequent first.
-func (s Store) sources() []github.RunFilter {
+// Sources returns the kinds of runs that write the history, the most frequent first.
+func (s Store) Sources() []github.RunFilter {
 	var sources []github.RunFilter
 	for _, event := range []string{"push", "schedule"} {
 		names := s.Config.PipelineNames()
@@ -57,7 +57,7 @@ func (s Store) sources() []github.RunFilter {
 
 // Latest returns the newest history of the most frequent kind of trusted run, in at most 4 requests.
 func (s Store) Latest(ctx context.Context) (*shards.History, error) {
-	sources := s.sources()
+	sources := s.Sources()
 	if len(sources) == 0 {
 		return nil, errors.New("no pipeline runs on push or schedule, so none writes one")
 	}
@@ -79,7 +79,7 @@ func (s Store) Latest(ctx context.Context) (*shards.History, error) {
 // Glance returns the newest history of any run of the default branch, and that run, in at most 2 requests. The run
 // may be a dispatched one, so check [Trusts] before acting on what the history says.
 func (s Store) Glance(ctx context.Context) (h *shards.History, run int64, err error) {
-	if len(s.sources()) == 0 {
+	if len(s.Sources()) == 0 {
 		return nil, 0, ErrNone
 	}
 	artifacts, err := (&finder{Store: s}).list(ctx, 0)
@@ -97,7 +97,7 @@ func (s Store) Glance(ctx context.Context) (h *shards.History, run int64, err er
 func (s Store) Gather(ctx context.Context) (*shards.History, error) {
 	finder := &finder{Store: s}
 	var artifacts []github.Artifact
-	for _, source := range s.sources() {
+	for _, source := range s.Sources() {
 		found, err := finder.artifactsOf(ctx, source, together)
 		if err != nil {
 			return nil, err
