@@ -3,6 +3,7 @@ package github_test
 import (
 	"bytes"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"reflect"
@@ -221,7 +222,7 @@ func populate(t *testing.T) world {
 
 func TestEveryMethodHasACase(t *testing.T) {
 	var covered []string
-	for names := range calls {
+	for _, names := range slices.AppendSeq(slices.Collect(maps.Keys(calls)), maps.Keys(settingsCalls)) {
 		covered = append(covered, strings.Fields(names)...)
 	}
 	for method := range reflect.TypeFor[*github.Client]().Methods() {
@@ -241,7 +242,11 @@ func TestCallsInProcess(t *testing.T) {
 }
 
 func TestCallsOnLoopbackFollowGitHubsDescription(t *testing.T) {
-	description := value(openapi3.NewLoader().LoadFromFile(testenv.Shared(t, "github/openapi-subset.json")))
+	followDescription(t, testenv.Shared(t, "github/openapi-subset.json"), calls)
+}
+
+func followDescription(t *testing.T, file string, calls map[string]func(*testing.T, *github.Client, world)) {
+	description := value(openapi3.NewLoader().LoadFromFile(file))
 	description.Servers = openapi3.Servers{{URL: "/api/v3"}}
 	description.Components.Parameters["created"].Value.Schema.Value.Format = "" // "date-time", though its text asks for a range
 	router := value(gorillamux.NewRouter(description))

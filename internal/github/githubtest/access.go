@@ -68,7 +68,7 @@ func (c *call) getPermission() reply {
 }
 
 func (c *call) getRepository() reply {
-	repository := c.view.repository(Repository)
+	repository := c.view.repositoryWith(Repository, c.settings.Visibility, c.settings.Personal)
 	repository["organization"] = c.view.organization()
 	repository["custom_properties"] = object{"teams": []string{"ci", "kernels"}}
 	return ok(repository)

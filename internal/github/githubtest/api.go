@@ -28,6 +28,18 @@ var routes = []struct {
 	{"GET", "", "", (*call).getRepository},
 	{"GET", "/collaborators/*/permission", "", (*call).getPermission},
 
+	{"GET", "/labels/*", readThreads, (*call).getLabel},
+	{"GET", "/branches/**", "contents: read", (*call).getBranch},
+	{"GET", "/rules/branches/**", "", (*call).listBranchRules},
+	{"GET", "/actions/workflows", "actions: read", (*call).listWorkflows},
+	{"GET", "/actions/permissions", "administration: read", (*call).getPolicy},
+	{"GET", "/actions/permissions/selected-actions", "administration: read", (*call).getSelectedActions},
+	{"GET", "/actions/runners", "administration: read", (*call).listRunners},
+	{"GET", "/orgs/" + owner + "/actions/runners", "self-hosted runners: read", (*call).listOrganizationRunners},
+	{"GET", "/repos/*/*", "", onOther((*call).getOther)},
+	{"GET", "/repos/*/*/contents/**", "contents: read", onOther((*call).getOtherContents)},
+	{"GET", "/repos/*/*/actions/permissions/access", "administration: read", onOther((*call).getOtherSharing)},
+
 	{"GET", "/contents/**", "contents: read", (*call).getContents},
 	{"GET", "/git/blobs/*", "contents: read", (*call).getBlob},
 	{"GET", "/commits", "contents: read", (*call).listCommits},

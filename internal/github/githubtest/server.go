@@ -81,6 +81,8 @@ type Server struct {
 	lastID int64
 	quirks Quirks
 
+	settings Settings
+
 	access map[string]string
 	tokens map[string]token
 
