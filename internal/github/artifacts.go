@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +10,8 @@ import (
 	"time"
 )
 
-// Artifact is an archive that a run uploaded. It names no attempt or job; of two with one name, the higher ID is the later.
+// Artifact is an archive that a run uploaded. It names no attempt or job.
+// IDs are not in order of time: see [NewestFirst].
 type Artifact struct {
 	ID        int64
 	Name      string
@@ -22,13 +24,18 @@ type Artifact struct {
 	Fork                bool
 }
 
+// NewestFirst orders artifacts by the time of their upload. Within one second, nothing tells which is the later.
+func NewestFirst(a, b Artifact) int {
+	return cmp.Or(b.CreatedAt.Compare(a.CreatedAt), cmp.Compare(b.RunID, a.RunID), cmp.Compare(b.ID, a.ID))
+}
+
 // ArtifactFilter narrows a list of artifacts. Empty fields match everything.
 type ArtifactFilter struct {
 	RunID int64
 	Name  string // exact
 }
 
-// Artifacts lists artifacts, expired ones too. The order is GitHub's: newest first in practice.
+// Artifacts lists artifacts, expired ones too. The order is GitHub's, which is not that of time.
 func (c *Client) Artifacts(ctx context.Context, filter ArtifactFilter) iter.Seq2[Artifact, error] {
 	call := apiCall{
 		path: "actions/artifacts", query: query{"name": filter.Name},

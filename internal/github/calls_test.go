@@ -188,7 +188,7 @@ var calls = map[string]func(*testing.T, *github.Client, world){
 		journal := w.Upload(w.run.ID, "journal", files{"a/b.jsonl": "{}"})
 		history := w.Upload(w.AddRun(github.Run{}).ID, "history", nil)
 		for filter, want := range map[github.ArtifactFilter][]github.Artifact{
-			{}: {history, journal}, {RunID: w.run.ID}: {journal}, {Name: "history"}: {history},
+			{}: {journal, history}, {RunID: w.run.ID}: {journal}, {Name: "history"}: {history},
 		} {
 			same(t, value(github.Collect(c.Artifacts(t.Context(), filter))), want)
 		}

@@ -87,7 +87,7 @@ func (s Store) Glance(ctx context.Context) (h *shards.History, run int64, err er
 	if len(artifacts) == 0 {
 		return nil, 0, cmp.Or(err, ErrNone)
 	}
-	newest := slices.MinFunc(artifacts, newestFirst)
+	newest := slices.MinFunc(artifacts, github.NewestFirst)
 	h, err = s.download(ctx, newest)
 	return h, newest.RunID, err
 }
@@ -104,7 +104,7 @@ func (s Store) Gather(ctx context.Context) (*shards.History, error) {
 		}
 		artifacts = append(artifacts, found[:min(len(found), together)]...)
 	}
-	slices.SortFunc(artifacts, newestFirst)
+	slices.SortFunc(artifacts, github.NewestFirst)
 	var merged *shards.History
 	for _, artifact := range artifacts {
 		if merged.Has(artifact.RunID, finder.attempts[artifact.RunID]) {
@@ -135,13 +135,13 @@ func (s Store) download(ctx context.Context, artifact github.Artifact) (h *shard
 // finder looks for trusted artifacts, and counts its requests.
 type finder struct {
 	Store
-	named    []github.Artifact // the repository's newest of that name, once listed
+	named    []github.Artifact // the first page of the repository's of that name, once listed
 	attempts map[int64]int     // the latest of each trusted run
 	requests int
 }
 
-// artifactsOf returns the live histories of one kind of run, newest first. If others of the same name have crowded
-// them out of the repository's list, it asks up to so many of the newest runs for theirs.
+// artifactsOf returns the live histories of one kind of run, newest first. A full page of the repository's list
+// may lack any of them, so then it asks those of so many newest runs that have none on it.
 func (f *finder) artifactsOf(ctx context.Context, source github.RunFilter, ask int) ([]github.Artifact, error) {
 	f.requests++
 	runs, err := github.FirstPage(f.Client.Runs(ctx, source))
@@ -164,23 +164,26 @@ func (f *finder) artifactsOf(ctx context.Context, source github.RunFilter, ask i
 	found := slices.DeleteFunc(slices.Clone(f.named), func(a github.Artifact) bool {
 		return !slices.ContainsFunc(runs, func(r github.Run) bool { return r.ID == a.RunID })
 	})
-	if len(found) == 0 && len(f.named) == github.PageSize {
+	if len(f.named) == github.PageSize {
 		runs = slices.DeleteFunc(runs, func(r github.Run) bool { return r.Conclusion != github.Success && r.Conclusion != github.Failure })
 		slices.SortFunc(runs, func(a, b github.Run) int { return cmp.Compare(b.ID, a.ID) })
-		for i := 0; i < min(ask, len(runs)) && len(found) == 0 && err == nil; i++ {
-			found, err = f.list(ctx, runs[i].ID)
+		for _, run := range runs[:min(ask, len(runs))] {
+			if slices.ContainsFunc(found, func(a github.Artifact) bool { return a.RunID == run.ID }) {
+				continue
+			}
+			own, err := f.list(ctx, run.ID)
+			if err != nil {
+				return nil, err
+			}
+			found = append(found, own...)
 		}
 	}
 	found = slices.DeleteFunc(found, func(a github.Artifact) bool { return a.Expired })
-	slices.SortFunc(found, newestFirst)
-	return found, err
+	slices.SortFunc(found, github.NewestFirst)
+	return found, nil
 }
 
 func (f *finder) list(ctx context.Context, run int64) ([]github.Artifact, error) {
 	f.requests++
 	return github.FirstPage(f.Client.Artifacts(ctx, github.ArtifactFilter{RunID: run, Name: workflows.HistoryArtifact}))
-}
-
-func newestFirst(a, b github.Artifact) int {
-	return cmp.Compare(b.ID, a.ID)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/github"
@@ -80,7 +81,7 @@ func TestOnlyTrustedRunsCount(t *testing.T) {
 	if _, err := r.latest(); !errors.Is(err, history.ErrNone) {
 		t.Fatalf("got %v, want no history", err)
 	}
-	r.leave(github.Run{}, nil)
+	earlier := r.leave(github.Run{}, nil)
 	trusted := r.leave(github.Run{}, nil)
 	r.AddRun(github.Run{Path: workflows.File("pr"), Status: github.InProgress})
 	for _, rounds := range []int{1, 50} { // and then a flood
@@ -91,7 +92,19 @@ func TestOnlyTrustedRunsCount(t *testing.T) {
 		wantRuns(t, h, err, trusted)
 	}
 	h, err := r.store.Gather(t.Context())
-	wantRuns(t, h, err, trusted)
+	wantRuns(t, h, err, earlier, trusted)
+}
+
+func TestTheLatestIsFoundWhateverItsIDAndPlaceInTheList(t *testing.T) {
+	r := newRepository(t)
+	for i := range github.PageSize + 2 {
+		r.Advance(time.Second)
+		newest := r.leave(github.Run{}, nil)
+		if i < 3 || i >= github.PageSize-1 {
+			h, err := r.latest()
+			wantRuns(t, h, err, newest)
+		}
+	}
 }
 
 func TestExpiredAndDamaged(t *testing.T) {

@@ -214,3 +214,17 @@ func TestManyJobsCostFewAnnotations(t *testing.T) {
 		}
 	}
 }
+
+func TestOfTwoVerdictArtifactsTheLaterUploadCounts(t *testing.T) {
+	hub := githubtest.New(t)
+	run := hub.AddRun(github.Run{}, githubtest.Job("a", github.Failure))
+	early := hub.Upload(run.ID, workflows.VerdictArtifact(2), nil)
+	if err := hub.RerunFailedJobs(run.ID, "ann"); err != nil {
+		t.Fatal(err)
+	}
+	late := hub.Upload(run.ID, workflows.VerdictArtifact(2), nil)
+	got, err := runstate.VerdictArtifact(t.Context(), hub.Client(), hub.Run(run.ID))
+	if err != nil || got.ID != late.ID || late.ID > early.ID {
+		t.Errorf("got %d, %v; want %d, which is lower than %d", got.ID, err, late.ID, early.ID)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/textfile"
@@ -26,24 +27,26 @@ func VerdictOf(ctx context.Context, client *github.Client, run github.Run) (*sha
 	if PipelineOf(run) == "" {
 		return nil, nil
 	}
-	name := workflows.VerdictArtifact(run.Attempt)
-	var newest github.Artifact
-	for artifact, err := range client.Artifacts(ctx, github.ArtifactFilter{RunID: run.ID, Name: name}) {
-		if err != nil {
-			return nil, err
-		}
-		if artifact.Name == name && artifact.ID > newest.ID {
-			newest = artifact
-		}
-	}
-	if newest.ID == 0 {
-		return nil, nil
+	newest, err := VerdictArtifact(ctx, client, run)
+	if err != nil || newest.ID == 0 {
+		return nil, err
 	}
 	verdict, err := Download(ctx, client, run, newest)
 	if errors.Is(err, ErrBadVerdict) {
 		return nil, nil
 	}
 	return verdict, err
+}
+
+// VerdictArtifact returns the artifact with the verdict of the run's latest attempt. Its ID is 0 if there is none.
+func VerdictArtifact(ctx context.Context, client *github.Client, run github.Run) (github.Artifact, error) {
+	filter := github.ArtifactFilter{RunID: run.ID, Name: workflows.VerdictArtifact(run.Attempt)}
+	artifacts, err := github.Collect(client.Artifacts(ctx, filter))
+	artifacts = slices.DeleteFunc(artifacts, func(a github.Artifact) bool { return a.Name != filter.Name })
+	if err != nil || len(artifacts) == 0 {
+		return github.Artifact{}, err
+	}
+	return slices.MinFunc(artifacts, github.NewestFirst), nil
 }
 
 // Download reads a verdict artifact of the run, in one request. The code under test could have written it: its text

@@ -3,6 +3,7 @@ package githubtest
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -57,11 +58,17 @@ func (s *Server) addArtifact(r *run, name string, archive []byte) (github.Artifa
 		return github.Artifact{}, fmt.Errorf("run %d already has an artifact named %q", runID, name)
 	}
 	added := &artifact{attempt: r.Attempt, archive: archive, Artifact: github.Artifact{
-		ID: s.nextID(), Name: name, Size: int64(len(archive)), CreatedAt: s.now,
+		ID: s.nextArtifactID(), Name: name, Size: int64(len(archive)), CreatedAt: s.now,
 		RunID: runID, HeadSHA: r.HeadSHA, HeadBranch: r.HeadBranch, Fork: r.Fork,
 	}}
 	s.artifacts = append(s.artifacts, added)
 	return added.Artifact, nil
+}
+
+// nextArtifactID rises from one hour to the next, and falls within each. GitHub's ids follow time only as roughly.
+func (s *Server) nextArtifactID() int64 {
+	const perHour = 1 << 24
+	return s.now.Unix()/3600*perHour - s.nextID()
 }
 
 // Expire ends an artifact's retention, as 90 days do.
@@ -88,7 +95,7 @@ func Zip(files Files) []byte {
 }
 
 func (s *Server) findArtifact(id int64) *artifact {
-	if i, found := slices.BinarySearchFunc(s.artifacts, id, func(a *artifact, id int64) int { return int(a.ID - id) }); found {
+	if i := slices.IndexFunc(s.artifacts, func(a *artifact) bool { return a.ID == id }); i >= 0 {
 		return s.artifacts[i]
 	}
 	return nil
@@ -106,7 +113,10 @@ func (c *call) listArtifacts(of *run) reply {
 			found = append(found, a)
 		}
 	}
-	sortListed(c, found, c.listOrder(), func(a *artifact) (created, updated time.Time, id int64) { return a.CreatedAt, a.CreatedAt, a.ID })
+	slices.SortFunc(found, func(a, b *artifact) int { return cmp.Compare(b.ID, a.ID) })
+	if c.quirks.OldestFirst {
+		slices.Reverse(found)
+	}
 	return ok(object{"total_count": len(found), "artifacts": page(c, found, func(a *artifact) object {
 		return c.view.artifact(a.Artifact, c.expired(a), c.runs[a.RunID].HeadRepository)
 	})})

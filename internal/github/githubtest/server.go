@@ -56,7 +56,7 @@ type T interface {
 // Quirks choose among behaviours that differ between servers, or that no source confirms. The zero value is the likeliest.
 type Quirks struct {
 	EnterpriseServer         bool // a dispatch takes 10 inputs and answers only 204
-	OldestFirst              bool // the order of runs and artifacts
+	OldestFirst              bool // runs are listed oldest first, and artifacts by rising id
 	TimedOutNotRerun         bool // by "re-run failed jobs"
 	CancelledNotRerun        bool // likewise
 	RerunWithoutFailure      bool // "re-run failed jobs" is accepted though none failed

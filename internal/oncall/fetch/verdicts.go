@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -68,31 +67,55 @@ func (s fetching) readVerdicts(ctx context.Context, runs []*oncall.Run) {
 	})
 }
 
+// findVerdicts returns the verdict artifacts by their runs. A run without one has none in the map.
 func (s fetching) findVerdicts(ctx context.Context, runs []*oncall.Run) (map[int64]github.Artifact, error) {
-	started := map[int]map[int64]time.Time{}
+	byAttempt := map[int]map[int64]github.Run{}
 	for _, run := range runs {
-		if started[run.Attempt] == nil {
-			started[run.Attempt] = map[int64]time.Time{}
+		if byAttempt[run.Attempt] == nil {
+			byAttempt[run.Attempt] = map[int64]github.Run{}
 		}
-		started[run.Attempt][run.ID] = run.StartedAt
+		byAttempt[run.Attempt][run.ID] = run.Run
 	}
 	found := map[int64]github.Artifact{}
-	for attempt, wanted := range started {
-		name := workflows.VerdictArtifact(attempt)
-		earliest := slices.MinFunc(slices.Collect(maps.Values(wanted)), time.Time.Compare)
-		var previous time.Time
-		for artifact, err := range s.Client.Artifacts(ctx, github.ArtifactFilter{Name: name}) {
-			if err != nil {
-				return nil, err
-			}
-			if _, ours := wanted[artifact.RunID]; ours && artifact.ID > found[artifact.RunID].ID {
-				found[artifact.RunID] = artifact
-			}
-			if artifact.CreatedAt.Before(earliest) && artifact.CreatedAt.Before(previous) { // the order is not documented
-				break
-			}
-			previous = artifact.CreatedAt
+	for attempt, missing := range byAttempt {
+		if err := s.searchVerdicts(ctx, attempt, missing, found); err != nil {
+			return nil, err
 		}
 	}
 	return found, nil
+}
+
+// searchVerdicts goes through the repository's list, whose order says nothing of what is still to come. Once the pages
+// since the last find have cost as much as asking each missing run would, it does that instead.
+func (s fetching) searchVerdicts(
+	ctx context.Context, attempt int, missing map[int64]github.Run, found map[int64]github.Artifact,
+) error {
+	sinceLastFind := 0
+	for artifact, err := range s.Client.Artifacts(ctx, github.ArtifactFilter{Name: workflows.VerdictArtifact(attempt)}) {
+		if err != nil {
+			return err
+		}
+		sinceLastFind++
+		if run, wanted := missing[artifact.RunID]; wanted && !artifact.CreatedAt.Before(run.StartedAt) {
+			found[run.ID], sinceLastFind = artifact, 0
+			delete(missing, run.ID)
+		}
+		if sinceLastFind >= len(missing)*github.PageSize {
+			return s.askForVerdicts(ctx, missing, found)
+		}
+	}
+	return nil
+}
+
+func (s fetching) askForVerdicts(ctx context.Context, runs map[int64]github.Run, found map[int64]github.Artifact) error {
+	for _, run := range runs {
+		artifact, err := runstate.VerdictArtifact(ctx, s.Client, run)
+		if github.IgnoreNotFound(err) != nil { // a run can be deleted
+			return err
+		}
+		if artifact.ID != 0 {
+			found[run.ID] = artifact
+		}
+	}
+	return nil
 }

@@ -1,6 +1,7 @@
 package fetch_test
 
 import (
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -208,4 +209,22 @@ func TestARunnerLostAfterAFailedStepIsAtFault(t *testing.T) {
 func TestEachRepositoryHasItsOwnCache(t *testing.T) {
 	equal(t, "folder", fetch.CacheIn("/c", "https://git.example:8443/api/v3", "Acme/Demo"), "/c/shardline/oncall/v1/git.example%3A8443/acme/demo")
 	equal(t, "without a home", fetch.CacheIn("", github.PublicAPI, "acme/demo"), "")
+}
+
+func TestAVerdictIsFoundBehindOlderOnesInTheList(t *testing.T) {
+	hub := githubtest.New(t)
+	for range 3 * github.PageSize {
+		hub.Advance(time.Second)
+		hub.Upload(hub.AddRun(github.Run{Conclusion: github.Success}).ID, workflows.VerdictArtifact(1), nil)
+	}
+	hub.Advance(time.Second)
+	run := hub.AddRun(github.Run{Path: workflows.File("pr")}, githubtest.Job("verdict", github.Failure))
+	verdict := hub.Upload(run.ID, workflows.VerdictArtifact(1), nil)
+	for _, quirks := range []githubtest.Quirks{{}, {OldestFirst: true}} {
+		hub.SetQuirks(quirks)
+		hub.ForgetRequests()
+		read(t, hub, "", "1h", fetch.Verdicts)
+		equal(t, "downloads", hub.Count(fmt.Sprintf("/artifacts/%d/zip", verdict.ID)), 1)
+		equal(t, "pages of the repository's list", hub.Count("/actions/artifacts$ name="+verdict.Name), 1)
+	}
 }
