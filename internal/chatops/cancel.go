@@ -3,6 +3,7 @@ package chatops
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/shardline/shardline/internal/rerun"
@@ -30,9 +31,20 @@ func (t *task) cancel(ctx context.Context) error {
 	if steps, err = rerun.Do(ctx, t.Client, steps); err != nil {
 		return err
 	}
-	if dropped || slices.ContainsFunc(steps, rerun.Step.Acts) {
+	var lines []string
+	for _, step := range steps {
+		if step.Acts() {
+			lines = append(lines, "- "+link(step.Run)+" was cancelled.")
+		} else if step.Action == rerun.Blocked {
+			lines = append(lines, "- "+link(step.Run)+" was not cancelled. "+step.Reason)
+		}
+	}
+	switch {
+	case slices.ContainsFunc(steps, func(step rerun.Step) bool { return step.Action == rerun.Blocked }):
+		t.say(strings.Join(lines, "\n"))
+	case dropped || len(lines) > 0:
 		t.done = true
-	} else {
+	default:
 		t.say("There is nothing to cancel: every run of the head commit has finished.")
 	}
 	return nil

@@ -252,6 +252,13 @@ func TestCancel(t *testing.T) {
 	w.wantAnswer(w.comment(author, "/cancel-ci"), refused, "nothing to cancel")
 }
 
+func TestACancelThatGitHubRefusesIsNotCalledFinished(t *testing.T) {
+	w := plainWorld(t)
+	w.run("ci.yml", "")
+	w.DelayQueueing(w.run("lint.yml", "").ID, time.Minute)
+	w.wantAnswer(w.comment(author, "/cancel-ci"), refused, "was cancelled", "was not cancelled", "Try again")
+}
+
 func TestHelpAndAliases(t *testing.T) {
 	w := newWorld(t, fleet+"commands: {aliases: {rerun: rerun-failed-ci}, label: ready}", github.PullRequest{Fork: true}, nil)
 	run := w.run("ci.yml", github.Failure)

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/gate"
@@ -276,4 +277,14 @@ func TestLeversWorkWithoutACheckout(t *testing.T) {
 	hub.AddPullRun(pull, workflows.File("pr"), githubtest.Job("test", github.Failure))
 	c.shardline(0, "pause").says("CI is paused")
 	c.shardline(1, "rerun", strconv.Itoa(pull)).says("paused")
+}
+
+func TestCancelIsRedForARunThatGitHubHasNotQueued(t *testing.T) {
+	t.Parallel()
+	hub, c := githubtest.New(t), newCheckout(t, onePool, nil)
+	c.env = append(c.env, hub.Env()...)
+	pull := hub.AddPull(github.PullRequest{}, nil).Number
+	hub.DelayQueueing(hub.AddPullRun(pull, workflows.File("pr"), githubtest.Job("test", "")).ID, 2*time.Hour)
+	hub.Advance(time.Hour)
+	c.shardline(1, "cancel", strconv.Itoa(pull)).says("refused", "before it has queued it")
 }

@@ -44,6 +44,7 @@ type Client struct {
 	owner, name string
 	base        *url.URL
 	meter       *meter
+	sleep       func(time.Duration)
 	repeating   *http.Client
 	single      *http.Client
 	downloads   *http.Client // has no token
@@ -70,8 +71,12 @@ func New(options Options) (*Client, error) {
 	}
 	apiTry := &http.Client{Transport: api, Timeout: apiTimeout, CheckRedirect: followRenames}
 	downloadTry := &http.Client{Transport: network, Timeout: downloadTimeout}
+	sleep := options.Sleep
+	if sleep == nil {
+		sleep = time.Sleep
+	}
 	return &Client{
-		owner: parts[1], name: parts[2], base: base, meter: meter,
+		owner: parts[1], name: parts[2], base: base, meter: meter, sleep: sleep,
 		repeating: retryPolicy{harmless: true, sleep: options.Sleep}.around(apiTry),
 		single:    retryPolicy{sleep: options.Sleep}.around(apiTry),
 		downloads: retryPolicy{harmless: true, sleep: options.Sleep}.around(downloadTry),

@@ -25,6 +25,7 @@ var (
 	ErrNotRetriable   = errors.New("the run has nothing to repeat")
 	ErrLocked         = errors.New("the conversation takes no more comments")
 	ErrFinished       = errors.New("the run has already finished")
+	ErrNotCancellable = errors.New("the run has not finished, and cannot be cancelled yet")
 )
 
 // IgnoreNotFound returns err, unless its cause is [ErrNotFound].
@@ -107,8 +108,6 @@ func causeOf(response *http.Response, message string, needs permission) error {
 		return ErrNotFound
 	case status == http.StatusUnauthorized:
 		return ErrBadToken
-	case status == http.StatusConflict && strings.HasSuffix(response.Request.URL.Path, "cancel"):
-		return ErrFinished
 	case status == http.StatusForbidden:
 		return causeOfForbidden(message, needs)
 	default:

@@ -198,3 +198,23 @@ func TestBadOptions(t *testing.T) {
 		}
 	}
 }
+
+func TestCancellingARunThatIsNotQueuedYet(t *testing.T) {
+	w, ctx := populate(t), t.Context()
+	delayed := func(by time.Duration) int64 {
+		id := w.AddRun(github.Run{}, githubtest.Job("a", "")).ID
+		w.DelayQueueing(id, by)
+		return id
+	}
+	soon := delayed(2 * time.Second)
+	succeeds(t, w.Client().Cancel(ctx, soon))
+	same(t, w.Run(soon).Conclusion, github.Cancelled)
+
+	stuck := delayed(24 * time.Hour)
+	for _, tries := range []int{4, 1} { // an old one is not waited for
+		w.ForgetRequests()
+		fails(t, w.Client().Cancel(ctx, stuck), github.ErrNotCancellable, "has not been queued yet")
+		same(t, w.Count("POST /cancel"), tries)
+		w.Advance(time.Hour)
+	}
+}

@@ -92,14 +92,6 @@ func (c *Client) RerunFailedJobs(ctx context.Context, id int64) error {
 	})
 }
 
-// Cancel asks a run to stop; jobs under always() carry on. A completed run gives ErrFinished.
-func (c *Client) Cancel(ctx context.Context, id int64) error {
-	return c.write(ctx, apiCall{
-		method: http.MethodPost, path: runPath(id) + "/cancel",
-		needs: writeActions, action: fmt.Sprintf("cancel run %d", id),
-	})
-}
-
 func runPath(id int64) string { return fmt.Sprintf("actions/runs/%d", id) }
 
 type wireRun struct {

@@ -52,7 +52,7 @@ const (
 	Wait        Action = "wait"    // GitHub restarts no run before it has ended
 	Paused      Action = "paused"  // it waits for the end of the pause
 	Served      Action = "served"  // it has been restarted since the request
-	Blocked     Action = "blocked" // it cannot be restarted
+	Blocked     Action = "blocked" // it cannot be restarted, or cancelled
 	Leave       Action = "leave"   // it needs nothing
 )
 

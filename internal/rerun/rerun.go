@@ -109,6 +109,8 @@ func do(ctx context.Context, client *github.Client, step Step) (Step, error) {
 	switch {
 	case errors.Is(err, github.ErrFinished):
 		step.Action = Leave
+	case errors.Is(err, github.ErrNotCancellable):
+		step = blocked(step.Run, "GitHub cancels no run before it has queued it. Try again in a minute.")
 	case errors.Is(err, github.ErrTooOld):
 		step = blocked(step.Run, "It is too old: GitHub re-runs nothing after 30 days. Push a commit to get a new run.")
 	case errors.Is(err, github.ErrNotRetriable):

@@ -46,9 +46,17 @@ func (s *sweep) tendStray(ctx context.Context, run github.Run) (done bool, err e
 	case runstate.PipelineOf(run) == "" && !pull.ClosedAt.IsZero() && run.CreatedAt.After(pull.ClosedAt):
 		return true, nil // the closing started it, to clean up or to deploy
 	}
-	s.Logf("Run %d is cancelled: #%d is closed.", run.ID, pull.Number)
-	_, err = rerun.Do(ctx, s.Client, []rerun.Step{{Run: run, Action: rerun.Cancel}})
-	return true, err
+	steps, err := rerun.Do(ctx, s.Client, []rerun.Step{{Run: run, Action: rerun.Cancel}})
+	switch {
+	case err != nil:
+		return false, err
+	case steps[0].Action == rerun.Blocked:
+		s.Logf("Run %d of the closed #%d cannot be cancelled yet. The next sweep tries again.", run.ID, pull.Number)
+		return false, nil
+	case steps[0].Acts():
+		s.Logf("Run %d is cancelled: #%d is closed.", run.ID, pull.Number)
+	}
+	return true, nil
 }
 
 // pullOf returns a run's open pull request, or else the last closed one, or else one with the number 0.

@@ -326,6 +326,21 @@ func TestTheRunsOfAClosedPullRequestAreCancelled(t *testing.T) {
 	r.wantIdle(schedule)
 }
 
+func TestACancelThatGitHubRefusesIsTriedAgain(t *testing.T) {
+	r := newRepository(t)
+	pull := r.pull("run-ci")
+	run := r.start(pull)
+	r.DelayQueueing(run, 2*time.Minute)
+	r.close(pull)
+	for _, want := range []string{"", github.Cancelled} {
+		r.sweep(schedule)
+		if got := r.Run(run).Conclusion; got != want {
+			t.Fatalf("the conclusion is %q, want %q", got, want)
+		}
+		r.Advance(time.Minute)
+	}
+}
+
 // loseNamedTests adds a run of /rerun-test that the fleet has lost, and the reply that waits for it.
 func (r *repository) loseNamedTests(pull int) int64 {
 	request := workflows.TestsRequest{PullRequest: pull, Commit: r.Pull(pull).HeadSHA, Pipeline: "pr", ID: "1"}

@@ -122,7 +122,16 @@ func (c *call) postRerun(r *run) reply {
 	return reply{http.StatusCreated, object{}}
 }
 
+// DelayQueueing makes a run one that GitHub has not queued yet, so that the API refuses to cancel it for so long.
+func (s *Server) DelayQueueing(id int64, by time.Duration) {
+	defer s.lock()()
+	s.mustRun(id).queuedAt = s.now.Add(by)
+}
+
 func (c *call) postCancel(r *run) reply {
+	if r.Status != github.Completed && c.now.Before(r.queuedAt) {
+		return refuse(http.StatusConflict, "Cannot cancel a workflow run that has not been queued yet.")
+	}
 	if !c.cancel(r, c.token.login) {
 		return refuse(http.StatusConflict, "Cannot cancel a workflow run that is completed.")
 	}

@@ -13,6 +13,7 @@ import (
 
 type run struct {
 	github.Run
+	queuedAt  time.Time // see DelayQueueing
 	workflow  *workflow
 	attempts  [][]github.Job
 	cancelled bool // the latest attempt was asked to stop
