@@ -1,0 +1,4 @@
+package github
+
+// ParseEvent spares tests a file for each of many payloads.
+var ParseEvent = parseEvent
