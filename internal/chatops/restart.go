@@ -25,7 +25,7 @@ func (t *task) tagAndRerun(ctx context.Context) error {
 		return err
 	}
 	if mayTag = mayTag && t.pull.Open; mayTag {
-		if err := t.tag(ctx, tags); err != nil {
+		if tagged, err := t.tag(ctx, tags); !tagged {
 			return err
 		}
 	}

@@ -259,6 +259,30 @@ func TestACancelThatGitHubRefusesIsNotCalledFinished(t *testing.T) {
 	w.wantAnswer(w.comment(author, "/cancel-ci"), refused, "was cancelled", "was not cancelled", "Try again")
 }
 
+func TestALabelThatTheRepositoryLacks(t *testing.T) {
+	w := newWorld(t, fleet, github.PullRequest{}, nil)
+	run := w.run("ci.yml", github.Failure)
+	w.Configure(func(s *githubtest.Settings) { s.Labels = []github.Label{{Name: "run-ci"}} })
+	grant := func(issues string) {
+		token := w.AddToken(github.ActionsBot, "contents: read", "actions: write", "pull-requests: write", issues)
+		w.desk.Client = w.ClientWith(token)
+	}
+	grant("issues: read")
+	w.wantAnswer(w.comment(maintainer, "/tag-and-rerun-ci extra"), refused,
+		"no label `more`", "`gh label create more`", "`issues: write`")
+	if reply := w.replies()[0].Body; strings.Contains(reply, "`run-ci`") || strings.Contains(reply, "now has") {
+		t.Errorf("the reply misleads:\n%s", reply)
+	}
+	w.wantAttempt(run, 1)
+
+	grant("issues: write")
+	w.comment(maintainer, "/tag-and-rerun-ci extra")
+	w.wantAttempt(run, 2)
+	if got := w.Pull(w.pull.Number).Labels; !slices.Equal(got, []string{"more", "run-ci"}) {
+		t.Errorf("labels %v", got)
+	}
+}
+
 func TestHelpAndAliases(t *testing.T) {
 	w := newWorld(t, fleet+"commands: {aliases: {rerun: rerun-failed-ci}, label: ready}", github.PullRequest{Fork: true}, nil)
 	run := w.run("ci.yml", github.Failure)

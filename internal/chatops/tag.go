@@ -2,12 +2,16 @@ package chatops
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/shardline/shardline/internal/config"
+	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/suggest"
 )
 
@@ -51,27 +55,47 @@ func labelsFor(cfg *config.Config, commands []command) (labels, notes []string) 
 	return slices.Compact(labels), notes
 }
 
-// tag returns only once the labels can be read, since a gate that is restarted sooner would close again.
-func (t *task) tag(ctx context.Context, commands []command) (err error) {
+// tag reports whether the pull request has the labels. It returns only once they can be read, since a gate that is
+// restarted sooner would close again.
+func (t *task) tag(ctx context.Context, commands []command) (tagged bool, err error) {
 	labels, notes := labelsFor(t.Config, commands)
 	for _, note := range notes {
 		t.say(note)
 	}
 	t.done = true
 	if labels = slices.DeleteFunc(labels, t.pull.HasLabel); len(labels) == 0 {
-		return nil
+		return true, nil
 	}
 	if err := t.Client.AddLabels(ctx, t.pull.Number, labels...); err != nil {
 		t.done = false
-		return err
+		if errors.Is(err, github.ErrNoSuchLabel) {
+			err = t.explainMissingLabels(ctx, labels)
+		}
+		return false, err
 	}
 	for range t.looks(ctx) {
 		if t.pull, err = t.Client.PullRequest(ctx, t.pull.Number); err != nil {
-			return err
+			return false, err
 		}
 		if labels = slices.DeleteFunc(labels, t.pull.HasLabel); len(labels) == 0 {
-			return nil
+			return true, nil
 		}
 	}
-	return fmt.Errorf("the label %s was added, but GitHub does not show it yet; %w", labels[0], errUnsettled)
+	return false, fmt.Errorf("the label %s was added, but GitHub does not show it yet; %w", labels[0], errUnsettled)
+}
+
+// explainMissingLabels names the labels that the repository lacks, which GitHub's refusal does not.
+func (t *task) explainMissingLabels(ctx context.Context, labels []string) error {
+	for _, label := range labels {
+		_, err := t.Client.Label(ctx, label)
+		if errors.Is(err, github.ErrNotFound) {
+			t.say(fmt.Sprintf("The repository has no label %s. A maintainer can create it with %s.",
+				code(label), code("gh label create "+shellescape.Quote(label))))
+		} else if err != nil {
+			return err
+		}
+	}
+	t.say("No label was added and nothing was re-run: this workflow can create a label only with the permission " +
+		"`issues: write`. Comment again once the label exists.")
+	return nil
 }

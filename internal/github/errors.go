@@ -24,6 +24,7 @@ var (
 	ErrTooOld         = errors.New("the run is more than 30 days old")
 	ErrNotRetriable   = errors.New("the run has nothing to repeat")
 	ErrLocked         = errors.New("the conversation takes no more comments")
+	ErrNoSuchLabel    = errors.New("a label does not exist, and creating it needs the permission `issues: write`")
 	ErrFinished       = errors.New("the run has already finished")
 	ErrNotCancellable = errors.New("the run has not finished, and cannot be cancelled yet")
 )
@@ -125,6 +126,8 @@ func causeOfForbidden(message string, needs permission) error {
 		return ErrTooOld
 	case says("cannot be retried"):
 		return ErrNotRetriable
+	case says("permission to create labels"):
+		return ErrNoSuchLabel
 	case says("is locked"), says("Commenting is disabled"): // the latter after 2,500 comments
 		return ErrLocked
 	case needs != readMetadata && (says("not accessible") || says("Must have")):

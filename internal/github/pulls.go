@@ -77,6 +77,7 @@ func (c *Client) PullFiles(ctx context.Context, number int) ([]ChangedFile, erro
 }
 
 // AddLabels adds labels to a pull request. Added with a workflow's token, they start no workflow.
+// GitHub creates a label that the repository lacks if the token may, and otherwise the error is ErrNoSuchLabel.
 func (c *Client) AddLabels(ctx context.Context, number int, labels ...string) error {
 	return c.write(ctx, apiCall{
 		method: http.MethodPost, path: issuePath(number) + "/labels", body: labels,

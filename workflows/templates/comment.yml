@@ -19,7 +19,7 @@ jobs:
     timeout-minutes: 20 # without a release, the binary is compiled first
     permissions:
       contents: read
-      issues: read # the pause
+      issues: write # creating a label that the repository lacks; reading the pause
       actions: write # re-run, cancel, dispatch
       pull-requests: write # labels, reactions, replies
       [[- template "packages" .]]

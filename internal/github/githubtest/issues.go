@@ -3,6 +3,7 @@ package githubtest
 import (
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/shardline/shardline/internal/github"
@@ -109,10 +110,30 @@ func (c *call) patchIssue(t *thread) reply {
 	return c.getIssue(t)
 }
 
+// labels returns the repository's labels: those of its Settings, and those that a test has put on an issue.
+func (s *Server) labels() []github.Label {
+	labels := slices.Clone(s.settings.Labels)
+	for _, t := range s.threads {
+		labels = append(labels, each(t.Labels, func(name string) github.Label { return github.Label{Name: name} })...)
+	}
+	return labels
+}
+
 func (c *call) postLabels(t *thread) reply {
 	var labels []string
 	if !c.decode(&labels) {
 		return invalid("Invalid request.")
+	}
+	for _, name := range labels {
+		if slices.ContainsFunc(c.labels(), func(l github.Label) bool { return strings.EqualFold(l.Name, name) }) {
+			continue
+		}
+		if !c.token.allows("issues: write") {
+			refusal := refuse(http.StatusForbidden, "You do not have permission to create labels on this repository.")
+			refusal.body.(object)["errors"] = []object{{"resource": "Repository", "field": "label", "code": "unauthorized"}}
+			return refusal
+		}
+		c.settings.Labels = append(c.settings.Labels, github.Label{Name: name})
 	}
 	if t.hiddenReads == 0 {
 		t.lateLabels = nil

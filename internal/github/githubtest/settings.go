@@ -52,7 +52,7 @@ func (v view) repositoryWith(fullName, visibility string, personal bool) object 
 }
 
 func (c *call) getLabel() reply {
-	for _, label := range c.settings.Labels {
+	for _, label := range c.labels() {
 		if strings.EqualFold(label.Name, c.args[0]) {
 			o := c.view.label(label.Name)
 			if label.Archived {
