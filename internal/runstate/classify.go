@@ -2,13 +2,9 @@
 package runstate
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/shardline/shardline/internal/gate"
 	"github.com/shardline/shardline/internal/github"
-	"github.com/shardline/shardline/internal/triage"
 	"github.com/shardline/shardline/shards"
 	"github.com/shardline/shardline/workflows"
 )
@@ -21,7 +17,8 @@ const (
 	LostRunner    Class = "lost_runner"
 	NeverPickedUp Class = "never_picked_up"
 	MachineFault  Class = "machine_fault"
-	Collateral    Class = "collateral" // cancelled beside a failed job, or the verdict that reports one
+	Collateral    Class = "collateral" // stopped or cancelled beside a failed job, or a job that reports one
+	Recovered     Class = "recovered"  // every test of its shard has passed all the same
 	Cancelled     Class = "cancelled"  // by a person, a command or a newer run
 	CodeFailure   Class = "code"       // also any failure of unknown cause
 	ClosedGate    Class = "closed_gate"
@@ -39,9 +36,11 @@ type Attempt struct {
 	Containers map[int64]*shards.Failure
 	// Verdict is this very attempt's, or nil.
 	Verdict *shards.Verdict
+	// Foreign is set for a project's own workflow, where a job named "plan" is not shardline's.
+	Foreign bool
 }
 
-// FailedJob is a job that failed, timed out or was cancelled.
+// FailedJob is a job that failed, timed out or was cancelled. Its Runner is the [Attempt.Machine].
 type FailedJob struct {
 	github.Job
 	Class Class
@@ -55,22 +54,28 @@ func (a Attempt) FailedJobs() []FailedJob {
 	for _, job := range a.Jobs {
 		if job.Unsuccessful() {
 			class, reason := a.classify(job)
+			job.Runner = a.Machine(job)
 			failed = append(failed, FailedJob{job, class, reason})
 		}
 	}
-	caused := slices.ContainsFunc(failed, func(j FailedJob) bool { return j.Class != Collateral })
-	stopped := slices.ContainsFunc(failed, func(j FailedJob) bool { return j.Conclusion == github.Cancelled })
+	if slices.ContainsFunc(failed, FailedJob.isCause) {
+		return failed
+	}
+	cancelled := func(j FailedJob) bool { return j.Class == Collateral && j.Conclusion == github.Cancelled }
+	anyCancelled := slices.ContainsFunc(failed, cancelled)
 	for i, job := range failed {
 		switch {
-		case caused:
-		case job.Conclusion == github.Cancelled:
+		case cancelled(job):
 			failed[i].Class, failed[i].Reason = Cancelled, "it was cancelled"
-		case !stopped:
+		case !anyCancelled && isVerdict(job.Name):
 			failed[i].Class, failed[i].Reason = CodeFailure, "the verdict is red"
 		}
 	}
 	return failed
 }
+
+// isCause reports whether the job is a reason why its run did not pass.
+func (j FailedJob) isCause() bool { return j.Class != Collateral && j.Class != Recovered }
 
 // Has reports whether any job failed with that class.
 func (a Attempt) Has(class Class) bool {
@@ -79,137 +84,61 @@ func (a Attempt) Has(class Class) bool {
 
 // BlamesCode reports whether a job or the verdict shows a failure that no other machine would mend.
 func (a Attempt) BlamesCode() bool {
-	return a.Has(CodeFailure) || a.Verdict != nil && (len(a.Verdict.Problems) > 0 || slices.ContainsFunc(a.Verdict.Tests, a.failedNow))
-}
-
-// failedNow passes over a failure that only earlier attempts had: a person has asked for another try, which it is still owed.
-func (a Attempt) failedNow(result shards.Result) bool {
-	latest := 0
-	for _, try := range result.Tries {
-		if try.Outcome.Failed() && !try.Failure.IsMachine() {
-			latest = max(latest, try.Attempt)
-		}
-	}
-	return result.CodeFailed() && (latest == 0 || !slices.ContainsFunc(a.Jobs, func(job github.Job) bool { return job.Attempt > latest }))
+	return a.Has(CodeFailure) || a.Verdict != nil && len(a.Verdict.Problems) > 0 ||
+		slices.ContainsFunc(a.results(), a.confirmed)
 }
 
 // LostToFleet reports whether the attempt's only failures are lost runners, jobs never picked up and machine faults.
 func (a Attempt) LostToFleet() bool {
-	failed := slices.DeleteFunc(a.FailedJobs(), func(j FailedJob) bool { return j.Class == Collateral })
-	return len(failed) > 0 && !a.BlamesCode() && !slices.ContainsFunc(failed, func(j FailedJob) bool { return !j.Class.IsFleet() })
+	causes := slices.DeleteFunc(a.FailedJobs(), func(j FailedJob) bool { return !j.isCause() })
+	onlyFleet := !slices.ContainsFunc(causes, func(j FailedJob) bool { return !j.Class.IsFleet() })
+	return len(causes) > 0 && onlyFleet && !a.BlamesCode()
 }
 
-// classify judges a job by itself. Collateral is what remains, until the other jobs are known.
-func (a Attempt) classify(job github.Job) (Class, string) {
-	if stopped, _ := gate.Stopped([]github.Job{job}); stopped {
-		return ClosedGate, "the gate is closed"
+// Machine returns where a job ran: the name that its tries give, which is untrusted, or else its runner's.
+func (a Attempt) Machine(job github.Job) string {
+	try, found := a.findTry(job, func(_ shards.Result, try shards.Try) bool { return try.Runner != "" })
+	if found {
+		return try.Runner
 	}
-	said := endingOf(a.Annotations[job.ID])
-	fault := a.machineFault(job, said.exitCode)
-	switch {
-	case said.cancel != "" && !said.exitedByItself():
-		return Cancelled, said.cancel
-	case fault != "" && job.Conclusion == github.Failure:
-		return MachineFault, fault
-	case said.loss == triage.LossTimeout, job.Conclusion == github.TimedOut:
-		return CodeFailure, string(triage.LossTimeout)
-	case said.loss == triage.LossNoRunner && !said.exitedByItself():
-		return NeverPickedUp, string(said.loss)
-	case said.loss.IsMachine() && !said.exitedByItself():
-		return LostRunner, string(said.loss)
-	case job.Conclusion == github.Cancelled:
-		return Collateral, "it was cancelled beside a failed job"
-	case isVerdict(job.Name):
-		return Collateral, "it reports the other jobs' failures"
-	}
-	if step := failedStep(job); step != "" {
-		return CodeFailure, fmt.Sprintf("the step %q failed", step)
-	}
-	return CodeFailure, "it failed"
+	return job.Runner
 }
 
-// machineFault returns the evidence that a job's machine was at fault, or "".
-func (a Attempt) machineFault(job github.Job, exitCode int) string {
-	const handedBackStatus = 3
+func (a Attempt) results() []shards.Result {
+	if a.Verdict == nil {
+		return nil
+	}
+	return a.Verdict.Tests
+}
+
+// confirmed passes over a failure that is still owed a try: one whose retry was cut short, and one that only earlier
+// attempts had.
+func (a Attempt) confirmed(result shards.Result) bool {
+	if result.Status.OK() {
+		return false
+	}
+	attempt := 0
+	for _, try := range result.Tries {
+		attempt = max(attempt, try.Attempt)
+	}
+	if attempt == 0 {
+		return result.CodeFailed()
+	}
+	for _, job := range a.Jobs {
+		attempt = max(attempt, job.Attempt)
+	}
+	return result.ConfirmedIn(attempt)
+}
+
+// findTry returns a try of a shard's job that fits.
+func (a Attempt) findTry(job github.Job, fits func(shards.Result, shards.Try) bool) (shards.Try, bool) {
 	_, shard, isShard := workflows.ShardOf(job.Name)
-	step := failedStep(job)
-	innocent := fmt.Sprintf("the step %q, which runs no code under test, failed", step)
-	switch {
-	case a.Containers[job.ID].IsMachine():
-		return "its container did not start: " + a.Containers[job.ID].Reason
-	case workflows.IsDownloadStep(step) && (isShard || job.Name == workflows.LeftoversJob || workflows.IsVerdictJob(job.Name)):
-		return innocent
-	case !isShard:
-		return ""
-	}
-	if a.Verdict != nil {
-		for _, result := range a.Verdict.Tests {
-			for _, try := range result.Tries {
-				if try.Shard == shard && try.Attempt == job.Attempt && try.Outcome == shards.OutcomeHandedBack && try.Failure != nil {
-					return "its tests were handed back: " + try.Failure.Reason
-				}
+	for _, result := range a.results() {
+		for _, try := range result.Tries {
+			if isShard && try.Shard == shard && try.Attempt == job.Attempt && fits(result, try) {
+				return try, true
 			}
 		}
 	}
-	switch {
-	case HandedBack(job), exitCode == handedBackStatus && (step == "" || step == workflows.RunStep):
-		return "its tests were handed back"
-	case step == "Set up job", step != "" && stepSucceeded(job, workflows.RunStep):
-		return innocent
-	}
-	return ""
+	return shards.Try{}, false
 }
-
-// HandedBack reports whether a shard's job gave up its tests because of its machine. Outside the recovery wave
-// such a job succeeds.
-func HandedBack(job github.Job) bool { return stepSucceeded(job, workflows.HandedBackStep) }
-
-func stepSucceeded(job github.Job, name string) bool {
-	return slices.ContainsFunc(job.Steps, func(s github.Step) bool { return s.Name == name && s.Conclusion == github.Success })
-}
-
-func failedStep(job github.Job) string {
-	for _, step := range job.Steps {
-		if step.Conclusion == github.Failure {
-			return step.Name
-		}
-	}
-	return ""
-}
-
-// isVerdict also knows the job that sums up a project's own workflow, such as SGLang's pr-test-finish.
-func isVerdict(job string) bool {
-	_, _, isShard := workflows.ShardOf(job)
-	lastWord := strings.ToLower(job[strings.LastIndexAny(job, " -_")+1:])
-	return !isShard && (workflows.IsVerdictJob(job) || lastWord == "verdict" || lastWord == "finish")
-}
-
-// ending is what a job's annotations say of its end.
-type ending struct {
-	loss     triage.Loss
-	cancel   string
-	exitCode int
-}
-
-func endingOf(annotations []github.Annotation) (e ending) {
-	for _, annotation := range annotations {
-		if strings.HasPrefix(annotation.Title, workflows.AnnotationMark) {
-			continue
-		}
-		text := annotation.Message
-		if loss := triage.JobLoss(text); loss != triage.LossNone && e.loss != triage.LossTimeout {
-			e.loss = loss
-		}
-		if strings.Contains(strings.Replace(text, "cancelled", "canceled", 1), " was canceled by ") || strings.HasPrefix(text, "Canceling since a higher priority") {
-			e.cancel = text
-		}
-		if !e.exitedByItself() {
-			_, _ = fmt.Sscanf(text, "Process completed with exit code %d", &e.exitCode) // other annotations leave it as it is
-		}
-	}
-	return e
-}
-
-// exitedByItself is true if a step failed while its runner was well. The words of a loss are then a test's own
-// output, or came too late to matter. A runner that shuts down ends its step with SIGINT, SIGKILL or SIGTERM.
-func (e ending) exitedByItself() bool { return !slices.Contains([]int{0, 130, 137, 143}, e.exitCode) }

@@ -8,6 +8,8 @@ import (
 
 func FuzzVerdict(f *testing.F) {
 	f.Add([]byte(`{"version": 1, "commit": "other", "tests": [{"status": "failed", "tries": [{"outcome": "handed_back", "shard": "a-1"}]}]}`), "Process completed with exit code 3.")
+	f.Add([]byte(`{}`), "Error: pod failed to come online:\nErrImagePull")
+	f.Add([]byte(`{}`), "Error: failed to run script step: exit code 137")
 	f.Fuzz(func(t *testing.T, text []byte, annotation string) {
 		verdict, err := parse(text, github.Run{Event: "pull_request", HeadSHA: "head", Path: "shardline-pr.yml"})
 		if err == nil && (verdict.Commit != "head" || verdict.Pipeline != "pr") {
@@ -19,6 +21,10 @@ func FuzzVerdict(f *testing.F) {
 		}
 		if len(attempt.FailedJobs()) != 1 || attempt.LostToFleet() && attempt.BlamesCode() {
 			t.Errorf("%+v", attempt.FailedJobs())
+		}
+		attempt.Jobs[0].Steps = []github.Step{{Name: containerStep, Conclusion: github.Failure}}
+		if reason := attempt.FailedJobs()[0].Reason; reason == "" {
+			t.Errorf("a container that does not start has no reason")
 		}
 	})
 }

@@ -1,7 +1,6 @@
 package runstate
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"slices"
@@ -14,9 +13,7 @@ import (
 )
 
 const (
-	// containerStep is GitHub's name for the step that pulls a job's image and starts it.
-	containerStep = "Initialize containers"
-	maxSetupLog   = 4 << 20
+	maxSetupLog = 4 << 20
 	// enoughBlamed is as many failures of the code as a comment shows.
 	enoughBlamed   = 10
 	enoughSiblings = 3
@@ -36,11 +33,25 @@ func Skim(ctx context.Context, client *github.Client, run github.Run, attempt in
 	return read(ctx, client, run, attempt, true)
 }
 
+// ReadUnderWay gathers the evidence on the attempt whose verdict is being given.
+func ReadUnderWay(ctx context.Context, client *github.Client, runID int64, verdict *shards.Verdict) (Attempt, error) {
+	jobs, err := client.Jobs(ctx, runID)
+	if err != nil {
+		return Attempt{}, err
+	}
+	a := Attempt{Jobs: jobs, Verdict: verdict}
+	if err := a.Annotate(ctx, client); err != nil || !a.Has(CodeFailure) {
+		return a, err
+	}
+	return a, a.annotateCancelled(ctx, client) // they change no outcome, and still say why tests have no result
+}
+
 func failedInTests(job github.Job) bool {
-	return failedStep(job) == workflows.RunStep && !InDoubt(job) && !HandedBack(job)
+	return failedStep(job) == workflows.RunStep && !InDoubt(job) && !HandedBack(job) && !Stopped(job)
 }
 
 func read(ctx context.Context, client *github.Client, run github.Run, attempt int, skim bool) (a Attempt, err error) {
+	a.Foreign = PipelineOf(run) == ""
 	if attempt >= run.Attempt {
 		a.Jobs, err = client.Jobs(ctx, run.ID)
 	} else if a.Jobs, err = client.AttemptJobs(ctx, run.ID, attempt); errors.Is(err, github.ErrNotFound) {
@@ -81,7 +92,9 @@ func (a *Attempt) Annotate(ctx context.Context, client *github.Client) error {
 // found no runner, has ended before those that were cancelled for it; and a person's cancel marks them all.
 func (a *Attempt) annotateCancelled(ctx context.Context, client *github.Client) error {
 	var together []github.Job
-	caused := slices.ContainsFunc(a.FailedJobs(), func(job FailedJob) bool { return job.Class.IsFleet() })
+	caused := slices.ContainsFunc(a.FailedJobs(), func(job FailedJob) bool {
+		return job.Class.IsFleet() || job.Class == CodeFailure
+	})
 	for _, job := range a.ended(github.Cancelled) {
 		if len(together) > 0 && job.CompletedAt.Sub(together[0].CompletedAt) > cancelTime {
 			together = nil
@@ -101,9 +114,11 @@ func (a *Attempt) annotateCancelled(ctx context.Context, client *github.Client) 
 	return nil
 }
 
-// ended returns the jobs with that conclusion that can have annotations, in the order of their ends.
+// ended returns the jobs with that conclusion whose annotations can matter, in the order of their ends.
 func (a *Attempt) ended(conclusion string) []github.Job {
-	jobs := slices.DeleteFunc(slices.Clone(a.Jobs), func(job github.Job) bool { return job.Conclusion != conclusion || job.CheckRunID == 0 })
+	jobs := slices.DeleteFunc(slices.Clone(a.Jobs), func(job github.Job) bool {
+		return job.Conclusion != conclusion || job.CheckRunID == 0 || Stopped(job) || a.recovered(job)
+	})
 	slices.SortStableFunc(jobs, func(a, b github.Job) int { return a.CompletedAt.Compare(b.CompletedAt) })
 	return jobs
 }
@@ -120,19 +135,11 @@ func (a *Attempt) annotate(ctx context.Context, client *github.Client, job githu
 	return class, err
 }
 
-// InDoubt reports whether a job failed, and its steps do not tell whether its machine was well.
-func InDoubt(job github.Job) bool {
-	step := failedStep(job)
-	cutShort := slices.ContainsFunc(job.Steps, func(s github.Step) bool { return s.Conclusion == "" })
-	return job.Conclusion == github.Failure && (step == "" || step == containerStep || cutShort)
-}
-
 // judgeLog explains a job that failed before any step of shardline's could.
 func judgeLog(ctx context.Context, client *github.Client, job github.Job) (*shards.Failure, error) {
 	log, err := client.JobLog(ctx, job.ID, maxSetupLog)
 	if err != nil {
 		return nil, err
 	}
-	rules, _ := triage.NewRules(nil, nil) // only a project's patterns can be wrong
-	return rules.JudgeSetup(bytes.NewReader(log))
+	return triage.JudgeContainer(log), nil
 }

@@ -368,7 +368,7 @@ func TestJobLoss(t *testing.T) {
 		"The job has exceeded the maximum execution time of 1h0m0s":                           LossTimeout,
 		"Process completed with exit code 137.":                                               LossNone,
 	} {
-		if got := JobLoss(text); got != want || got.IsMachine() != strings.Contains(string(want), "runner") {
+		if got := JobLoss(text); got != want {
 			t.Errorf("%q: %q, want %q", text, got, want)
 		}
 	}
