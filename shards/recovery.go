@@ -1,6 +1,9 @@
 package shards
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // recoveryThrift is how many times its set-up a runner of the recovery wave should have to test. All of that set-up
 // is paid twice, so runners are taken more sparingly than in the planned waves.
@@ -39,4 +42,10 @@ func (p *Plan) WithRecovery(journal *Journal) *Plan {
 		}
 	}
 	return &recovered
+}
+
+// IsRecoveryOf reports whether an ID is that of one of the pool's shards in the recovery wave.
+func IsRecoveryOf(pool, shard string) bool {
+	number, found := strings.CutPrefix(shard, pool+"-r")
+	return found && number != "" && strings.Trim(number, "0123456789") == ""
 }

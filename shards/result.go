@@ -40,6 +40,8 @@ type Result struct {
 	Failure *Failure `json:"failure,omitempty"`
 	// HandedBack is set while the test waits for a healthy machine.
 	HandedBack bool `json:"handed_back,omitempty"`
+	// WhyNotRun says what became of the job of a test that has no result. Read from a file, it is untrusted text.
+	WhyNotRun string `json:"why_not_run,omitempty"`
 	// Quarantine is the reason why a failure of this test does not block.
 	Quarantine string `json:"quarantine,omitempty"`
 	Tries      []Try  `json:"tries,omitempty"`

@@ -44,22 +44,44 @@ func VerdictSummary(v *shards.Verdict) []string {
 	for _, problem := range v.Problems {
 		blocks = append(blocks, markup.Paragraph(problem.String()))
 	}
-	var remarks, notRun [][]any
+	var remarks [][]any
+	var notRun []shards.Result
 	for _, result := range v.Tests {
 		if result.Status.Failed() && result.Blocks() {
 			blocks = append(blocks, markup.Paragraph(fmt.Sprintf("❌ %s: %s in the shard %s", render.Name(result.TestID), result.Status, result.Shard))+
 				markup.Preformatted(slices.Concat(evidence(result.Failure), []string{"", render.Reproduce(v.Pipeline, result.TestID)})))
-		} else if result.Status == shards.StatusNotRun {
-			notRun = append(notRun, []any{render.Name(result.TestID), result.Shard})
+		} else if result.Status == shards.StatusNotRun && result.WhyNotRun == "" {
+			notRun = append(notRun, result)
 		}
 		for _, remark := range render.Remarks(result) {
 			remarks = append(remarks, []any{remark.Kind, render.Name(result.TestID) + remark.Detail})
 		}
 	}
+	for _, group := range render.NotRunGroups(v) {
+		blocks = append(blocks, foldedTests(group.String(), group.Tests))
+	}
+	blocks = append(blocks, foldedTests(render.Count(len(notRun), "test")+" did not run", notRun))
 	if !v.Green() {
 		blocks = append(blocks, markup.Paragraph(`"Re-run failed jobs" runs only the tests that have no pass. Each file's output is in its shard's log, and in the artifacts.`))
 	}
-	return append(blocks, markup.Table([]any{"Note", "Test"}, remarks), poolTable(v), markup.Folded(render.Count(len(notRun), "test")+" did not run", markup.Table([]any{"Test", "Shard"}, notRun)))
+	return append(blocks, markup.Table([]any{"Note", "Test"}, remarks), poolTable(v))
+}
+
+func foldedTests(title string, results []shards.Result) string {
+	var rows [][]any
+	for _, result := range results {
+		rows = append(rows, []any{render.Name(result.TestID), result.Shard})
+	}
+	return markup.Folded(title, markup.Table([]any{"Test", "Shard"}, rows))
+}
+
+// VerdictAnnotation returns the message that a red verdict leaves on the run's page.
+func VerdictAnnotation(v *shards.Verdict) string {
+	lines := append([]string{Headline(v)}, v.Objections...)
+	for _, group := range render.NotRunGroups(v) {
+		lines = append(lines, group.String())
+	}
+	return strings.Join(lines, "\n")
 }
 
 // Headline returns a verdict in one line.

@@ -46,6 +46,9 @@ func JUnit(v *shards.Verdict) ([]byte, error) {
 func junitCase(result shards.Result) junit.Testcase {
 	testCase := junit.Testcase{Name: result.File, Classname: result.Suite, Status: string(result.Status), Time: fmt.Sprintf("%.3f", result.Seconds)}
 	detail := &junit.Result{Message: string(result.Status) + because(result.Failure)}
+	if result.WhyNotRun != "" {
+		detail.Message = string(result.Status) + ": " + Plain(result.WhyNotRun)
+	}
 	if failure := result.Failure; failure != nil {
 		detail.Type = string(failure.Cause)
 		for _, line := range slices.Concat(failure.Cases, failure.Lines) {

@@ -30,7 +30,10 @@ func (view VerdictView) Write(w io.Writer, v *shards.Verdict) {
 	for _, objection := range v.Objections {
 		fmt.Fprintln(w, view.Palette.Bad("RED"), Plain(objection))
 	}
-	notRun := v.With(shards.StatusNotRun)
+	for _, group := range NotRunGroups(v) {
+		view.notRunGroup(w, group)
+	}
+	notRun := v.Where(func(r shards.Result) bool { return r.Status == shards.StatusNotRun && r.WhyNotRun == "" })
 	shown := len(notRun)
 	if slices.ContainsFunc(v.Tests, func(r shards.Result) bool { return r.Status.Failed() || r.HandedBack }) {
 		shown = min(shown, longList) // the reason stands above, and must not scroll away
@@ -51,6 +54,16 @@ func (view VerdictView) Write(w io.Writer, v *shards.Verdict) {
 		word = view.Palette.Bad("Red:")
 	}
 	fmt.Fprintln(w, word, Tally(v))
+}
+
+func (view VerdictView) notRunGroup(w io.Writer, group NotRunGroup) {
+	fmt.Fprintf(w, "%s %s: %s\n", view.Palette.Bad("NOT RUN"), Count(len(group.Tests), "test"), group.Reason)
+	for _, result := range group.Tests[:min(len(group.Tests), longList)] {
+		fmt.Fprintln(w, "  test:", Name(result.TestID))
+	}
+	if len(group.Tests) > longList {
+		fmt.Fprintf(w, "  and %d more\n", len(group.Tests)-longList)
+	}
 }
 
 func (view VerdictView) failure(w io.Writer, v *shards.Verdict, result shards.Result) {
