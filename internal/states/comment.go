@@ -89,6 +89,9 @@ func (p Pipeline) details() []string {
 	if len(p.Failures) > maxFailures {
 		blocks = append(blocks, markup.Line(markup.Link(markup.Text("And "+render.Count(len(p.Failures)-maxFailures, "further failure")), p.URL)))
 	}
+	if len(p.NotRun) > 0 {
+		blocks = append(blocks, markup.Paragraph("Without a result:")+lines(p.NotRun))
+	}
 	if len(p.Redispatched) > 0 {
 		blocks = append(blocks, markup.Paragraph("Re-dispatched after:")+lines(p.Redispatched))
 	}
@@ -99,7 +102,7 @@ func (p Pipeline) details() []string {
 }
 
 func (p Pipeline) hasDetails() bool {
-	return p.Next != "" || len(p.Failures)+len(p.Notes)+len(p.Redispatched) > 0
+	return p.Next != "" || len(p.Failures)+len(p.NotRun)+len(p.Notes)+len(p.Redispatched) > 0
 }
 
 // evidence leads with the reason, unless that is among the lines.

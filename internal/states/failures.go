@@ -39,7 +39,7 @@ func failuresOf(run github.Run, attempt runstate.Attempt) []Failure {
 			}
 		}
 		if job, found := jobOf[last.Shard]; found {
-			failure.Log, failure.Runner, explained[job.ID] = job.URL, job.Runner, true
+			failure.Log, failure.Runner, explained[job.ID] = job.URL, attempt.Machine(job), true
 		}
 		failures = append(failures, failure)
 	}
@@ -66,6 +66,16 @@ func errorsOf(annotations []github.Annotation) (lines []string) {
 		if annotation.Level == github.Failure {
 			lines = append(lines, annotation.Message)
 		}
+	}
+	return lines
+}
+
+func notRunOf(verdict *shards.Verdict) (lines []string) {
+	if verdict == nil {
+		return nil
+	}
+	for _, group := range render.NotRunGroups(verdict) {
+		lines = append(lines, group.String())
 	}
 	return lines
 }

@@ -53,6 +53,8 @@ type Pipeline struct {
 	URL     string `json:"url"`
 
 	Failures []Failure `json:"failures,omitempty"`
+	// NotRun says why tests have no result, in one line for each reason.
+	NotRun []string `json:"not_run,omitempty"`
 	// Notes name the flakes and the quarantined tests.
 	Notes []string `json:"notes,omitempty"`
 	// Redispatched says how each earlier attempt was lost.
@@ -108,7 +110,7 @@ func (f Facts) Describe(limits config.Watch) Pipeline {
 		RunID: f.Run.ID, Attempt: max(f.Run.Attempt, 1), URL: f.Run.URL,
 	}
 	if p.State == Failed || p.State == Lost || p.State == Cancelled {
-		p.Failures = failuresOf(f.Run, f.Latest)
+		p.Failures, p.NotRun = failuresOf(f.Run, f.Latest), notRunOf(f.Latest.Verdict)
 	}
 	if verdict := f.Latest.Verdict; verdict != nil {
 		p.Summary, p.Notes = render.Tally(&shards.Verdict{Tests: verdict.Tests, Problems: verdict.Problems}), notesOf(verdict)

@@ -12,6 +12,7 @@ import (
 	"github.com/shardline/shardline/internal/runstate"
 	"github.com/shardline/shardline/internal/states"
 	"github.com/shardline/shardline/shards"
+	"github.com/shardline/shardline/workflows"
 )
 
 func failedTest(file string, failure shards.Failure) shards.Result {
@@ -100,6 +101,25 @@ func TestUntrustedTextStaysInertAndSmall(t *testing.T) {
 		var terminal strings.Builder
 		if state.Write(&terminal, false); strings.ContainsAny(terminal.String(), "\x1b\r\u202e") {
 			t.Error("the text can steer a terminal")
+		}
+	}
+}
+
+func TestStoppedShardsTakeOneLineWhoseReasonStaysText(t *testing.T) {
+	facts := redRun(failedTest("test/a.py", shards.Failure{Cause: shards.CauseCode}))
+	for range 35 {
+		steps := []github.Step{{Name: workflows.RunStep, Conclusion: github.Failure}, {Name: workflows.StoppedStep, Conclusion: github.Success}}
+		facts.Latest.Jobs = append(facts.Latest.Jobs, github.Job{Name: "wave 1: npu-3", Conclusion: github.Failure, Steps: steps})
+		result := shards.Result{Status: shards.StatusNotRun, WhyNotRun: "stopped </pre> @ann\n\x1b[2J"}
+		facts.Latest.Verdict.Tests = append(facts.Latest.Verdict.Tests, result)
+	}
+	state := describe(facts)
+	var text strings.Builder
+	state.Write(&text, false)
+	for shown, forbidden := range map[string]string{text.String(): "\x1b", state.Comment(github.MaxCommentBytes): "</pre> @ann"} {
+		once := strings.Count(shown, "35 tests did not run: stopped") == 1
+		if !once || strings.Contains(shown, forbidden) || strings.Contains(shown, "npu-3") {
+			t.Error(shown)
 		}
 	}
 }

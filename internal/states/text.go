@@ -44,6 +44,7 @@ func (p Pipeline) write(w io.Writer, palette render.Palette) {
 		field("    log: ", failure.Log)
 		field("    reproduce: ", failure.Reproduce)
 	}
+	field("  ", p.NotRun...)
 	field("  re-dispatched after ", p.Redispatched...)
 	field("  ", p.Notes...)
 	field("  next: ", p.Next)
