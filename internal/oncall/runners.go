@@ -38,12 +38,14 @@ type Runner struct {
 // Runners returns the machines that had a fault in the period, the sick ones first.
 func (s *Snapshot) Runners() []Runner {
 	runners := []Runner{}
-	evidence := s.handBacks()
+	evidence, machines := s.handBacks(), s.machines()
 	for _, pool := range s.pools(func(job Job) bool { return job.Taken() && job.CompletedAt.After(s.Since) }) {
 		byName, faults := map[string]Runner{}, 0
-		for _, job := range pool.jobs {
-			runner := byName[job.Runner]
-			runner.Name, runner.RunsOn = job.Runner, pool.runsOn
+		jobs := machines.counted(pool.jobs)
+		for _, job := range jobs {
+			name := machines.nameOf(job)
+			runner := byName[name]
+			runner.Name, runner.RunsOn = name, pool.runsOn
 			runner.Jobs++
 			if job.Fault != "" {
 				faults++
@@ -51,11 +53,11 @@ func (s *Snapshot) Runners() []Runner {
 					runner.Fault, runner.At, runner.URL = cmp.Or(evidence[placeOf(job.Job)], job.Fault), job.CompletedAt, job.URL
 				}
 			}
-			byName[job.Runner] = runner
+			byName[name] = runner
 		}
 		for _, runner := range byName {
 			if runner.Faults > 0 {
-				runners = append(runners, runner.against(len(pool.jobs), faults))
+				runners = append(runners, runner.against(len(jobs), faults))
 			}
 		}
 	}
@@ -85,6 +87,34 @@ type place struct {
 func placeOf(job github.Job) place {
 	_, shard, _ := workflows.ShardOf(job.Name)
 	return place{job.RunID, job.Attempt, shard}
+}
+
+// machineNames is what the verdicts say of where jobs ran.
+type machineNames struct {
+	names  map[place]string
+	judged map[int64]bool
+}
+
+func (s *Snapshot) machines() machineNames {
+	m := machineNames{map[place]string{}, map[int64]bool{}}
+	for _, run := range s.Judged() {
+		m.judged[run.ID] = true
+		for _, machine := range run.Outcome.Machines {
+			m.names[place{run.ID, machine.Attempt, machine.Shard}] = machine.Name
+		}
+	}
+	return m
+}
+
+func (m machineNames) nameOf(job *Job) string { return cmp.Or(m.names[placeOf(job.Job)], job.Runner) }
+
+// counted returns the jobs of a pool that count. Where only verdicts name its machines, a good job of a run whose
+// verdict was not read would count for "the others" whichever machine it had, and make every named one look sick.
+func (m machineNames) counted(jobs []*Job) []*Job {
+	if !slices.ContainsFunc(jobs, func(job *Job) bool { return m.nameOf(job) != job.Runner }) {
+		return jobs
+	}
+	return slices.DeleteFunc(slices.Clone(jobs), func(job *Job) bool { return job.Fault == "" && !m.judged[job.RunID] })
 }
 
 // handBacks returns the errors that made shards blame their machines, where a verdict has them.

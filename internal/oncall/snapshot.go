@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/render"
 	"github.com/shardline/shardline/shards"
 )
 
@@ -47,6 +48,8 @@ type Job struct {
 	github.Job
 	// Fault says how the job's machine failed it, if it did.
 	Fault string
+	// Stopped is set if it failed only because another shard had.
+	Stopped bool
 }
 
 // Outcome is the part of a verdict that the questions need. That of a pull request's run is untrusted.
@@ -58,15 +61,32 @@ type Outcome struct {
 	Troubled []shards.Result
 	// MachineFaults has one try for each job that blamed its machine.
 	MachineFaults []shards.Try
+	// Machines has one entry for each job whose tries name its machine.
+	Machines []Machine
 }
+
+// Machine is where a shard ran in one attempt.
+type Machine struct {
+	Name, Shard string
+	Attempt     int
+}
+
+// maxMachineName is the longest name that Kubernetes gives a node.
+const maxMachineName = 253
 
 // OutcomeOf cuts a verdict down to its outcome.
 func OutcomeOf(verdict *shards.Verdict) *Outcome {
 	outcome := &Outcome{Pools: verdict.Pools}
-	blamed := map[place]bool{}
+	blamed, named := map[place]bool{}, map[place]bool{}
 	for _, result := range verdict.Tests {
 		for _, try := range result.Tries {
-			if at := (place{attempt: try.Attempt, shard: try.Shard}); try.Failure.IsMachine() && !blamed[at] {
+			at := place{attempt: try.Attempt, shard: try.Shard}
+			if try.Runner != "" && !named[at] {
+				named[at] = true
+				name := render.Snip(render.Plain(try.Runner), maxMachineName)
+				outcome.Machines = append(outcome.Machines, Machine{name, try.Shard, try.Attempt})
+			}
+			if try.Failure.IsMachine() && !blamed[at] {
 				blamed[at] = true
 				outcome.MachineFaults = append(outcome.MachineFaults, try)
 			}

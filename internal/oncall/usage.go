@@ -15,7 +15,7 @@ const (
 	OnPasses    Spending = "passed" // or still running
 	OnFailures  Spending = "failed"
 	OnFaults    Spending = "machine"
-	OnCancelled Spending = "cancelled"
+	OnCancelled Spending = "cancelled" // or stopped by another shard's failure
 )
 
 // Spending returns how the job's time was spent.
@@ -23,7 +23,7 @@ func (j Job) Spending() Spending {
 	switch {
 	case j.Fault != "":
 		return OnFaults
-	case j.Conclusion == github.Cancelled:
+	case j.Conclusion == github.Cancelled, j.Stopped:
 		return OnCancelled
 	case j.Conclusion == github.Failure, j.Conclusion == github.TimedOut:
 		return OnFailures

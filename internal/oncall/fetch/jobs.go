@@ -42,7 +42,7 @@ func (s fetching) readJobs(ctx context.Context, run *oncall.Run) error {
 	attempts, err := s.attemptsFrom(ctx, run.Run, next)
 	for ; err == nil && next <= run.Attempt; next++ {
 		var jobs []oncall.Job
-		if jobs, err = s.judge(ctx, attempts[next]); err == nil && (next < run.Attempt || run.Status == github.Completed) {
+		if jobs, err = s.judge(ctx, run.Run, attempts[next]); err == nil && (next < run.Attempt || run.Status == github.Completed) {
 			s.Cache.store(jobsKey(run.ID, next), jobs)
 		}
 		run.Jobs = append(run.Jobs, jobs...)
@@ -70,8 +70,9 @@ func (s fetching) attemptsFrom(ctx context.Context, run github.Run, first int) (
 }
 
 // judge finds the jobs of an attempt that their machines failed.
-func (s fetching) judge(ctx context.Context, jobs []github.Job) ([]oncall.Job, error) {
-	evidence := runstate.Attempt{Jobs: slices.DeleteFunc(slices.Clone(jobs), func(job github.Job) bool { return !runstate.InDoubt(job) })}
+func (s fetching) judge(ctx context.Context, run github.Run, jobs []github.Job) ([]oncall.Job, error) {
+	inDoubt := slices.DeleteFunc(slices.Clone(jobs), func(job github.Job) bool { return !runstate.InDoubt(job) })
+	evidence := runstate.Attempt{Jobs: inDoubt, Foreign: runstate.PipelineOf(run) == ""}
 	err := evidence.Annotate(ctx, s.Client)
 	evidence.Jobs = jobs
 	faults := map[int64]string{}
@@ -91,6 +92,7 @@ func (s fetching) judge(ctx context.Context, jobs []github.Job) ([]oncall.Job, e
 }
 
 func plain(job github.Job, fault string) oncall.Job {
+	stopped := runstate.Stopped(job)
 	job.Steps, job.CreatedAt = nil, cmp.Or(job.CreatedAt, job.StartedAt)
-	return oncall.Job{Job: job, Fault: fault}
+	return oncall.Job{Job: job, Fault: fault, Stopped: stopped}
 }

@@ -1,6 +1,7 @@
 package fetch_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"os"
@@ -207,7 +208,7 @@ func TestARunnerLostAfterAFailedStepIsAtFault(t *testing.T) {
 }
 
 func TestEachRepositoryHasItsOwnCache(t *testing.T) {
-	equal(t, "folder", fetch.CacheIn("/c", "https://git.example:8443/api/v3", "Acme/Demo"), "/c/shardline/oncall/v1/git.example%3A8443/acme/demo")
+	equal(t, "folder", fetch.CacheIn("/c", "https://git.example:8443/api/v3", "Acme/Demo"), "/c/shardline/oncall/v2/git.example%3A8443/acme/demo")
 	equal(t, "without a home", fetch.CacheIn("", github.PublicAPI, "acme/demo"), "")
 }
 
@@ -227,4 +228,48 @@ func TestAVerdictIsFoundBehindOlderOnesInTheList(t *testing.T) {
 		equal(t, "downloads", hub.Count(fmt.Sprintf("/artifacts/%d/zip", verdict.ID)), 1)
 		equal(t, "pages of the repository's list", hub.Count("/actions/artifacts$ name="+verdict.Name), 1)
 	}
+}
+
+func TestJobsLostInGreenRunsAreChargedToTheirNode(t *testing.T) {
+	hub := githubtest.New(t)
+	for i := range 3 {
+		run := hub.AddRun(github.Run{Path: workflows.File("pr"), Event: "pull_request"})
+		verdict := shards.Verdict{Version: shards.VerdictVersion}
+		for n := range 20 {
+			shard := fmt.Sprint("npu-", n)
+			name := workflows.ShardJob(1, shard)
+			hub.AddJob(run.ID, github.Job{Name: name, Runner: fmt.Sprintf("pod-%d-%d", i, n)})
+			if n == 0 {
+				hub.FinishJob(run.ID, name, github.Failure, githubtest.RunnerLost)
+			} else {
+				hub.FinishJob(run.ID, name, github.Success)
+			}
+			try := shards.Try{Outcome: shards.OutcomePassed, Shard: shard, Attempt: 1, Runner: fmt.Sprint("node-", n)}
+			verdict.Tests = append(verdict.Tests, shards.Result{Status: shards.StatusPassed, Tries: []shards.Try{try}})
+		}
+		text, _ := json.Marshal(verdict)
+		hub.Upload(run.ID, workflows.VerdictArtifact(1), githubtest.Files{workflows.VerdictFile: string(text)})
+		hub.FinishRun(run.ID, github.Success)
+	}
+	hub.AddRun(github.Run{Path: workflows.File("pr")}, githubtest.Job("wave 1: npu-1", github.Success)) // its node is not known
+	hub.Advance(time.Minute)
+	s, _ := read(t, hub, "", "1h", fetch.Jobs|fetch.Evidence)
+	runners := s.Runners()
+	if len(runners) != 1 {
+		t.Fatalf("%+v", runners)
+	}
+	got := runners[0]
+	equal(t, "the machine", []any{got.Name, got.Sick, got.Faults, got.Jobs, got.PoolJobs}, []any{"node-0", true, 3, 3, 57})
+}
+
+func TestAStoppedShardIsNoFaultAndCostsNoRequest(t *testing.T) {
+	hub, job := githubtest.New(t), githubtest.Job("wave 1: npu-1", github.Failure)
+	job.Steps = []github.Step{
+		{Name: workflows.RunStep, Conclusion: github.Failure},
+		{Name: workflows.KeepJournalStep + workflows.RetrySuffix, Conclusion: github.Failure},
+		{Name: workflows.StoppedStep, Conclusion: github.Success},
+	}
+	hub.AddRun(github.Run{Path: workflows.File("pr")}, job)
+	s, _ := read(t, hub, "", "1h", fetch.Jobs)
+	equal(t, "its time, and requests", []any{s.Runs[0].Jobs[0].Spending(), hub.Count("/annotations")}, []any{oncall.OnCancelled, 0})
 }
