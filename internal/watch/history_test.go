@@ -107,6 +107,7 @@ func (h *history) begin(pull int) {
 	h.Advance(time.Second)
 	run := h.AddPullRun(pull, prFile, githubtest.Job("plan", ""), githubtest.Job(verdictJob, ""))
 	m := &modelRun{history: h, id: run.ID, pull: pull, commit: run.HeadSHA, passed: map[shards.TestID]bool{}, attempts: map[int]*truth{}}
+	m.keepGoing = h.chance(0.2)
 	if h.chance(0.2) {
 		m.broken = fileName(h.random.IntN(files))
 	}
@@ -258,7 +259,7 @@ func (h *history) settle() {
 
 // lostInARow counts the attempts, back from the latest, that the fleet alone has lost.
 func (m *modelRun) lostInARow() (n int) {
-	for attempt := m.Run(m.id).Attempt; m.attempts[attempt] != nil && m.attempts[attempt].lost() && !m.attempts[attempt].suspect; attempt-- {
+	for attempt := m.Run(m.id).Attempt; m.attempts[attempt] != nil && m.attempts[attempt].lost(); attempt-- {
 		n++
 	}
 	return n
@@ -295,6 +296,9 @@ func (h *history) checkRestart(request githubtest.Request) {
 		h.require(len(pull.Labels) > 0 && h.reach("gate opened"), "start at a closed gate")
 	default:
 		h.require(truth.lost() && h.reach("re-dispatch"), "re-dispatch after %+v", *truth)
+		if truth.unconfirmed {
+			h.reach("re-dispatch past an unconfirmed failure")
+		}
 		least, _ := m.counted()
 		h.require(least < attemptCap, "re-dispatch past the cap")
 	}
@@ -348,7 +352,10 @@ func TestHistories(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, what := range []string{
-		"lost runner", "job never picked up", "lost verdict", "collateral cancel", "person's cancel", "kill before the upload",
+		"lost runner", "job never picked up", "lost verdict", "stopped shard", "person's cancel", "kill before the upload",
+		"pod never started", "killed pod", "refused upload", "green with a failed job", "recovery in a red run",
+		"fault of GitHub in plan", "fault of GitHub in leftovers", "fault of GitHub in " + verdictJob,
+		"re-dispatch past an unconfirmed failure",
 		"sick device", "sick in set-up", "hand-back", "failed recovery", "flake", "code failure", "green", "green after recovery",
 		"duplicate event", "missing event", "API error", "rate limit", "push", "close", "old run", "closed gate", "gate opened",
 		"person's rerun", "command during a run", "command carried out by watch", "re-dispatch", "cap",

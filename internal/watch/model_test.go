@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -29,10 +30,11 @@ func pipelineWorkflow() githubtest.Workflow {
 // modelRun is a run, with the truth about it that the code under test must work out for itself.
 type modelRun struct {
 	*history
-	id     int64
-	pull   int
-	commit string
-	broken string // the file that fails on this commit
+	id        int64
+	pull      int
+	commit    string
+	broken    string // the file that fails on this commit
+	keepGoing bool
 
 	plan     *shards.Plan
 	uploaded []shards.Entry
@@ -43,8 +45,10 @@ type modelRun struct {
 // truth is what really happened in an attempt.
 type truth struct {
 	fleet, code, cancelled, gated, judged bool
-	// suspect is set if a test was left with a failure that a cancel kept from being tried again.
-	suspect bool
+	// marked is set once a shard has uploaded the marker of its failure, and reported once its job's output says so.
+	marked, reported bool
+	// unconfirmed is set if the verdict has a failure whose retry was cut short.
+	unconfirmed bool
 }
 
 func (t truth) lost() bool { return t.fleet && !t.code && !t.cancelled }
@@ -67,6 +71,61 @@ func unsuccessful(job github.Job) bool {
 	return job.Conclusion == github.Failure || job.Conclusion == github.Cancelled
 }
 
+func succeeded(job github.Job) bool { return job.Conclusion == github.Success }
+
+// The annotations of the Kubernetes hook, which end each step that fails in a pod.
+const (
+	hookStatus  = "Error: failed to run script step: command terminated with non-zero exit code: exit code "
+	hookClosing = "Executing the custom container implementation failed."
+)
+
+// finish ends a job whose steps have all ended. Those that are not named have succeeded or were skipped.
+func (m *modelRun) finish(name, conclusion string, steps map[string]string, annotations ...string) {
+	m.FinishJob(m.id, name, conclusion, annotations...)
+	m.UpdateJob(m.id, name, func(job *github.Job) {
+		job.Steps = []github.Step{{Name: "Set up job", Conclusion: github.Success}}
+		for _, step := range slices.Sorted(maps.Keys(steps)) {
+			job.Steps = append(job.Steps, github.Step{Name: step, Conclusion: steps[step]})
+		}
+	})
+}
+
+// fail ends a job with the step that failed it, and that step's exit status.
+func (m *modelRun) fail(name, step string, status int, others map[string]string) {
+	steps := map[string]string{step: github.Failure}
+	maps.Copy(steps, others)
+	if m.chance(0.5) {
+		m.finish(name, github.Failure, steps, fmt.Sprintf("Process completed with exit code %d.", status))
+	} else {
+		m.finish(name, github.Failure, steps, fmt.Sprint(hookStatus, status), githubtest.ExitCode1, hookClosing)
+	}
+}
+
+// troubled now and then ends a job that runs no tests with a fault of GitHub or the network.
+func (m *modelRun) troubled(name, ownStep string) bool {
+	if !m.chance(0.015 * m.sickness) {
+		return false
+	}
+	m.truth().fleet = m.reach("fault of GitHub in " + name)
+	if m.chance(0.5) {
+		m.fail(name, ownStep, 3, nil)
+	} else {
+		m.fail(name, "Keep the plan"+workflows.RetrySuffix, 1, nil)
+	}
+	return true
+}
+
+// skipped reports whether the condition of a stage's jobs is false.
+func (m *modelRun) skipped(stage string) bool {
+	switch {
+	case len(m.jobs(workflows.PlanJob, unsuccessful)) > 0:
+		return true
+	case stage == "wave 2":
+		return m.truth().reported && !m.keepGoing
+	}
+	return stage == "recovery" && len(m.plan.Recovery) == 0
+}
+
 // step runs the next stage of the workflow.
 func (m *modelRun) step() {
 	m.Advance(time.Duration(1+m.random.IntN(400)) * time.Second)
@@ -75,7 +134,7 @@ func (m *modelRun) step() {
 		switch {
 		case len(jobs) == 0:
 			continue
-		case len(m.jobs("", unsuccessful)) > 0:
+		case m.skipped(stage):
 			for _, job := range jobs {
 				m.FinishJob(m.id, job.Name, github.Skipped)
 			}
@@ -85,7 +144,7 @@ func (m *modelRun) step() {
 		case stage == workflows.LeftoversJob:
 			m.leftoversJob()
 		default:
-			m.wave(jobs, stage != "recovery")
+			m.wave(jobs)
 		}
 		return
 	}
@@ -93,6 +152,9 @@ func (m *modelRun) step() {
 }
 
 func (m *modelRun) planJob() {
+	if m.troubled(workflows.PlanJob, "Ask the gate") {
+		return
+	}
 	if !gate.Decide(gate.RulesOf(m.cfg, "pr"), gate.Facts{Pull: m.Pull(m.pull)}).Open() {
 		m.truth().gated = m.reach("closed gate")
 		m.closeGate(m.id, github.Failure)
@@ -107,13 +169,27 @@ func (m *modelRun) planJob() {
 	if m.plan, err = shards.NewPlan(request); err != nil {
 		panic(err)
 	}
+	m.plan.KeepGoing = m.keepGoing
 	m.FinishJob(m.id, workflows.PlanJob, github.Success)
 	m.expand(m.plan.Shards, workflows.LeftoversJob, verdictJob)
 }
 
 func (m *modelRun) leftoversJob() {
-	m.plan = m.plan.WithRecovery(m.journal())
-	m.FinishJob(m.id, workflows.LeftoversJob, github.Success)
+	m.plan.Recovery = nil
+	switch {
+	case m.truth().reported && !m.keepGoing:
+		m.fail(workflows.LeftoversJob, workflows.ShardFailedStep, 1, nil)
+	case m.troubled(workflows.LeftoversJob, "Gather the tests that have no result"):
+	case m.truth().reported:
+		m.plan = m.plan.WithRecovery(m.journal())
+		m.fail(workflows.LeftoversJob, workflows.ShardFailedStep, 1, nil)
+		if len(m.plan.Recovery) > 0 {
+			m.reach("recovery in a red run")
+		}
+	default:
+		m.plan = m.plan.WithRecovery(m.journal())
+		m.finish(workflows.LeftoversJob, github.Success, nil)
+	}
 	m.expand(m.plan.Recovery, verdictJob)
 }
 
@@ -129,28 +205,31 @@ func (m *modelRun) expand(matrix []shards.Shard, later ...string) {
 
 func (m *modelRun) journal() *shards.Journal {
 	journal := shards.NewJournal(m.plan)
+	journal.Attempt = m.Run(m.id).Attempt
 	for _, entry := range m.uploaded {
 		journal.Add(entry)
 	}
 	return journal
 }
 
-func (m *modelRun) wave(jobs []github.Job, failFast bool) {
+func (m *modelRun) wave(jobs []github.Job) {
 	m.random.Shuffle(len(jobs), func(i, j int) { jobs[i], jobs[j] = jobs[j], jobs[i] })
 	personCancels := false
 	for _, job := range jobs {
 		switch personCancels = personCancels || m.chance(0.025); {
 		case personCancels:
-			m.shardJob(job, m.random.IntN(3))
-		case failFast && len(m.jobs("", unsuccessful)) > 0:
-			m.reach("collateral cancel")
-			m.shardJob(job, m.random.IntN(3))
-			m.FinishJob(m.id, job.Name, github.Cancelled)
+			m.cancelledJob(job)
 		case m.chance(0.03 * m.sickness):
 			m.truth().fleet = m.reach("job never picked up")
 			m.FinishJob(m.id, job.Name, github.Cancelled, githubtest.NotAcquired)
+		case m.chance(0.02 * m.sickness):
+			m.truth().fleet = m.reach("pod never started")
+			m.finish(job.Name, github.Failure, map[string]string{"Initialize containers": github.Failure},
+				"Error: pod failed to come online with error: backoff timeout", githubtest.ExitCode1, hookClosing)
+		case m.chance(0.06 * m.sickness):
+			m.lostJob(job)
 		default:
-			m.shardJob(job, -1)
+			m.shardJob(job)
 		}
 	}
 	if personCancels {
@@ -159,84 +238,153 @@ func (m *modelRun) wave(jobs []github.Job, failFast bool) {
 	}
 }
 
-// shardJob runs a shard. With a limit, it is stopped after that many tries, and the caller ends the job.
-func (m *modelRun) shardJob(job github.Job, limit int) {
+// runShard runs a shard for at most so many tries, or with -1 to its end, and returns its journal's new lines.
+func (m *modelRun) runShard(job github.Job, limit int) (written []shards.Entry, err error) {
 	_, id, _ := workflows.ShardOf(job.Name)
 	shard, _ := m.plan.Shard(id)
-	lost := limit < 0 && m.chance(0.06*m.sickness)
 	machine := &machine{run: m, tries: limit, sickAfter: -1}
-	if lost {
-		machine.tries = m.random.IntN(3)
-	} else if m.chance(0.12 * m.sickness) {
+	if m.chance(0.12 * m.sickness) {
 		machine.sickAfter = m.random.IntN(3)
 	}
-	var written []shards.Entry
 	s := &runner.Shard{
 		Shard: shard, Journal: m.journal(), Machine: machine, Observer: machine, Attempt: job.Attempt, Runner: "runner-" + id,
-		Store:   func(entry shards.Entry) error { written = append(written, entry); return nil },
-		Retries: func(shards.PlannedTest) int { return 1 },
-		Now:     func() time.Time { m.Advance(time.Second); return m.Now() },
+		KeepGoing: m.keepGoing,
+		Store:     func(entry shards.Entry) error { written = append(written, entry); return nil },
+		Retries:   func(shards.PlannedTest) int { return 1 },
+		Now:       func() time.Time { m.Advance(time.Second); return m.Now() },
 	}
 	if m.bug == forgetsJournals {
 		s.Journal = shards.NewJournal(m.plan)
 	}
 	m.StartJob(m.id, job.Name, s.Runner)
-	var err error
-	if len(s.Pending()) > 0 && limit < 0 && !lost && m.chance(0.04*m.sickness) {
+	if len(s.Pending()) > 0 && limit < 0 && m.chance(0.04*m.sickness) {
 		m.reach("sick in set-up")
 		err = s.HandBack(s.Tests, &shards.Failure{Cause: shards.CauseMachine, Reason: "no space left on device"})
 	} else {
 		err = s.Run(m.t.Context())
 	}
-	_, handedBack := errors.AsType[*runner.HandedBackError](err)
-	switch killed := limit >= 0 && m.chance(0.25); {
-	case lost:
+	m.truth().marked = m.truth().marked || slices.ContainsFunc(written, confirms)
+	return written, err
+}
+
+func confirms(e shards.Entry) bool {
+	return e.Outcome.Failed() && !e.Failure.IsMachine() && !e.Retrying
+}
+
+// uploadProgress keeps the lines that a shard had uploaded while it ran.
+func (m *modelRun) uploadProgress(written []shards.Entry) {
+	m.uploaded = append(m.uploaded, written[:m.random.IntN(len(written)+1)]...)
+}
+
+// cancelledJob runs a shard until a cancel, which then ends the job.
+func (m *modelRun) cancelledJob(job github.Job) {
+	written, _ := m.runShard(job, m.random.IntN(3))
+	if m.chance(0.25) && m.reach("kill before the upload") {
+		m.uploadProgress(written)
+	} else {
+		m.uploaded = append(m.uploaded, written...)
+	}
+}
+
+func (m *modelRun) lostJob(job github.Job) {
+	written, _ := m.runShard(job, m.random.IntN(3))
+	m.uploadProgress(written)
+	if m.chance(0.5) {
 		m.truth().fleet = m.reach("lost runner")
 		m.FinishJob(m.id, job.Name, github.Failure, githubtest.RunnerLost)
-		return
-	case killed:
-		m.reach("kill before the upload")
-		return
+	} else {
+		m.truth().fleet = m.reach("killed pod")
+		m.fail(job.Name, workflows.RunStep, 137, nil)
 	}
-	m.uploaded = append(m.uploaded, written...)
+}
+
+// shardJob runs a shard on a runner that lasts.
+func (m *modelRun) shardJob(job github.Job) {
+	limit := -1
+	if m.truth().marked && !m.keepGoing {
+		limit = m.random.IntN(3)
+	}
+	written, err := m.runShard(job, limit)
+	wave, _, _ := workflows.ShardOf(job.Name)
+	_, handedBack := errors.AsType[*runner.HandedBackError](err)
+	refused := m.chance(0.02 * m.sickness)
+	if refused {
+		m.uploadProgress(written)
+	} else {
+		m.uploaded = append(m.uploaded, written...)
+	}
 	switch {
-	case limit >= 0:
-	case handedBack && shard.Wave == shards.RecoveryWave:
+	case slices.ContainsFunc(written, confirms):
+		m.truth().code, m.truth().reported = m.reach("code failure"), true
+		m.fail(job.Name, workflows.RunStep, 1, nil)
+	case errors.Is(err, context.Canceled) && m.reach("stopped shard"):
+		m.fail(job.Name, workflows.RunStep, 1, map[string]string{workflows.StoppedStep: github.Success})
+	case handedBack && wave == shards.RecoveryWave:
 		m.truth().fleet = m.reach("failed recovery")
-		m.FinishJob(m.id, job.Name, github.Failure, "Process completed with exit code 3.")
-	case handedBack && m.reach("hand-back"), shards.JudgeShard(m.plan, shard, s.Journal).Green():
-		m.FinishJob(m.id, job.Name, github.Success)
+		m.fail(job.Name, workflows.RunStep, 3, map[string]string{workflows.HandedBackStep: github.Success})
+	case refused:
+		m.truth().fleet = m.reach("refused upload")
+		m.fail(job.Name, workflows.KeepJournalStep+workflows.RetrySuffix, 1, nil)
+	case handedBack && m.reach("hand-back"):
+		m.finish(job.Name, github.Success, map[string]string{workflows.HandedBackStep: github.Success})
 	default:
-		m.truth().code = m.reach("code failure")
-		m.FinishJob(m.id, job.Name, github.Failure, githubtest.ExitCode1)
+		m.finish(job.Name, github.Success, nil)
 	}
 }
 
 func (m *modelRun) verdictJob() {
-	conclusion, annotation := github.Failure, githubtest.ExitCode1
-	if m.plan != nil && m.chance(0.02*m.sickness) {
-		m.truth().fleet, annotation = m.reach("lost verdict"), githubtest.RunnerLost
-	} else if m.plan != nil {
-		verdict := shards.Judge(m.plan, m.journal())
-		if m.bug == trustsJobs && len(m.jobs("", func(job github.Job) bool { return job.Conclusion == github.Failure })) == 0 {
-			verdict.Conclusion = shards.ConclusionSuccess
-		}
-		m.uploadVerdict(m.id, verdict)
-		m.truth().judged = true
-		m.truth().suspect = slices.ContainsFunc(m.uploaded, func(e shards.Entry) bool {
-			unmended := len(verdict.Where(func(r shards.Result) bool { return r.TestID == e.TestID && r.CodeFailed() })) > 0
-			return unmended && e.Attempt == m.Run(m.id).Attempt && e.Outcome.Failed() && !e.Failure.IsMachine()
-		})
-		if verdict.Green() {
-			conclusion, annotation = github.Success, ""
-			m.require(len(m.passed) == files, "false green: %d of %d files have passed", len(m.passed), files)
-			if m.reach("green"); len(m.plan.Recovery) > 0 {
-				m.reach("green after recovery")
+	switch {
+	case m.plan == nil:
+		m.fail(verdictJob, "No tests were planned", 1, nil)
+	case m.chance(0.02 * m.sickness):
+		m.truth().fleet = m.reach("lost verdict")
+		m.FinishJob(m.id, verdictJob, github.Failure, githubtest.RunnerLost)
+	case m.troubled(verdictJob, compareStep):
+	default:
+		m.judge()
+	}
+	// The shards' jobs are allowed to fail.
+	green := len(m.jobs(verdictJob, succeeded)) > 0 && len(m.jobs(workflows.LeftoversJob, unsuccessful)) == 0
+	if !green || m.truth().cancelled {
+		m.FinishRun(m.id, "")
+		return
+	}
+	if m.truth().fleet {
+		m.reach("green with a failed job")
+	}
+	m.truth().fleet = false
+	m.FinishRun(m.id, github.Success)
+}
+
+const compareStep = "Compare the results with the plan"
+
+func (m *modelRun) judge() {
+	verdict := shards.Judge(m.plan, m.journal())
+	failedJobs := m.jobs("", func(job github.Job) bool { return job.Conclusion == github.Failure })
+	if m.bug == trustsJobs && len(failedJobs) == 0 {
+		verdict.Conclusion = shards.ConclusionSuccess
+	}
+	m.uploadVerdict(m.id, verdict)
+	m.truth().judged = true
+	for _, result := range verdict.Where(shards.Result.CodeFailed) {
+		for _, e := range m.uploaded {
+			if e.TestID != result.TestID || e.Attempt != m.Run(m.id).Attempt {
+				continue
 			}
+			// A lost job may have uploaded its failure, which only the verdict shows.
+			m.truth().code = m.truth().code || confirms(e)
+			m.truth().unconfirmed = m.truth().unconfirmed || e.Retrying && !e.Failure.IsMachine()
 		}
 	}
-	m.FinishJob(m.id, verdictJob, conclusion, annotation)
-	m.FinishRun(m.id, "")
+	if !verdict.Green() {
+		m.fail(verdictJob, compareStep, 1, nil)
+		return
+	}
+	m.require(len(m.passed) == files, "false green: %d of %d files have passed", len(m.passed), files)
+	if m.reach("green"); len(m.plan.Recovery) > 0 {
+		m.reach("green after recovery")
+	}
+	m.finish(verdictJob, github.Success, nil)
 }
 
 // machine is a runner.Machine and its Observer. Its counts are of tries, and without end if negative.
