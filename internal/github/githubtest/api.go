@@ -69,7 +69,7 @@ var routes = []struct {
 	{"POST", "/actions/runs/*/cancel", "actions: write", onRun((*call).postCancel)},
 	{"GET", "/actions/runs/*/jobs", "actions: read", onRun((*call).listJobs)},
 	{"GET", "/actions/runs/*/attempts/*/jobs", "actions: read", onRun((*call).listJobs)},
-	{"GET", "/actions/jobs/*/logs", "actions: read", func(*call) reply { return notFound() }}, // as after a lost runner
+	{"GET", "/actions/jobs/*/logs", "actions: read", (*call).redirectToLog},
 	{"GET", "/check-runs/*/annotations", "checks: read", (*call).listAnnotations},
 	{"GET", "/actions/artifacts", "actions: read", (*call).listAllArtifacts},
 	{"GET", "/actions/runs/*/artifacts", "actions: read", onRun((*call).listArtifacts)},

@@ -131,13 +131,19 @@ func (c *call) listSince(comments []*comment) reply {
 
 func (c *call) postComment(t *thread) reply {
 	return c.withCommentBody(func(body string) reply {
-		return reply{http.StatusCreated, c.view.comment(c.addComment(t, c.user(), body).Comment)}
+		added := c.addComment(t, c.user(), body)
+		c.fire(c.commentEvent(added, "created", c.user()))
+		return reply{http.StatusCreated, c.view.comment(added.Comment)}
 	})
 }
 
 func (c *call) patchComment(found *comment) reply {
 	return c.withCommentBody(func(body string) reply {
+		previous := found.Body
 		found.Body, found.UpdatedAt = body, c.now
+		event := c.commentEvent(found, "edited", c.user())
+		event.PreviousBody = &previous
+		c.fire(event)
 		return ok(c.view.comment(found.counted()))
 	})
 }

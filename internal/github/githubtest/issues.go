@@ -142,6 +142,7 @@ func (c *call) postLabels(t *thread) reply {
 		if !t.HasLabel(label) {
 			t.Labels, t.lateLabels = append(t.Labels, label), append(t.lateLabels, label)
 			t.hiddenReads, t.UpdatedAt = max(c.quirks.LabelVisibleOnRead-1, 0), c.now
+			c.fireLabeled(t, label)
 		}
 	}
 	return ok(each(t.Labels, c.view.label))

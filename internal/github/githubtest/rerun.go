@@ -57,6 +57,9 @@ func (s *Server) rerun(r *run, by github.User, all bool) (refusal string) {
 		return ""
 	}
 	for i, job := range previous {
+		if repeated[i] && s.live != nil {
+			continue // it is added when its turn comes
+		}
 		if repeated[i] {
 			job = github.Job{Name: job.Name, RunsOn: job.RunsOn}
 		}
@@ -68,7 +71,9 @@ func (s *Server) rerun(r *run, by github.User, all bool) (refusal string) {
 	}
 	if !slices.Contains(repeated, true) {
 		s.finishRun(r, "")
+		return ""
 	}
+	s.notify(RunRestarted, r.ID, github.Event{})
 	return ""
 }
 
@@ -79,7 +84,7 @@ func (s *Server) jobsToRepeat(r *run, all bool) []bool {
 	repeat = func(i int) {
 		repeated[i] = true
 		for dependent, job := range jobs {
-			if !repeated[dependent] && r.workflow.needs(job.Name, jobs[i].Name) {
+			if !repeated[dependent] && s.jobNeeds(r, job.Name, jobs[i].Name) {
 				repeat(dependent)
 			}
 		}
@@ -99,6 +104,10 @@ func (s *Server) cancel(r *run, login string) (accepted bool) {
 		return false
 	}
 	r.cancelled = true
+	if s.live != nil {
+		s.notify(CancelAsked, r.ID, github.Event{Sender: User(login)})
+		return true
+	}
 	var outlived bool
 	for i, job := range r.jobs() {
 		switch {

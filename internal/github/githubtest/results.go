@@ -75,7 +75,7 @@ func (s *Server) serveResults(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return // the client has gone
 	}
-	if strings.HasPrefix(r.URL.Path, storagePath) {
+	if strings.HasPrefix(r.URL.Path, storagePath) || strings.HasPrefix(r.URL.Path, logsPath) {
 		s.serveStorage(w, r, body)
 		return
 	}

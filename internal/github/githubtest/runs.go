@@ -117,6 +117,7 @@ func (s *Server) finishRun(r *run, conclusion string) {
 	r.Status, r.Conclusion, r.UpdatedAt = github.Completed, cmp.Or(conclusion, conclusionOf(r.jobs())), s.now
 	if s.firesEvent(r) {
 		s.runEvents = append(s.runEvents, s.runEvent(r))
+		s.notify(EventFired, 0, s.runEvent(r))
 	}
 }
 

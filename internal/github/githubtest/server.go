@@ -101,6 +101,7 @@ type Server struct {
 	runEvents   []github.Event
 
 	results results
+	live    *live // nil until GoLive
 
 	requests  []Request
 	faults    []*Fault
@@ -209,6 +210,7 @@ func (s *Server) Advance(by time.Duration) {
 
 func (s *Server) lock() (unlock func()) {
 	s.mu.Lock()
+	s.tick()
 	return s.mu.Unlock
 }
 

@@ -14,6 +14,7 @@ import (
 
 const (
 	storagePath = "/storage/artifacts/"
+	logsPath    = "/storage/logs/"
 	// A runner masks this value everywhere in a job's log, so it must be no common word.
 	signature = "signature-of-the-stand-in-storage"
 )
@@ -103,12 +104,12 @@ func (s *Server) serveStorage(w http.ResponseWriter, r *http.Request, body []byt
 		s.t.Errorf("githubtest: a token was sent to the blob storage")
 	}
 	answer := s.answerStorage(r, body)
-	archive, isArchive := answer.body.([]byte)
-	if isArchive {
+	content, _ := answer.body.([]byte)
+	if strings.HasPrefix(r.URL.Path, storagePath) {
 		w.Header().Set("Content-Type", "application/zip")
 	}
 	w.WriteHeader(answer.status)
-	_, _ = w.Write(archive) // the client may have gone
+	_, _ = w.Write(content) // the client may have gone
 }
 
 func (s *Server) answerStorage(r *http.Request, body []byte) reply {
@@ -119,6 +120,8 @@ func (s *Server) answerStorage(r *http.Request, body []byte) reply {
 	switch {
 	case r.URL.Query().Get("sig") != signature:
 		return reply{status: http.StatusForbidden}
+	case strings.HasPrefix(r.URL.Path, logsPath) && s.live != nil:
+		return ok([]byte(s.live.logs[id]))
 	case r.Method == http.MethodGet && stored != nil:
 		return s.transfer(GetBlob, stored.Name, func() reply { return ok(stored.archive) })
 	case r.Method == http.MethodPut && at >= 0:

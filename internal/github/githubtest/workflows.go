@@ -99,6 +99,9 @@ func (c *call) postDispatch() reply {
 	}
 	added := c.addRun(started, w.Jobs)
 	c.dispatches = append(c.dispatches, Dispatch{w.File, request.Ref, request.Inputs, added.ID})
+	event := newEvent("workflow_dispatch", "", c.user())
+	event.Ref, event.Inputs = "refs/heads/"+branch, request.Inputs
+	c.notify(RunDispatched, added.ID, event)
 	if !request.Details || c.quirks.EnterpriseServer {
 		return reply{status: http.StatusNoContent}
 	}
