@@ -9,7 +9,7 @@ type commandGroup struct {
 
 func (a *app) commandGroups() []commandGroup {
 	return []commandGroup{
-		{"Setting up:", []*cobra.Command{a.initCommand(), a.markersCommand(), a.schemaCommand()}},
+		{"Setting up:", []*cobra.Command{a.initCommand(), a.doctorCommand(), a.markersCommand(), a.schemaCommand()}},
 
 		{"Tests:", []*cobra.Command{
 			a.localCommand(),

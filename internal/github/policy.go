@@ -9,8 +9,11 @@ const (
 	AllowSelected = "selected"   // the owner's too
 )
 
-// NotShared is the [Client.ActionSharing] of a repository whose actions no other may use.
-const NotShared = "none"
+// Two of the answers of [Client.ActionSharing]. The others, "user" and "organization", share with the owner.
+const (
+	NotShared            = "none"
+	SharedWithEnterprise = "enterprise"
+)
 
 // ActionsPolicy says which actions the repository's workflows may use.
 type ActionsPolicy struct {
@@ -35,8 +38,7 @@ func (c *Client) ActionsPolicy(ctx context.Context) (ActionsPolicy, error) {
 	return policy, err
 }
 
-// ActionSharing returns who may use the actions of a repository that is not public: NotShared, "user", "organization"
-// or "enterprise".
+// ActionSharing returns who may use the actions of a repository that is not public.
 func (c *Client) ActionSharing(ctx context.Context) (string, error) {
 	var answer struct {
 		Level string `json:"access_level"`

@@ -59,14 +59,16 @@ var settingsCalls = map[string]func(*testing.T, *github.Client, world){
 		same(t, errors.Is(err, github.ErrForbidden), true)
 	},
 	"BranchRules": func(t *testing.T, c *github.Client, w world) {
-		rules := []github.BranchRule{{}, {MergeQueue: true}, {Checks: []github.RequiredCheck{{Name: "a"}, {Name: "b", AppID: 7}}}}
+		checks := []github.RequiredCheck{{Name: "a"}, {Name: "b", AppID: 7}}
+		rules := []github.BranchRule{{}, {MergeQueue: true}, {Checks: checks}}
 		w.Configure(func(s *githubtest.Settings) { s.Rules = rules })
 		same(t, value(github.Collect(c.BranchRules(t.Context(), "main"))), rules)
 	},
 	"ActionsPolicy": func(t *testing.T, c *github.Client, w world) {
 		for _, policy := range []github.ActionsPolicy{
 			{}, {Enabled: true, Allowed: github.AllowOwn},
-			{Enabled: true, Allowed: github.AllowSelected, GitHubOwned: true, Verified: true, Patterns: []string{"a/*"}},
+			{Enabled: true, Allowed: github.AllowSelected, GitHubOwned: true, Patterns: []string{}},
+			{Enabled: true, Allowed: github.AllowSelected, Verified: true, Patterns: []string{"a/*"}},
 		} {
 			w.Configure(func(s *githubtest.Settings) { s.Policy = &policy })
 			same(t, value(c.ActionsPolicy(t.Context())), policy)
@@ -81,9 +83,11 @@ var settingsCalls = map[string]func(*testing.T, *github.Client, world){
 	},
 	"Other ActionSharing": func(t *testing.T, c *github.Client, w world) {
 		tools := githubtest.OtherRepository{
-			Visibility: github.Private, Sharing: "organization", Commit: strings.Repeat("a", 40), Files: files{"action.yml": "x"},
+			Visibility: github.Private, Sharing: "organization",
+			Commit: strings.Repeat("a", 40), Files: files{"action.yml": "x"},
 		}
-		w.Configure(func(s *githubtest.Settings) { s.Others = map[string]githubtest.OtherRepository{"acme/tools": tools} })
+		others := map[string]githubtest.OtherRepository{"acme/tools": tools}
+		w.Configure(func(s *githubtest.Settings) { s.Others = others })
 		other := c.Other("acme", "tools")
 		same(t, value(other.Settings(t.Context())).Visibility, github.Private)
 		same(t, value(other.ActionSharing(t.Context())), "organization")

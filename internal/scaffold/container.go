@@ -9,7 +9,7 @@ import (
 	"github.com/shardline/shardline/shards"
 )
 
-// sharedMemory replaces Docker's 64 MB, which is too little for PyTorch's processes. It is a limit, and reserves nothing.
+// sharedMemory replaces Docker's 64 MB, too little for PyTorch's processes. It is a limit, and reserves nothing.
 const sharedMemory = "--shm-size 16g"
 
 // containerOptions returns, in lines, the options of docker create that give a job the pool's devices.

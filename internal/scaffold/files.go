@@ -42,6 +42,9 @@ func (w Workflow) Edited() bool {
 	return w.Have != "" && first != stampOf(body)
 }
 
+// Generated reports whether init once wrote the file, whatever was edited since.
+func (w Workflow) Generated() bool { return strings.HasPrefix(w.Have, stamp) }
+
 // Stale reports whether the file was made from another configuration or by another release, whatever was edited since.
 func (w Workflow) Stale() bool {
 	have, _, _ := strings.Cut(w.Have, "\n")
@@ -65,9 +68,18 @@ func Write(file, text string) error {
 	return renameio.WriteFile(file, []byte(text), 0o666, renameio.WithTempDir(filepath.Dir(file)))
 }
 
+// Wanted returns the text that init writes for each workflow of a configuration, by path.
+func Wanted(c *config.Config, configPath string) (map[string]string, error) {
+	files, err := workflows.Render(c, configPath)
+	for file, body := range files {
+		files[file] = stampOf(body) + "\n" + body
+	}
+	return files, err
+}
+
 // Survey compares the workflows under root with those of a configuration, which stands at configPath under root.
 func Survey(root string, c *config.Config, configPath string) ([]Workflow, error) {
-	wanted, err := workflows.Render(c, configPath)
+	wanted, err := Wanted(c, configPath)
 	if err != nil {
 		return nil, err
 	}
@@ -80,13 +92,10 @@ func Survey(root string, c *config.Config, configPath string) ([]Workflow, error
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
-		workflow := Workflow{Path: file, Have: string(have)}
-		if body, found := wanted[file]; found {
-			workflow.Want = stampOf(body) + "\n" + body
-		} else if !strings.HasPrefix(workflow.Have, stamp) {
-			continue
+		workflow := Workflow{Path: file, Want: wanted[file], Have: string(have)}
+		if workflow.Want != "" || workflow.Generated() {
+			all = append(all, workflow)
 		}
-		all = append(all, workflow)
 	}
 	return all, nil
 }

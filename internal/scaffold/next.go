@@ -6,11 +6,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/shardline/shardline/internal/chatops"
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/textfile"
 	"github.com/shardline/shardline/workflows"
@@ -48,12 +48,8 @@ func NextSteps(root string, c *config.Config, configPath string, fresh bool) (st
 	for _, problem := range missing(root, c) {
 		steps = append(steps, "Mend this: "+problem+".")
 	}
-	labels := slices.Clone(c.Commands.Label)
-	for _, pipeline := range c.Pipelines {
-		labels = append(labels, pipeline.Label...)
-	}
-	if slices.Sort(labels); fresh && len(labels) > 0 {
-		steps = append(steps, "Create the labels that let a pull request's tests start: "+strings.Join(slices.Compact(labels), ", ")+".")
+	if labels := chatops.NeededLabels(c); fresh && len(labels) > 0 {
+		steps = append(steps, "Create the labels that let a pull request's tests start: "+strings.Join(labels, ", ")+".")
 	}
 	for _, file := range rivals(root) {
 		steps = append(steps, "Remove "+file+", or take /rerun-failed-ci and its kin out of it: both workflows would answer them.")
@@ -64,6 +60,7 @@ func NextSteps(root string, c *config.Config, configPath string, fresh bool) (st
 			steps = append(steps, fmt.Sprintf("Once it has run, make %q a required check.", workflows.VerdictJob(name)))
 		}
 	}
+	steps = append(steps, `Run "shardline doctor", which checks on GitHub that nothing is missing.`)
 	if fresh && c.HasTests() {
 		steps = append(steps, allowForks)
 	}

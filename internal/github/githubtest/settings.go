@@ -16,7 +16,7 @@ type Settings struct {
 	Personal   bool // a person owns it
 	Labels     []github.Label
 
-	// WorkflowStates holds, by file name, the states that differ from the usual: active, unless the Workflow is Disabled.
+	// WorkflowStates sets states by file name. Others are active, unless their Workflow is Disabled.
 	WorkflowStates map[string]string
 
 	Protection       []github.RequiredCheck // of the default branch
