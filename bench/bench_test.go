@@ -32,7 +32,7 @@ func TestReportOnTheDemo(t *testing.T) {
 		return out.String() + string(picture)
 	}
 	text := printed()
-	for _, want := range []string{"| SGLang, barriers dropped |", "| 80% |", "| flake |", "| 2 | 1 |", "shardline: green after"} {
+	for _, want := range []string{"| SGLang, barriers dropped |", "| 80% |", "| flake |", "| SGLang: lost jobs |", "| 2 | 1 |", "shardline: green after"} {
 		if !strings.Contains(text, want) {
 			t.Errorf("no %q in:\n%s", want, text)
 		}

@@ -80,6 +80,7 @@ func (r report) workload(w sim.Workload) error {
 		})
 	}
 	r.sharedFleet(baseline, ours)
+	r.faults(baseline, ours)
 	if err := r.paidTwice(w); err != nil {
 		return err
 	}
@@ -111,8 +112,8 @@ func (r report) paidTwice(w sim.Workload) error {
 		{"machine fault, seen at once on the second try", theirs, against(waste.Restart, waste.SeenFault)},
 		{"machine fault, at the end of the second try too", theirs, against(waste.Restart, waste.HiddenFault)},
 		{"flake", theirs, against(waste.Restart, waste.Flake)},
-		{"lost runner: its own shard", theirs, against(waste.Restart, waste.LostShard)},
-		{"lost runner: with the shards cancelled beside it", theirs, against(waste.Restart, waste.LostShard+waste.LostSiblings)},
+		{"lost runner", theirs, against(waste.Restart, waste.Lost)},
+		{"lost runner that could upload no progress", theirs, against(waste.Restart, waste.LostUnsaved)},
 	})
 	return nil
 }

@@ -98,8 +98,8 @@ func (c *canvas) timeline(name string, trace sim.Trace) {
 		ready := span.Start + span.Pool.Setup
 		c.bar("wait", c.x(span.Queued), c.x(span.Start), c.y)
 		c.bar("setup", c.x(span.Start), c.x(ready), c.y)
-		c.bar("test", c.x(ready), c.x(span.End()), c.y)
-		barriers[span.Stage] = max(barriers[span.Stage], span.End())
+		c.bar("test", c.x(ready), c.x(span.End), c.y)
+		barriers[span.Stage] = max(barriers[span.Stage], span.End)
 	}
 	c.y += rowHeight
 	for stage := range trace[len(trace)-1].Stage {

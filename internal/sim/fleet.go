@@ -1,11 +1,9 @@
 package sim
 
 import (
-	"cmp"
 	"maps"
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/shardline/shardline/shards"
 )
@@ -16,6 +14,16 @@ const (
 	redShare      = 0.25
 )
 
+// Model is the conditions under which runs are played.
+type Model struct {
+	// Wait is the mean of the exponential time for which each job on accelerators waits for its runner.
+	Wait float64
+	// Fleet, if set, takes the place of Wait: runs arrive at random, some of them red, and queue for its runners.
+	Fleet Fleet
+	// Faults may be nil.
+	Faults *Faults
+}
+
 // Fleet is the number of runners in each pool, which all runs share, first come first served.
 type Fleet map[string]int
 
@@ -24,13 +32,8 @@ func FleetFor(p Pipeline, load float64, random *rand.Rand) Fleet {
 	const samples = 2000
 	busy, breakable := map[string]float64{}, p.Breakable()
 	for range samples {
-		trace := p.Play(0, random)
-		until := trace.Green()
-		if random.Float64() < redShare {
-			until = trace.Ends()[breakable[random.IntN(len(breakable))]]
-		}
-		for _, span := range trace {
-			busy[span.Pool.Name] += max(0, min(until, span.End())-span.Start) / samples
+		for _, span := range p.playAlone(Model{}, drawBroken(breakable, random), random).Trace {
+			busy[span.Pool.Name] += (span.End - span.Start) / samples
 		}
 	}
 	fleet := Fleet{}
@@ -40,130 +43,87 @@ func FleetFor(p Pipeline, load float64, random *rand.Rand) Fleet {
 	return fleet
 }
 
+// drawBroken returns the file that the next run on a shared fleet fails, or none.
+func drawBroken(breakable []shards.TestID, random *rand.Rand) shards.TestID {
+	if random.Float64() >= redShare {
+		return shards.TestID{}
+	}
+	return breakable[random.IntN(len(breakable))]
+}
+
 // Serve lets that many runs of the pipeline arrive, and returns the median times to green and to red.
-// The first tenth only fills the queues.
 func (f Fleet) Serve(p Pipeline, runs int, random *rand.Rand) (green, red float64) {
-	p = slices.DeleteFunc(slices.Clone(p), func(stage []Job) bool { return len(stage) == 0 })
-	s := &service{pipeline: p, random: random, free: maps.Clone(f), queues: map[string][]*task{}}
-	all, breakable, arrival := make([]*run, runs), p.Breakable(), 0.0
-	for i := range all {
-		arrival += random.ExpFloat64() / runsPerSecond
-		r := &run{arrived: arrival}
-		if random.Float64() < redShare {
-			r.broken = breakable[random.IntN(len(breakable))]
-		}
-		all[i] = r
-	}
-	for _, r := range all {
-		s.playUntil(r.arrived)
-		s.now = r.arrived
-		s.beginStage(r, 0)
-	}
-	s.playUntil(math.Inf(1))
 	times := map[bool][]float64{}
-	for _, r := range all[runs/10:] {
-		isGreen := r.broken == shards.TestID{}
-		times[isGreen] = append(times[isGreen], r.ended-r.arrived)
+	for _, outcome := range p.Runs(Model{Fleet: f}, runs, random) {
+		times[outcome.Red] = append(times[outcome.Red], outcome.Seconds)
 	}
-	return median(times[true]), median(times[false])
+	return median(times[false]), median(times[true])
 }
 
-type run struct {
-	arrived, ended float64
-	broken         shards.TestID
-	stage          int
-	held           map[string][]Job // by pool: jobs that wait because the run has all the runners it may
-	open           []*task          // queued or running
-}
-
-type task struct {
-	Job
-	run                     *run
-	running, fails, dropped bool
-	end                     float64
-}
-
-type service struct {
-	pipeline Pipeline
-	random   *rand.Rand
-	now      float64
-	free     Fleet
-	queues   map[string][]*task
-	running  []*task // the soonest to end first
-}
-
-func (s *service) playUntil(moment float64) {
-	for len(s.running) > 0 && s.running[0].end <= moment {
-		t := s.running[0]
-		if s.running = s.running[1:]; !t.dropped {
-			s.now = t.end
-			s.finish(t)
+// Runs plays that many runs. On a shared fleet the first tenth only fills the queues, and is left out.
+func (p Pipeline) Runs(m Model, runs int, random *rand.Rand) []Outcome {
+	outcomes := make([]Outcome, runs)
+	if m.Fleet == nil {
+		for i := range outcomes {
+			outcomes[i] = p.playAlone(m, shards.TestID{}, random)
 		}
+		return outcomes
 	}
-}
-
-func (s *service) beginStage(r *run, stage int) {
-	if r.stage, r.ended = stage, s.now; stage == len(s.pipeline) {
-		return
-	}
-	r.held = map[string][]Job{}
-	queued := map[string]int{}
-	for _, job := range s.pipeline[stage] {
-		if queued[job.Pool.Name]++; queued[job.Pool.Name] <= job.Pool.MaxRunners {
-			s.enqueue(r, job)
-		} else {
-			r.held[job.Pool.Name] = append(r.held[job.Pool.Name], job)
+	w, breakable := newWorld(m, random), p.Breakable()
+	w.run(func() {
+		for i := range outcomes {
+			w.sleep(random.ExpFloat64() / runsPerSecond)
+			w.start(func() { outcomes[i] = w.play(p, drawBroken(breakable, random)) })
 		}
+	})
+	return outcomes[runs/10:]
+}
+
+func (p Pipeline) playAlone(m Model, broken shards.TestID, random *rand.Rand) (outcome Outcome) {
+	w := newWorld(m, random)
+	w.run(func() { outcome = w.play(p, broken) })
+	return outcome
+}
+
+// world is what runs share: time, chance, runners and the artifact storage.
+type world struct {
+	clock
+	Model
+	random *rand.Rand
+	free   Fleet
+	queues map[string][]*process
+	// outages holds, for each period that has been asked about, whether the storage is down in it.
+	outages map[int]bool
+	// outagePhase is how much of the first period has passed at the start.
+	outagePhase float64
+}
+
+func newWorld(m Model, random *rand.Rand) *world {
+	return &world{
+		Model: m, random: random, outagePhase: random.Float64(),
+		free: maps.Clone(m.Fleet), queues: map[string][]*process{}, outages: map[int]bool{},
 	}
 }
 
-func (s *service) enqueue(r *run, job Job) {
-	t := &task{Job: job, run: r}
-	r.open, s.queues[job.Pool.Name] = append(r.open, t), append(s.queues[job.Pool.Name], t)
-	s.dispatch(job.Pool.Name)
-}
-
-func (s *service) dispatch(pool string) {
-	for s.free[pool] > 0 && len(s.queues[pool]) > 0 {
-		t := s.queues[pool][0]
-		if s.queues[pool] = s.queues[pool][1:]; t.dropped {
-			continue
-		}
-		s.free[pool]--
-		ends := t.ends(s.now, s.random)
-		if at := slices.IndexFunc(t.Files, func(f File) bool { return f.TestID == t.run.broken }); at >= 0 {
-			ends, t.fails = ends[:at+1], true
-		}
-		t.running, t.end = true, ends[len(ends)-1]
-		at, _ := slices.BinarySearchFunc(s.running, t, func(a, b *task) int { return cmp.Compare(a.end, b.end) })
-		s.running = slices.Insert(s.running, at, t)
+func (w *world) takeRunner(pool shards.Pool) {
+	switch {
+	case w.Fleet == nil && pool.Devices == 0:
+	case w.Fleet == nil:
+		w.sleep(w.Wait * w.random.ExpFloat64())
+	case w.free[pool.Name] > 0:
+		w.free[pool.Name]--
+	default:
+		w.queues[pool.Name] = append(w.queues[pool.Name], w.current)
+		w.pause()
 	}
 }
 
-func (s *service) finish(t *task) {
-	r, pool := t.run, t.Pool.Name
-	if t.fails {
-		r.ended = s.now
-		s.release(r.open...)
-		return
-	}
-	s.release(t)
-	r.open = slices.DeleteFunc(r.open, func(other *task) bool { return other == t })
-	if held := r.held[pool]; len(held) > 0 {
-		r.held[pool] = held[1:]
-		s.enqueue(r, held[0])
-	} else if len(r.open) == 0 {
-		s.beginStage(r, r.stage+1)
-	}
-}
-
-func (s *service) release(tasks ...*task) {
-	for _, t := range tasks {
-		if t.dropped = true; t.running {
-			s.free[t.Pool.Name]++
-		}
-	}
-	for _, t := range tasks {
-		s.dispatch(t.Pool.Name)
+func (w *world) returnRunner(pool shards.Pool) {
+	queue := w.queues[pool.Name]
+	if len(queue) > 0 {
+		w.wake(queue[0], w.now)
+		w.queues[pool.Name] = queue[1:]
+	} else if w.Fleet != nil {
+		w.free[pool.Name]++
 	}
 }

@@ -9,7 +9,12 @@ import (
 )
 
 // Pipeline is the jobs of one run, in stages. Each stage waits for the whole of the one before.
-type Pipeline [][]Job
+type Pipeline struct {
+	Stages [][]Job
+	// plan and its workload are nil under SGLang's policy.
+	plan     *shards.Plan
+	workload *Workload
+}
 
 // Job is a shard. A run holds at most the pool's MaxRunners at once.
 type Job struct {
@@ -40,13 +45,13 @@ func (w Workload) job(pool string, tests []shards.PlannedTest) Job {
 func (w Workload) Planned() (Pipeline, error) {
 	plan, err := shards.NewPlan(w.Request)
 	if err != nil {
-		return nil, err
+		return Pipeline{}, err
 	}
-	waves := make(Pipeline, 2)
+	waves := make([][]Job, 2)
 	for _, shard := range plan.Shards {
 		waves[shard.Wave-1] = append(waves[shard.Wave-1], w.job(shard.Pool, shard.Tests))
 	}
-	return waves, nil
+	return Pipeline{waves, plan, &w}, nil
 }
 
 // jobTimeout is the usual limit of SGLang's jobs.
@@ -85,7 +90,7 @@ func (w Workload) Baseline() Pipeline {
 	}
 	var pipeline Pipeline
 	for _, name := range slices.Sorted(maps.Keys(stages)) {
-		pipeline = append(pipeline, stages[name])
+		pipeline.Stages = append(pipeline.Stages, stages[name])
 	}
 	return pipeline
 }
@@ -100,13 +105,13 @@ func shardCount(tests []shards.PlannedTest) int {
 
 // WithoutBarriers returns the same jobs in one stage.
 func (p Pipeline) WithoutBarriers() Pipeline {
-	return Pipeline{slices.Concat(p...)}
+	return Pipeline{Stages: [][]Job{slices.Concat(p.Stages...)}}
 }
 
 // Breakable returns the files that a red run may fail: those on accelerators, or all if there are none.
 func (p Pipeline) Breakable() []shards.TestID {
 	var all, accelerated []shards.TestID
-	for _, job := range slices.Concat(p...) {
+	for _, job := range slices.Concat(p.Stages...) {
 		for _, file := range job.Files {
 			if all = append(all, file.TestID); job.Pool.Devices > 0 {
 				accelerated = append(accelerated, file.TestID)

@@ -79,7 +79,9 @@ func TestShardlineAgainstSGLang(t *testing.T) {
 }
 
 func TestFiveRunsOfHistoryMakeUpForWrongEstimates(t *testing.T) {
-	for seed := range uint64(5) {
+	const draws = 5
+	mean := 0.0
+	for seed := range uint64(draws) {
 		random := seeded(seed)
 		w := sglang(t).Drifted(0.45, random)
 		taught, err := w.Taught(5, random)
@@ -87,8 +89,11 @@ func TestFiveRunsOfHistoryMakeUpForWrongEstimates(t *testing.T) {
 			t.Fatal(err)
 		}
 		ideal := planned(t, w.Informed()).Measure(wait, 200, random)
-		atLeast(t, "time to green against true means", ideal.Green/planned(t, taught).Measure(wait, 200, random).Green, 1/1.03)
+		ratio := ideal.Green / planned(t, taught).Measure(wait, 200, random).Green
+		atLeast(t, "time to green against true means", ratio, 1/1.05) // nearly equal estimates can split differently
+		mean += ratio / draws
 	}
+	atLeast(t, "mean time to green against true means", mean, 1/1.02)
 }
 
 func TestShardlineNeverLosesOnOtherShapes(t *testing.T) {
@@ -125,7 +130,7 @@ func TestCostlyPoolsWaitInTheWholePipelineToo(t *testing.T) {
 	}
 	waves, random := planned(t, w), seeded(3)
 	flat, mine := w.Baseline().WithoutBarriers().Measure(wait, 100, random), waves.Measure(wait, 100, random)
-	if len(waves[1]) == 0 {
+	if len(waves.Stages[1]) == 0 {
 		t.Error("there is no second wave")
 	}
 	atLeast(t, "time to green against no barriers", flat.Green/mine.Green, 1)

@@ -7,73 +7,57 @@ import (
 	"github.com/shardline/shardline/shards"
 )
 
-// noise is the spread of a file's duration around its mean, as the σ of a log-normal factor.
-const noise = 0.15
-
-// Span is a job as it ran. It holds its runner from Start, which the set-up follows, to the end of its last file.
+// Span is a job as it ran. It holds its runner from Start, which the set-up follows, to End.
 type Span struct {
 	Job
 	Stage int
 	// Runner counts from 0 among those that the run may hold in the pool.
 	Runner int
 	// Queued is when it began to wait for a runner.
-	Queued, Start float64
-	// Ends holds the moment at which each file ends.
+	Queued, Start, End float64
+	// Ends holds the moment at which each file ends, unless the job ends sooner.
 	Ends []float64
+	// Lost is set if the runner died at End.
+	Lost bool
 }
 
-// End returns when the job gives its runner back.
-func (s Span) End() float64 {
-	return s.Ends[len(s.Ends)-1]
-}
-
-// ends draws when each file ends if the job gets its runner at start.
-func (j Job) ends(start float64, random *rand.Rand) []float64 {
-	ends, now := make([]float64, len(j.Files)), start+j.Pool.Setup
-	for i, file := range j.Files {
-		now += file.Mean * logNormal(noise, random)
-		ends[i] = now
-	}
-	return ends
-}
-
-// Trace is a green run. A red one is the same run, cut off where the broken file ends.
+// Trace is the jobs of a run, in the order in which they ended.
 type Trace []Span
 
-// Play runs the pipeline once. Each job on accelerators waits for its runner for an exponential time of that mean.
+// Play runs the pipeline once, with good code and no faults. For meanWait, see [Model.Wait].
 func (p Pipeline) Play(meanWait float64, random *rand.Rand) Trace {
-	var trace Trace
-	for stage, jobs := range p {
-		barrier, free := trace.Green(), map[string][]float64{}
-		for _, job := range jobs {
-			if free[job.Pool.Name] == nil {
-				free[job.Pool.Name] = slices.Repeat([]float64{barrier}, job.Pool.MaxRunners)
-			}
-			runners := free[job.Pool.Name]
-			span := Span{Job: job, Stage: stage, Queued: slices.Min(runners)}
-			span.Runner, span.Start = slices.Index(runners, span.Queued), span.Queued
-			if job.Pool.Devices > 0 {
-				span.Start += meanWait * random.ExpFloat64()
-			}
-			span.Ends = job.ends(span.Start, random)
-			runners[span.Runner], trace = span.End(), append(trace, span)
-		}
-	}
-	return trace
+	return p.playAlone(Model{Wait: meanWait}, shards.TestID{}, random).Trace
 }
 
 // Green returns when the last job ends.
 func (t Trace) Green() (seconds float64) {
 	for _, span := range t {
-		seconds = max(seconds, span.End())
+		seconds = max(seconds, span.End)
 	}
 	return seconds
 }
 
-// Spent returns the device-seconds used until then.
-func (t Trace) Spent(until float64) (seconds float64) {
+// Spent returns the device-seconds used.
+func (t Trace) Spent() (seconds float64) {
 	for _, span := range t {
-		seconds += float64(span.Pool.Devices) * max(0, min(until, span.End())-span.Start)
+		seconds += float64(span.Pool.Devices) * (span.End - span.Start)
+	}
+	return seconds
+}
+
+// spentIfRed returns the device-seconds that a green run would have used, had a file failed at that moment.
+// One run so serves for every file that could break.
+func (p Pipeline) spentIfRed(green Trace, failure float64) (seconds float64) {
+	for i := range green {
+		span := &green[i]
+		if span.Queued >= failure {
+			continue
+		}
+		end := min(span.End, p.stoppedAt(span, failure))
+		if _, failsItself := slices.BinarySearch(span.Ends, failure); failsItself {
+			end = failure
+		}
+		seconds += float64(span.Pool.Devices) * (end - span.Start)
 	}
 	return seconds
 }
@@ -117,11 +101,11 @@ func (p Pipeline) Measure(meanWait float64, runs int, random *rand.Rand) Figures
 	for range runs {
 		trace := p.Play(meanWait, random)
 		f.Green += trace.Green() / float64(runs)
-		f.GreenSpent += trace.Spent(trace.Green()) / float64(runs)
+		f.GreenSpent += trace.Spent() / float64(runs)
 		ends := trace.Ends()
 		for _, id := range breakable {
 			reds = append(reds, ends[id])
-			f.RedSpent += trace.Spent(ends[id]) / float64(runs*len(breakable))
+			f.RedSpent += p.spentIfRed(trace, ends[id]) / float64(runs*len(breakable))
 		}
 	}
 	f.Red = median(reds)
@@ -157,9 +141,13 @@ func (w Workload) Taught(runs int, random *rand.Rand) (Workload, error) {
 }
 
 func median(values []float64) float64 {
+	return quantile(values, 0.5)
+}
+
+func quantile(values []float64, share float64) float64 {
 	if len(values) == 0 {
 		return 0
 	}
 	slices.Sort(values)
-	return values[len(values)/2]
+	return values[int(share*float64(len(values)))]
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -23,24 +24,24 @@ type Waste struct {
 	// HiddenFault is one that lets the second try run to its end too.
 	HiddenFault float64
 	Flake       float64
-	// LostShard is the lost runner's own shard, and LostSiblings the shards that are cancelled beside it.
-	LostShard, LostSiblings float64
+	// Lost is a runner that dies, and LostUnsaved one whose uploads of progress have all failed too.
+	Lost, LostUnsaved float64
 }
 
-// PaidTwice measures the waste. Faults and flakes go through the real planner, runner and recovery wave.
+// PaidTwice measures the waste. All trouble goes through the real planner and recovery wave, and faults and
+// flakes through the real runner too.
 func (w Workload) PaidTwice(ctx context.Context) (Waste, error) {
 	var waste Waste
-	plan, err := shards.NewPlan(w.Request)
+	ours, err := w.Planned()
 	if err != nil {
 		return waste, err
 	}
-	baseline := w.Baseline()
+	plan, baseline := ours.plan, w.Baseline()
+	waste.Restart = baseline.lossCost(Faults{})
+	waste.Lost, waste.LostUnsaved = ours.lossCost(Faults{}), ours.lossCost(Faults{NoProgress: true})
 	files := float64(len(baseline.Breakable()))
-	for _, job := range slices.Concat(baseline...) {
-		held := job.Pool.Setup
+	for _, job := range slices.Concat(baseline.Stages...) {
 		for _, file := range job.Files {
-			held += file.Mean
-			waste.Restart += float64(job.Pool.Devices) * held / files
 			waste.Floor += float64(job.Pool.Devices) * (job.Pool.Setup + file.Mean) / files
 		}
 	}
@@ -49,11 +50,7 @@ func (w Workload) PaidTwice(ctx context.Context) (Waste, error) {
 		if pool.Devices == 0 {
 			continue
 		}
-		held := pool.Setup
 		for _, test := range shard.Tests {
-			held += test.Estimate
-			waste.LostShard += float64(pool.Devices) * held / files
-			waste.LostSiblings += cancelledAt(plan, shard, held) / files
 			for total, machine := range map[*float64]*troubled{
 				&waste.SeenFault:   {test: test.TestID, cause: shards.CauseMachine, failures: []float64{1, 0}},
 				&waste.HiddenFault: {test: test.TestID, cause: shards.CauseMachine, failures: []float64{1, 1}},
@@ -70,21 +67,21 @@ func (w Workload) PaidTwice(ctx context.Context) (Waste, error) {
 	return waste, nil
 }
 
-// cancelledAt returns what the other shards of a wave lose when they are cancelled that long after its start:
-// their set-up, and what they have done of the file under way.
-func cancelledAt(plan *shards.Plan, lost shards.Shard, moment float64) (deviceSeconds float64) {
-	for _, shard := range plan.Wave(lost.Wave) {
-		pool, _ := plan.Pools.Named(shard.Pool)
-		began := pool.Setup
-		for _, test := range shard.Tests {
-			if shard.ID != lost.ID && began+test.Estimate > moment {
-				deviceSeconds += float64(pool.Devices) * min(moment, pool.Setup+moment-began)
-				break
-			}
-			began += test.Estimate
+// lossCost returns the mean of the device-seconds that are added by a runner that dies at the end of a file.
+func (p Pipeline) lossCost(faults Faults) (mean float64) {
+	needed := 0.0
+	for _, job := range slices.Concat(p.Stages...) {
+		needed += float64(job.Pool.Devices) * job.Pool.Setup
+		for _, file := range job.Files {
+			needed += float64(job.Pool.Devices) * file.Mean
 		}
 	}
-	return deviceSeconds
+	breakable, unused := p.Breakable(), rand.New(rand.NewPCG(0, 0))
+	for _, faults.lostIn = range breakable {
+		spent := p.playAlone(Model{Faults: &faults}, shards.TestID{}, unused).Trace.Spent()
+		mean += (spent - needed) / float64(len(breakable))
+	}
+	return mean
 }
 
 // troubled is a [runner.Machine] on which one test fails at first.
