@@ -175,7 +175,8 @@ func TestNoUnusedFieldStopsAnEvent(t *testing.T) {
 
 func TestAScheduleThatIsOnlyItsCronLineKnowsTheDefaultBranch(t *testing.T) {
 	root := testenv.Tree(t, map[string]string{"event.json": `{"schedule": "0 * * * *"}`})
-	got := value(github.ReadEvent(lookUp("GITHUB_EVENT_NAME=schedule", "GITHUB_EVENT_PATH="+filepath.Join(root, "event.json"),
+	got := value(github.ReadEvent(lookUp(
+		"GITHUB_EVENT_NAME=schedule", "GITHUB_EVENT_PATH="+filepath.Join(root, "event.json"),
 		"GITHUB_REPOSITORY=acme/demo", "GITHUB_REF=refs/heads/release/next")))
 	repository := github.Repository{FullName: "acme/demo", DefaultBranch: "release/next"}
 	same(t, got, github.Event{Name: "schedule", Schedule: "0 * * * *", Repository: repository})

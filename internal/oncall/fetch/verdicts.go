@@ -101,13 +101,13 @@ func (s fetching) searchVerdicts(
 			delete(missing, run.ID)
 		}
 		if sinceLastFind >= len(missing)*github.PageSize {
-			return s.askForVerdicts(ctx, missing, found)
+			return s.askEachRun(ctx, missing, found)
 		}
 	}
 	return nil
 }
 
-func (s fetching) askForVerdicts(ctx context.Context, runs map[int64]github.Run, found map[int64]github.Artifact) error {
+func (s fetching) askEachRun(ctx context.Context, runs map[int64]github.Run, found map[int64]github.Artifact) error {
 	for _, run := range runs {
 		artifact, err := runstate.VerdictArtifact(ctx, s.Client, run)
 		if github.IgnoreNotFound(err) != nil { // a run can be deleted
