@@ -41,6 +41,8 @@ func (a Attempt) classify(job github.Job) (Class, string) {
 		return NeverPickedUp, string(end.Loss)
 	case lost:
 		return LostRunner, string(end.Loss)
+	case shardBrokeOff(job):
+		return LostRunner, string(triage.LossRunner)
 	case fault != "" && job.Conclusion == github.Failure:
 		return MachineFault, fault
 	case end.TimeLimit, job.Conclusion == github.TimedOut:
@@ -76,7 +78,8 @@ func (a Attempt) recovered(job github.Job) bool {
 		return false
 	}
 	if wave == shards.RecoveryWave { // the verdict does not say which tests it had
-		return !a.Verdict.Green() && len(a.Verdict.Tests) > 0 && !slices.ContainsFunc(a.Verdict.Tests, shards.Result.Blocks)
+		return !a.Verdict.Green() && len(a.Verdict.Tests) > 0 &&
+			!slices.ContainsFunc(a.Verdict.Tests, shards.Result.Blocks)
 	}
 	// Where a failed job keeps leftovers from running, it fails the run and may have cancelled others.
 	wentOn := slices.ContainsFunc(a.Jobs, func(other github.Job) bool {
@@ -190,6 +193,7 @@ func (a Attempt) containerFailure(job github.Job) *shards.Failure {
 // imageExists reports whether another shard on the same runners has started its container.
 func (a Attempt) imageExists(job github.Job) bool {
 	return isShard(job) && slices.ContainsFunc(a.Jobs, func(other github.Job) bool {
-		return isShard(other) && slices.Equal(other.RunsOn, job.RunsOn) && stepEnded(other, containerStep, github.Success)
+		return isShard(other) && slices.Equal(other.RunsOn, job.RunsOn) &&
+			stepEnded(other, containerStep, github.Success)
 	})
 }

@@ -182,7 +182,9 @@ func (e explainer) nameFailedShards() string {
 }
 
 func (e explainer) succeeded(named func(job string) bool) bool {
-	return slices.ContainsFunc(e.Jobs, func(job github.Job) bool { return named(job.Name) && job.Conclusion == github.Success })
+	return slices.ContainsFunc(e.Jobs, func(job github.Job) bool {
+		return named(job.Name) && job.Conclusion == github.Success
+	})
 }
 
 // few joins the first distinct items, and counts the rest.

@@ -124,7 +124,9 @@ func (a *Attempt) ended(conclusion string) []github.Job {
 }
 
 func (a *Attempt) annotate(ctx context.Context, client *github.Client, job github.Job) (class Class, err error) {
-	a.Annotations[job.ID], err = client.Annotations(ctx, job.CheckRunID)
+	if _, read := a.Annotations[job.ID]; !read {
+		a.Annotations[job.ID], err = client.Annotations(ctx, job.CheckRunID)
+	}
 	if err == nil && failedStep(job) == containerStep {
 		a.Containers[job.ID], err = judgeLog(ctx, client, job)
 	}

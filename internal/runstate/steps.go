@@ -16,8 +16,8 @@ const (
 
 // isRunnersStep reports whether the runner has added the step to the job's own.
 func isRunnersStep(name string) bool {
-	return strings.HasPrefix(name, "Post ") ||
-		slices.Contains([]string{setUpStep, "Set up runner", "Stop containers", "Complete runner", "Complete job"}, name)
+	added := []string{setUpStep, "Set up runner", "Stop containers", "Complete runner", "Complete job"}
+	return strings.HasPrefix(name, "Post ") || slices.Contains(added, name)
 }
 
 // isTransfer also knows a checkout by the name that GitHub gives a step without one.
@@ -31,19 +31,31 @@ func HandedBack(job github.Job) bool { return stepEnded(job, workflows.HandedBac
 
 // Stopped reports whether a job failed only because another shard has confirmed a failure.
 func Stopped(job github.Job) bool {
-	return stepEnded(job, workflows.StoppedStep, github.Success) || stepEnded(job, workflows.ShardFailedStep, github.Failure)
+	return stepEnded(job, workflows.StoppedStep, github.Success) ||
+		stepEnded(job, workflows.ShardFailedStep, github.Failure)
 }
 
 // InDoubt reports whether a job failed, and its steps do not tell whether its machine was well.
 func InDoubt(job github.Job) bool {
+	if job.Conclusion != github.Failure || Stopped(job) || shardBrokeOff(job) || containerIsGone(job) {
+		return false
+	}
 	step := failedStep(job)
-	cutShort := slices.ContainsFunc(job.Steps, func(s github.Step) bool { return s.Conclusion == "" })
 	// In a pod that was killed, the steps that always run fail as well.
 	failedOn := slices.ContainsFunc(job.Steps, func(s github.Step) bool {
 		return s.Conclusion == github.Failure && s.Name != step
 	})
-	beforeItsSteps := step == setUpStep || step == containerStep
-	return job.Conclusion == github.Failure && !Stopped(job) && (step == "" || beforeItsSteps || cutShort || failedOn)
+	return step == "" || step == setUpStep || step == containerStep || cutShort(job) || failedOn
+}
+
+func cutShort(job github.Job) bool {
+	return slices.ContainsFunc(job.Steps, func(s github.Step) bool { return s.Conclusion == "" })
+}
+
+// shardBrokeOff reports whether a shard's job failed in the middle, with no step failing. A runner that is well ends
+// every step.
+func shardBrokeOff(job github.Job) bool {
+	return isShard(job) && job.Conclusion == github.Failure && failedStep(job) == "" && cutShort(job)
 }
 
 // containerIsGone reports whether neither shardline nor the upload could run after the tests. The first alone also
@@ -54,7 +66,9 @@ func containerIsGone(job github.Job) bool {
 }
 
 func stepEnded(job github.Job, name, conclusion string) bool {
-	return slices.ContainsFunc(job.Steps, func(s github.Step) bool { return s.Name == name && s.Conclusion == conclusion })
+	return slices.ContainsFunc(job.Steps, func(s github.Step) bool {
+		return s.Name == name && s.Conclusion == conclusion
+	})
 }
 
 // failedStep returns the first step that failed its job. One that is allowed to fail concludes as a success.

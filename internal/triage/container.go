@@ -18,8 +18,8 @@ const hookFailed = "container implementation failed"
 
 var (
 	// What Docker, containerd and Kubernetes say of an image that no machine could pull.
-	wrongImage = newPattern(`InvalidImageName|invalid reference format|Image definition .* is invalid|manifest unknown|` +
-		`pull access denied|repository does not exist|no match for platform|no matching manifest|` +
+	wrongImage = newPattern(`InvalidImageName|invalid reference format|Image definition .* is invalid|` +
+		`manifest unknown|pull access denied|repository does not exist|no match for platform|no matching manifest|` +
 		`(?:resolve reference|pull (?:and unpack )?image|manifest for) .*not found`)
 	imagePull = newPattern(`ErrImagePull|ImagePullBackOff`)
 	podFailed = newPattern(`pod failed to come online|failed to create job pod`)

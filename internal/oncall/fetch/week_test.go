@@ -241,6 +241,7 @@ func TestJobsLostInGreenRunsAreChargedToTheirNode(t *testing.T) {
 			hub.AddJob(run.ID, github.Job{Name: name, Runner: fmt.Sprintf("pod-%d-%d", i, n)})
 			if n == 0 {
 				hub.FinishJob(run.ID, name, github.Failure, githubtest.RunnerLost)
+				hub.UpdateJob(run.ID, name, func(job *github.Job) { job.Steps = []github.Step{{Name: workflows.RunStep}} })
 			} else {
 				hub.FinishJob(run.ID, name, github.Success)
 			}
@@ -258,6 +259,7 @@ func TestJobsLostInGreenRunsAreChargedToTheirNode(t *testing.T) {
 	if len(runners) != 1 {
 		t.Fatalf("%+v", runners)
 	}
+	equal(t, "requests for annotations", hub.Count("/annotations"), 0)
 	got := runners[0]
 	equal(t, "the machine", []any{got.Name, got.Sick, got.Faults, got.Jobs, got.PoolJobs}, []any{"node-0", true, 3, 3, 57})
 }
