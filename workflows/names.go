@@ -102,11 +102,6 @@ func IsTransferStep(name string) bool {
 	return name == checkoutStep || strings.HasPrefix(name, "Get ") || strings.HasPrefix(name, "Keep ")
 }
 
-// IsDownloadStep reports whether a step only fetches what another job of the run has uploaded.
-func IsDownloadStep(name string) bool {
-	return slices.Contains([]string{"Get the plan", "Get the recovery wave", "Get the results"}, name)
-}
-
 // VerdictJob returns the name of a pipeline's required check.
 func VerdictJob(pipeline string) string { return pipeline + " verdict" }
 
