@@ -37,7 +37,8 @@ func TestWhatALostRunnerCosts(t *testing.T) {
 		model := Model{Faults: &Faults{NoProgress: c.noProgress, lostIn: third}}
 		got := c.pipeline.Runs(model, 1, rand.New(rand.NewPCG(1, 1)))[0]
 		if math.Abs(got.Trace.Spent()-c.spent) > 0.001 || math.Abs(got.Seconds-c.time) > 0.001 {
-			t.Errorf("%s: %v device-seconds in %v s, want %v in %v", name, got.Trace.Spent(), got.Seconds, c.spent, c.time)
+			t.Errorf("%s: %v device-seconds in %v s, want %v in %v",
+				name, got.Trace.Spent(), got.Seconds, c.spent, c.time)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package sim
 
 import (
 	"slices"
-	"time"
 
 	"github.com/shardline/shardline/shards"
 )
@@ -106,7 +105,7 @@ func (w *workflow) shard(span *Span) bool {
 		span.Files = nil
 		return w.work(span) && started && !recovery // to hand tests back fails only a job of the recovery wave
 	}
-	span.Files = slices.DeleteFunc(slices.Clone(span.Files), func(f File) bool { return w.journal.Settled(f.TestID, "") })
+	span.Files = slices.DeleteFunc(slices.Clone(span.Files), w.passed)
 	finished := w.work(span)
 	if len(span.Files) == 0 || w.Red {
 		return finished
@@ -141,11 +140,14 @@ func (w *workflow) lastProgress(span *Span, up link, end float64) float64 {
 // keep adds to the journal the job's passes until that moment.
 func (w *workflow) keep(span *Span, until float64) {
 	for i, end := range span.Ends {
-		id := span.Files[i].TestID
-		if end <= until && !w.journal.Settled(id, "") {
-			try := shards.Try{Outcome: shards.OutcomePassed, Attempt: w.journal.Attempt, Started: time.Unix(int64(end), 0)}
-			w.journal.Record(id, try)
+		if end <= until && !w.passed(span.Files[i]) {
+			try := shards.Try{Outcome: shards.OutcomePassed, Attempt: w.journal.Attempt}
+			w.journal.Record(span.Files[i].TestID, try)
 			w.passes++
 		}
 	}
+}
+
+func (w *workflow) passed(file File) bool {
+	return w.journal.Settled(file.TestID, "")
 }
