@@ -79,6 +79,7 @@ func functions() template.FuncMap {
 		"keepJournalStep": constant(KeepJournalStep), "shardFailedStep": constant(ShardFailedStep),
 		"checkoutStep": constant(checkoutStep), "retrySuffix": constant(RetrySuffix), "allResults": constant(allResults),
 		"checkout": constant(checkoutAction), "script": constant(scriptAction), "upload": upload, "download": download,
+		"appToken": constant("actions/create-github-app-token@1b10c78c7865c340bc4f6099eb2f838309f1e8c3 # v3.1.1"),
 	}
 }
 

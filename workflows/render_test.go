@@ -71,7 +71,8 @@ func TestLintersPass(t *testing.T) {
 	const reusable = "on:\n  workflow_call:\n    inputs:\n      commit: {type: string}\npermissions: {}\njobs:\n  job: {runs-on: ubuntu-latest, steps: [{run: make}]}\n"
 	for name, files := range map[string]map[string]string{
 		"least": render(t, least, config.DefaultPath), "most": render(t, most, "ci/my config.yml"),
-		"private": render(t, private, config.DefaultPath),
+		"private": render(t, private, config.DefaultPath), "app": render(t, withApp, config.DefaultPath),
+		"app without an environment": render(t, strings.Replace(withApp, ", environment: ci", "", 1), config.DefaultPath),
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

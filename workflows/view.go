@@ -123,7 +123,7 @@ func (v view) BuildJobs() []string {
 
 // Watched returns patterns for the names of the workflows whose end starts [Watch]. Its own is never among them, or it would not stop.
 func (v view) Watched() []string {
-	names := []string{Title(Wake)}
+	names := []string{Title(Wake), Title(Comment)} // a command may have started an attempt that ends without an event
 	for _, pipeline := range v.PipelineNames() {
 		names = append(names, Title(pipeline))
 	}

@@ -77,7 +77,7 @@ func (t *task) readReplies(ctx context.Context) error {
 	}
 	comments, err := t.Client.RecentComments(ctx, t.comment.Issue, t.at.Add(-Lookback))
 	if err == nil {
-		t.replies = repliesIn(comments, t.self)
+		t.replies = repliesIn(comments, t.isOwn)
 	}
 	return err
 }

@@ -54,7 +54,7 @@ func (t *task) cancel(ctx context.Context) error {
 func (d Desk) DropQueued(ctx context.Context, number int) error {
 	comments, err := d.Client.RecentComments(ctx, number, d.Client.Now().Add(-Lookback))
 	if err == nil {
-		_, err = d.dropQueued(ctx, repliesIn(comments, d.account()), time.Time{})
+		_, err = d.dropQueued(ctx, repliesIn(comments, d.IsOwn), time.Time{})
 	}
 	return err
 }

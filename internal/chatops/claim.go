@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/shardline/shardline/internal/github"
@@ -32,7 +31,8 @@ func closes(reaction github.Reaction) bool {
 // one's answer, and then takes over: every operation finds out for itself what has been done.
 func (t *task) claim(ctx context.Context) (bool, error) {
 	for look := range t.looks(ctx) {
-		if t.edit || t.swept || look > 0 {
+		// An App gets its reaction added even where the workflow token has answered, before the switch.
+		if t.edit || t.swept || look > 0 || t.Config.Workflows.App.Used() {
 			if answered, err := t.answered(ctx); answered || err != nil {
 				return false, github.IgnoreNotFound(err)
 			}
@@ -70,7 +70,8 @@ func (t *task) answered(ctx context.Context) (bool, error) {
 	if err := t.readReplies(ctx); err != nil {
 		return false, err
 	}
-	reactions = slices.DeleteFunc(reactions, func(r github.Reaction) bool { return !strings.EqualFold(r.User.Login, t.self) })
+	reactions = slices.DeleteFunc(reactions, func(r github.Reaction) bool { return !t.isOwn(r.User.Login) })
+	ofOtherAccount := func(r github.Reaction) bool { return !t.isSelf(r.User.Login) }
 	closed := slices.ContainsFunc(reactions, closes)
 	i := slices.IndexFunc(t.replies, t.answeredIn)
 	switch {
@@ -79,6 +80,7 @@ func (t *task) answered(ctx context.Context) (bool, error) {
 	case i >= 0:
 		return true, nil
 	case !closed:
+		t.resumed = t.resumed || slices.ContainsFunc(reactions, ofOtherAccount)
 		return false, nil
 	case t.swept: // with both reactions, the next sweep need not ask
 		_, _, err := t.Client.AddReaction(ctx, t.comment.ID, taken)
@@ -86,7 +88,7 @@ func (t *task) answered(ctx context.Context) (bool, error) {
 	case !t.sharesReactions():
 		return true, nil
 	}
-	for _, reaction := range reactions {
+	for _, reaction := range slices.DeleteFunc(reactions, ofOtherAccount) { // those cannot be removed
 		if err := t.Client.DeleteReaction(ctx, t.comment.ID, reaction.ID); err != nil {
 			return false, err
 		}

@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"strings"
 	"time"
 
 	"github.com/shardline/shardline/internal/config"
@@ -73,7 +74,7 @@ type task struct {
 func (d Desk) serve(ctx context.Context, o order) error {
 	ctx, cancel := context.WithTimeout(ctx, lease) // after that, another handler may take over
 	defer cancel()
-	t := &task{Desk: d, order: o, self: d.account()}
+	t := &task{Desk: d, order: o, self: d.Account()}
 	if mine, err := t.claim(ctx); err != nil {
 		return err
 	} else if !mine {
@@ -81,7 +82,7 @@ func (d Desk) serve(ctx context.Context, o order) error {
 		return nil
 	}
 	err := t.carryOut(ctx)
-	if temporary(err) {
+	if Temporary(err) {
 		t.interrupted = true
 		t.say("This could not be finished: " + code(err.Error()) + " " + d.orElse("It will be taken up again.", "Please comment again."))
 	} else if err != nil {
@@ -129,24 +130,43 @@ func (t *task) carryOut(ctx context.Context) (err error) {
 	return nil
 }
 
-func (d Desk) account() string { return cmp.Or(d.Config.Commands.Account, github.ActionsBot) }
+// Account returns the login behind shardline's token.
+func (d Desk) Account() string { return cmp.Or(d.Config.Commands.Account, github.ActionsBot) }
 
-// temporary reports whether a later try may succeed.
-func temporary(err error) bool {
+// IsOwn reports whether a login is shardline's. With an App, what the workflow token wrote before the switch still counts.
+func (d Desk) IsOwn(login string) bool {
+	return strings.EqualFold(login, d.Account()) || d.Config.Workflows.App.Used() && login == github.ActionsBot
+}
+
+func (t *task) isOwn(login string) bool { return t.isSelf(login) || t.IsOwn(login) }
+
+func (t *task) isSelf(login string) bool { return strings.EqualFold(login, t.self) }
+
+// Temporary reports whether a later try may succeed.
+func Temporary(err error) bool {
 	_, limited := errors.AsType[*github.RateLimitError](err)
 	return limited || errors.Is(err, github.ErrUnavailable) || errors.Is(err, context.Canceled) || errors.Is(err, errUnsettled)
+}
+
+// Pause lets time pass, unless ctx ends first.
+func (d Desk) Pause(ctx context.Context, length time.Duration) error {
+	if d.Sleep != nil {
+		d.Sleep(length)
+		return ctx.Err()
+	}
+	select {
+	case <-ctx.Done():
+	case <-time.After(length):
+	}
+	return ctx.Err()
 }
 
 // looks yields at once, and then after growing pauses that come to about 8 seconds.
 func (d Desk) looks(ctx context.Context) iter.Seq[int] {
 	const firstPause, pauses = 125 * time.Millisecond, 6
-	sleep := d.Sleep
-	if sleep == nil {
-		sleep = time.Sleep
-	}
 	return func(yield func(int) bool) {
 		for look := 0; yield(look) && look < pauses && ctx.Err() == nil; look++ {
-			sleep(firstPause << look)
+			_ = d.Pause(ctx, firstPause<<look) // the caller's next request fails
 		}
 	}
 }

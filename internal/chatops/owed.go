@@ -50,7 +50,7 @@ func (d Desk) settleReruns(ctx context.Context, r *reply, sweep Sweep) ([]string
 	var lines []string
 	var errs []error
 	r.Reruns = slices.DeleteFunc(r.Reruns, func(o owedRerun) bool {
-		line, err := d.settleRerun(ctx, o, pull, rerun.Newest(runs))
+		line, err := d.settleRerun(ctx, o, pull, rerun.Newest(runs), sweep)
 		if errs = append(errs, err); line != "" {
 			lines = append(lines, line)
 		}
@@ -63,7 +63,7 @@ func (d Desk) settleReruns(ctx context.Context, r *reply, sweep Sweep) ([]string
 }
 
 // settleRerun returns "" while the rerun is still owed.
-func (d Desk) settleRerun(ctx context.Context, o owedRerun, pull github.PullRequest, newest []github.Run) (string, error) {
+func (d Desk) settleRerun(ctx context.Context, o owedRerun, pull github.PullRequest, newest []github.Run, sweep Sweep) (string, error) {
 	i := slices.IndexFunc(newest, func(run github.Run) bool { return run.ID == o.Run })
 	if i < 0 {
 		return fmt.Sprintf("- Run %d was superseded, and the request dropped.", o.Run), nil
@@ -77,6 +77,9 @@ func (d Desk) settleRerun(ctx context.Context, o owedRerun, pull github.PullRequ
 	}
 	if steps, err = rerun.Do(ctx, d.Client, steps); err != nil || steps[0].Waits() {
 		return "", err
+	}
+	if steps[0].Acts() && sweep.Restarted != nil {
+		sweep.Restarted(steps[0].Run)
 	}
 	return describe(steps[0]), nil
 }
@@ -131,7 +134,7 @@ func (d Desk) Owes(comments []github.Comment, run github.Run) bool {
 }
 
 func (d Desk) owedFor(comments []github.Comment, run github.Run) (owed []owedRerun) {
-	for _, r := range repliesIn(comments, d.account()) {
+	for _, r := range repliesIn(comments, d.IsOwn) {
 		owed = append(owed, slices.DeleteFunc(r.Reruns, func(o owedRerun) bool { return o.Run != run.ID || o.Attempt != run.Attempt })...)
 	}
 	return owed

@@ -54,13 +54,13 @@ type reply struct {
 	comment github.Comment
 }
 
-func repliesIn(comments []github.Comment, self string) []reply {
+func repliesIn(comments []github.Comment, isOwn func(login string) bool) []reply {
 	replies := []reply{}
 	for _, comment := range comments {
 		first, text, _ := strings.Cut(comment.Body, "\n")
 		encoded, marked := strings.CutPrefix(strings.TrimSpace(first), stateStart)
 		r := reply{text: text, comment: comment}
-		if marked && strings.EqualFold(comment.Author.Login, self) && json.Unmarshal([]byte(strings.TrimSuffix(encoded, stateEnd)), &r.state) == nil {
+		if marked && isOwn(comment.Author.Login) && json.Unmarshal([]byte(strings.TrimSuffix(encoded, stateEnd)), &r.state) == nil {
 			replies = append(replies, r)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/shardline/shardline/internal/github"
@@ -29,6 +28,8 @@ type Sweep struct {
 	Checked func(github.Comment) bool
 	// Running, if set, reports whether an attempt is known to be under way, on the head of an open pull request.
 	Running func(run int64, attempt int) bool
+	// Restarted, if set, is given each run whose queued rerun is carried out, as it was before that.
+	Restarted func(github.Run)
 	// Result returns, as inert Markdown, how a finished run of /rerun-test went. The request comes from the run's title,
 	// and holds no tests. After an error, the next sweep asks again.
 	Result func(ctx context.Context, run github.Run, request workflows.TestsRequest) (string, error)
@@ -46,7 +47,7 @@ type Sweep struct {
 // Only one sweep may run at a time. It restarts runs, so call it before reading them.
 func (d Desk) Sweep(ctx context.Context, sweep Sweep) error {
 	var errs []error
-	replies := repliesIn(sweep.Comments, d.account())
+	replies := repliesIn(sweep.Comments, d.IsOwn)
 	for _, r := range replies {
 		if r.any() {
 			errs = append(errs, d.settle(ctx, r, sweep))
@@ -93,7 +94,7 @@ func looksAnswered(c github.Comment) bool {
 func (d Desk) resume(ctx context.Context, o order) error {
 	if looksAnswered(o.comment) {
 		reactions, err := d.Client.Reactions(ctx, o.comment.ID)
-		if err != nil || slices.ContainsFunc(reactions, func(r github.Reaction) bool { return closes(r) && strings.EqualFold(r.User.Login, d.account()) }) {
+		if err != nil || slices.ContainsFunc(reactions, func(r github.Reaction) bool { return closes(r) && d.IsOwn(r.User.Login) }) {
 			return github.IgnoreNotFound(err)
 		}
 	}
@@ -103,17 +104,46 @@ func (d Desk) resume(ctx context.Context, o order) error {
 // Stage names how far a command has got, or what a reply still owes. It is "" for any other comment. While the stages
 // of a pull request's comments and its runs stay as they are, a sweep has nothing new to do there.
 func (d Desk) Stage(comment github.Comment) string {
-	if replies := repliesIn([]github.Comment{comment}, d.account()); len(replies) > 0 && replies[0].any() {
-		return fmt.Sprint(replies[0].Reruns, replies[0].Results)
+	if replies := repliesIn([]github.Comment{comment}, d.IsOwn); len(replies) > 0 && replies[0].any() {
+		stage := fmt.Sprint(replies[0].Reruns, replies[0].Results)
+		if !d.Deadline(comment).IsZero() {
+			stage += " not found yet"
+		}
+		return stage
 	}
-	if comment.Author.Bot || len(parse(comment.Body, d.Config.Commands.Names())) == 0 {
+	if !d.hasCommands(comment) {
 		return ""
 	}
 	answered := looksAnswered(comment)
 	return fmt.Sprint(comment.UpdatedAt.Unix(), comment.Reactions[succeeded], answered, !answered && due(comment, d.Client.Now()))
 }
 
+func (d Desk) hasCommands(comment github.Comment) bool {
+	return !comment.Author.Bot && len(parse(comment.Body, d.Config.Commands.Names())) > 0
+}
+
+// Overdue reports whether a comment has commands without an answer, which a sweep takes over.
+func (d Desk) Overdue(comment github.Comment) bool {
+	return !looksAnswered(comment) && due(comment, d.Client.Now()) && d.hasCommands(comment)
+}
+
+// Deadline returns when the comment's [Desk.Stage] will change by time alone, or zero: a sweep then takes over a command
+// that no handler has answered, and gives up on a run that GitHub has not named.
+func (d Desk) Deadline(comment github.Comment) time.Time {
+	unnamed := func(o owedResult) bool { return o.Run == 0 }
+	var since time.Time
+	if replies := repliesIn([]github.Comment{comment}, d.IsOwn); len(replies) > 0 && slices.ContainsFunc(replies[0].Results, unnamed) {
+		since = comment.CreatedAt
+	} else if !looksAnswered(comment) && d.hasCommands(comment) {
+		since = comment.UpdatedAt
+	}
+	if d.Client.Now().Sub(since) > lease {
+		return time.Time{}
+	}
+	return since.Add(lease + time.Second)
+}
+
 // Wrote reports whether shardline wrote the comment, without which no state in it counts.
 func (d Desk) Wrote(comment github.Comment) bool {
-	return strings.EqualFold(comment.Author.Login, d.account())
+	return d.IsOwn(comment.Author.Login)
 }

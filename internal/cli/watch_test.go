@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/shardline/shardline/internal/github"
@@ -32,6 +33,28 @@ func TestWatchStatuses(t *testing.T) {
 	c.env = hub.EventEnv(github.Event{Name: "schedule"})
 	hub.Fail(githubtest.Fault{Times: -1})
 	c.shardline(3, "watch").says("watch.attempts", "from 1 to 10", "unavailable")
+}
+
+func TestWatchWaitsOnlyWhenAsked(t *testing.T) {
+	hub, c := githubtest.New(t), newCheckout(t, "", nil)
+	pull := hub.AddPull(github.PullRequest{}, nil)
+	run := hub.AddPullRun(pull.Number, "ci.yml", githubtest.Job("test", github.Failure))
+	hub.Annotate(run.ID, "test", github.Annotation{Message: githubtest.RunnerLost})
+	c.env = hub.EventEnv(github.Event{Name: "issues", Action: "closed"})
+	c.shardline(2, "watch", "--wait", "--interval", "0s").says("--interval")
+	c.shardline(0, "watch").says("is restarted").omits("Waiting")
+
+	polls := 0
+	hub.Before("status=in_progress", func(githubtest.Request) {
+		if polls++; polls == 3 {
+			hub.FinishJob(run.ID, "test", github.Success)
+			hub.FinishRun(run.ID, "")
+		}
+	})
+	c.shardline(0, "watch", "--wait", "--interval", "1ms").says("Waiting")
+	if comment := hub.Comments(pull.Number)[0].Body; !strings.Contains(comment, "passed") {
+		t.Errorf("the comment: %s", comment)
+	}
 }
 
 func TestStatus(t *testing.T) {

@@ -16,6 +16,7 @@ func (c *Config) check(root place) {
 	c.Commands.check(root.key("commands"))
 	c.Changes.check(root.key("changes"))
 	c.Workflows.check(root.key("workflows"))
+	c.checkApp(root)
 	c.Gate.check(root.key("gate"))
 	c.Quarantine.check(root.key("quarantine"))
 	c.Watch.check(root.key("watch"))

@@ -24,6 +24,7 @@ type Workflows struct {
 	Teardown        string    `yaml:"teardown" doc:"Bash lines that run after a shard's tests, whatever their result."`
 	Secrets         List      `yaml:"secrets" doc:"The secrets that install and the tests get, as variables of the same names."`
 	ForkTests       bool      `yaml:"fork-tests" doc:"Let /rerun-test run a fork's code. It writes cache-mode, a key that older linters and Enterprise Servers refuse."`
+	App             App       `yaml:"app" doc:"A GitHub App whose token the comment, watch and report workflows use. No pipeline gets it."`
 }
 
 // PoolJob is what a pool adds to the jobs of its shards.

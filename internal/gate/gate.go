@@ -58,6 +58,8 @@ type Decision struct {
 	Reason, Remedy string
 	// Quiet is set when nobody has asked for an optional pipeline, whose run then shows no red.
 	Quiet bool
+	// Until is the end of a cool-down.
+	Until time.Time
 }
 
 // Open reports whether the tests may start.
@@ -83,6 +85,7 @@ func Decide(rules Rules, facts Facts) Decision {
 	case !facts.Wait.Until.IsZero():
 		return Decision{
 			Cause:  CoolDown,
+			Until:  facts.Wait.Until,
 			Reason: fmt.Sprintf("%s has started this pipeline lately, and has a cool-down between runs.", facts.Wait.Login),
 			Remedy: fmt.Sprintf("Wait until %s, or ask someone with write access to re-run it.", facts.Wait.Until.UTC().Format("2006-01-02 15:04:05 MST")),
 		}

@@ -2,6 +2,7 @@ package watch
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/shardline/shardline/internal/github"
@@ -30,6 +31,15 @@ func (b brake) expire(now time.Time) {
 }
 
 func (b brake) hasRoom() bool { return len(b.restarts) < b.places }
+
+// roomAt returns when a place is free at the latest.
+func (b brake) roomAt(now time.Time) time.Time {
+	if b.hasRoom() {
+		return now
+	}
+	oldest := slices.MinFunc(slices.Collect(maps.Values(b.restarts)), func(a, b restart) int { return a.At.Compare(b.At) })
+	return oldest.At.Add(brakeWindow)
+}
 
 // admits lets a run that holds a place keep it, in case its re-dispatch was never made.
 func (b brake) admits(run github.Run) bool {

@@ -20,8 +20,7 @@ const staleAfter = 48 * time.Hour
 func (s *sweep) tendBranches(ctx context.Context, event github.Event) {
 	newer := map[[3]string]bool{}
 	for _, run := range slices.Backward(slices.SortedFunc(maps.Values(s.runs), rerun.ByCreation)) {
-		_, isPipeline := workflows.PipelineOf(run.Path)
-		watched := isPipeline || !workflows.IsOwn(run.Path) && (slices.Contains(s.Config.Watch.After, run.Name) || event.Run != nil && event.Run.Path == run.Path)
+		watched := !workflows.IsOwn(run.Path) && (s.startsSweep(run) || event.Run != nil && event.Run.Path == run.Path)
 		line := [3]string{run.Path, run.Event, run.HeadBranch}
 		wanted := run.Event == "workflow_dispatch" || (run.Event == "push" || run.Event == "schedule") && !newer[line]
 		if newer[line] = true; wanted && watched && states.Shown(s.Config, run) && run.Unsuccessful() {

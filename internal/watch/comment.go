@@ -69,15 +69,11 @@ func (s *sweep) publish(ctx context.Context, ledger string) bool {
 	return true
 }
 
-// saveLedger sends the ledger along with the last comment. Failing that it takes an edit of its own, which changes
-// nothing that a reader sees, and is made only if the next sweep would be the worse without it.
-func (s *sweep) saveLedger(ctx context.Context) {
-	s.next.Seen = s.next.Seen[max(0, len(s.next.Seen)-maxSeen):]
-	if s.publish(ctx, s.next.hidden()) || s.cold() {
-		return
-	}
-	if s.next.addsTo(s.last) || s.costly {
+// storeLedger is for a ledger that no comment has taken along. It takes an edit of its own, which changes nothing that
+// a reader sees, and is made only if the next sweep would be the worse without it.
+func (s *sweep) storeLedger(ctx context.Context) {
+	if s.surveyed && !s.ledgerStored && s.holder.ID != 0 && (s.next.addsTo(s.stored) || s.costly) {
 		s.draft = &s.holder
-		s.publish(ctx, s.next.hidden())
+		s.ledgerStored = s.publish(ctx, s.next.hidden())
 	}
 }

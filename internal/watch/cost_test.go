@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"net/http"
 	"regexp"
 	"slices"
 	"testing"
@@ -34,7 +35,7 @@ const (
 
 // day plays a busy repository minute by minute, and makes the calls that its workflows would.
 type day struct {
-	*repository
+	*watchWorkflow
 	random *rand.Rand
 	pulls  []int
 	active []int // those that were pushed to lately
@@ -42,6 +43,7 @@ type day struct {
 	past   *shards.History
 
 	hour   int
+	free   int // requests that were answered 304
 	byHour [24]int
 	writes [24]int
 	byPart map[string]int
@@ -53,6 +55,7 @@ func TestADaysRequestsFitTheWorkflowToken(t *testing.T) {
 	d := newDay(t)
 	d.play(21*60, minutesPerDay) // the evening before
 	d.byHour, d.writes, d.byPart, d.byCall = [24]int{}, [24]int{}, map[string]int{}, map[string]int{}
+	d.jobs, d.waited, d.free = 0, 0, 0
 	d.play(0, minutesPerDay)
 	d.hour = reportHour // it is made last, to have a whole day to read
 	_, err := fetch.Fetcher{Client: d.Client(), ConfigPath: config.DefaultPath}.Snapshot(t.Context(), oncall.Ago("24h"), fetch.Everything)
@@ -63,18 +66,18 @@ func TestADaysRequestsFitTheWorkflowToken(t *testing.T) {
 		total += n
 	}
 	t.Logf("%d requests: %d an hour, %d in the peak hour (%d writes), %d in the report's", total, total/24, d.byHour[peakHour], d.writes[peakHour], d.byHour[reportHour])
-	t.Log(d.byPart)
+	t.Log(d.byPart, "and", d.free, "free requests;", d.jobs, "jobs of watch waited for", d.waited, "minutes")
 	for _, call := range slices.SortedFunc(maps.Keys(d.byCall), func(a, b string) int { return cmp.Compare(d.byCall[b], d.byCall[a]) })[:8] {
 		t.Log(d.byCall[call], call)
 	}
-	if total/24 > 470 || slices.Max(d.byHour[:]) > 920 || slices.Max(d.writes[:]) > 250 {
+	if total/24 > 500 || slices.Max(d.byHour[:]) > 950 || slices.Max(d.writes[:]) > 250 {
 		t.Errorf("too many requests, by hour: %v, of which writes: %v", d.byHour, d.writes)
 	}
 }
 
 func newDay(t *testing.T) *day {
 	d := &day{
-		repository: newRepository(t), random: rand.New(rand.NewPCG(1, 2)),
+		watchWorkflow: newWatchWorkflow(newRepository(t)), random: rand.New(rand.NewPCG(1, 2)),
 		ends: map[int64]time.Time{}, byPart: map[string]int{}, byCall: map[string]int{},
 	}
 	files := githubtest.Files{
@@ -97,9 +100,9 @@ func newDay(t *testing.T) *day {
 
 // play spreads each kind of event evenly over the day, but for one hour with three times the average.
 func (d *day) play(from, to int) {
-	start, share := d.Now(), 0.0
-	for minute := from; minute < to; minute++ {
-		d.SetNow(start.Add(time.Duration(minute-from+1) * time.Minute))
+	minute, share := from, 0.0
+	d.eachMinute = func() {
+		d.charge("watch", nil)
 		before, rate := share, (24.0-peakRate)/23
 		if d.hour = minute / 60; d.hour == peakHour {
 			rate = peakRate
@@ -113,16 +116,13 @@ func (d *day) play(from, to int) {
 				kind.do()
 			}
 		}
-		if minute%3 == 0 {
-			d.runJobs()
-		}
-		for _, event := range d.TakeRunEvents() {
-			d.watch(event)
-		}
+		d.runJobs()
 		if minute%10 == 3 {
-			d.watch(schedule)
+			d.fire(schedule)
 		}
+		minute++
 	}
+	d.playFor(to - from)
 }
 
 var digits = regexp.MustCompile(`\d+`)
@@ -134,21 +134,16 @@ func (d *day) charge(part string, err error) {
 		d.t.Fatalf("%s: %v", part, err)
 	}
 	for _, request := range d.Requests("") {
+		if request.Status == http.StatusNotModified {
+			d.free++
+			continue
+		}
 		d.byHour[d.hour]++
 		d.byPart[part]++
 		d.byCall[part+": "+request.Method+" "+digits.ReplaceAllString(request.Path, "N")]++
 	}
 	d.writes[d.hour] += len(d.Writes())
 	d.ForgetRequests()
-}
-
-func (d *day) housekeeping(workflow, event string) {
-	d.AddRun(github.Run{Path: workflows.File(workflow), Event: event, Conclusion: github.Success})
-}
-
-func (d *day) watch(event github.Event) {
-	d.housekeeping(workflows.Watch, event.Name)
-	d.charge("watch", d.watcher().Sweep(d.t.Context(), event))
 }
 
 func (d *day) somePull() int { return d.active[d.random.IntN(len(d.active))] }
@@ -180,7 +175,9 @@ func (d *day) push() {
 func (d *day) unfinished() (ids []int64) {
 	for _, status := range []string{github.Queued, github.InProgress} {
 		for run := range d.Client().Runs(d.t.Context(), github.RunFilter{Status: status}) {
-			ids = append(ids, run.ID)
+			if run.Workflow() != workflows.File(workflows.Watch) {
+				ids = append(ids, run.ID)
+			}
 		}
 	}
 	d.ForgetRequests()
@@ -205,19 +202,21 @@ func (d *day) wake() {
 
 func (d *day) remark() {
 	d.AddComment(d.somePull(), "reviewer", "Why this change?")
-	d.housekeeping(workflows.Comment, "issue_comment")
+	d.endCommentRun([]string{github.Success, github.Skipped, github.Skipped}[d.random.IntN(3)]) // a link has a slash too
 }
 
 func (d *day) ask() {
 	commands := append(slices.Repeat([]string{"/rerun-failed-ci"}, 5), "/tag-and-rerun-ci", "/tag-and-rerun-ci", "/tag-run-ci-label", "/rerun-test test_a.py", "/rerun-test test_a.py")
-	d.housekeeping(workflows.Comment, "issue_comment")
 	d.command(d.somePull(), commands[d.random.IntN(len(commands))])
 	d.charge("comment", nil)
+	d.endCommentRun(github.Success)
 }
 
-// runJobs ends each attempt 20 to 140 minutes after its start.
+// runJobs ends each attempt 20 to 140 minutes after its start. Until then it changes every minute, so that no ETag of
+// a list of runs holds.
 func (d *day) runJobs() {
 	for _, id := range d.unfinished() {
+		d.setStatus(id, github.InProgress, "")
 		if end, known := d.ends[id]; !known {
 			d.ends[id] = d.Now().Add(time.Duration(20+d.random.IntN(120)) * time.Minute)
 		} else if !end.After(d.Now()) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/rerun"
@@ -11,18 +12,25 @@ import (
 	"github.com/shardline/shardline/internal/states"
 )
 
-// tendStrays finds the pull requests of the runs that no listed one accounts for: the unfinished ones, and the event's.
+// tendStrays finds the pull requests of the runs that no listed one accounts for: the unfinished ones, the event's,
+// and those that have just ended, whose event a newer one may have replaced.
 func (s *sweep) tendStrays(ctx context.Context, event github.Event) {
 	for _, run := range slices.SortedFunc(maps.Values(s.runs), rerun.ByCreation) {
 		_, asked := runstate.TestsRequestOf(run)
 		unfinished := run.Status != github.Completed && states.Shown(s.Config, run)
 		switch {
 		case !asked && !rerun.Belongs(run, github.PullRequest{}):
-		case !unfinished && (event.Run == nil || event.Run.ID != run.ID || asked):
+		case !unfinished && !s.justEnded(run) && (event.Run == nil || event.Run.ID != run.ID || asked):
 		case !slices.ContainsFunc(s.pulls, func(pull github.PullRequest) bool { return owns(pull, run) }):
 			s.once(ctx, run, s.tendStray)
 		}
 	}
+}
+
+// justEnded reports whether a run has ended since the last ledger, perhaps on a quiet pull request that was not listed.
+func (s *sweep) justEnded(run github.Run) bool {
+	const longestSweep = 10 * time.Minute // a ledger is written at the end of its sweep
+	return s.onlyRecent && states.Shown(s.Config, run) && run.UpdatedAt.After(s.holder.UpdatedAt.Add(-longestSweep))
 }
 
 func owns(pull github.PullRequest, run github.Run) bool {
@@ -41,7 +49,9 @@ func (s *sweep) tendStray(ctx context.Context, run github.Run) (done bool, err e
 	case pull.Open:
 		s.pulls = append(s.pulls, pull)
 		return false, nil
-	case pull.Number == 0 || run.Status == github.Completed:
+	case run.Status == github.Completed:
+		return true, nil
+	case pull.Number == 0:
 		return false, nil
 	case runstate.PipelineOf(run) == "" && !pull.ClosedAt.IsZero() && run.CreatedAt.After(pull.ClosedAt):
 		return true, nil // the closing started it, to clean up or to deploy

@@ -19,7 +19,7 @@ const (
 	rerunWindow = 30 * 24 * time.Hour
 	// searchEvery is how often a sweep reads the long lists of runs to their ends.
 	searchEvery = 24 * time.Hour
-	// quietAfter is when a change to a pull request has been seen by a scheduled sweep, late as those can be.
+	// quietAfter is when a pull request that has not changed counts as quiet.
 	quietAfter = time.Hour
 
 	maxPulls    = 20 * page
@@ -27,15 +27,35 @@ const (
 	maxRuns     = 30 * page // of one list
 )
 
+// scope is how much a survey reads.
+type scope int
+
+const (
+	recentScope scope = iota // leaves out the quiet pull requests
+	wholeScope               // every open pull request, and the newest failures
+	searchScope              // and every run that can still gain an attempt
+)
+
+func (w Watcher) scopeOf(event github.Event) scope {
+	switch {
+	case event.Name == "workflow_run", event.Name == "issues":
+		return recentScope
+	case event.Name == "workflow_dispatch" && !event.Sender.Bot && !w.IsOwn(event.Sender.Login): // no waiting job's
+		return searchScope
+	}
+	return wholeScope
+}
+
 // survey is what a few lists show of the whole repository.
 type survey struct {
 	// pulls are the open ones. If onlyRecent is set, those are missing that have not changed lately and await nothing.
 	pulls      []github.PullRequest
 	onlyRecent bool
 	comments   []github.Comment // the latest
-	// last is the newest ledger, and holder the comment that it rides on. Without one, holder.ID is 0.
-	last   ledger
-	holder github.Comment
+	// stored is the newest ledger on GitHub, and holder the comment that it rides on. Without one, holder.ID is 0.
+	// last is that ledger, or a newer one of this job's.
+	stored, last ledger
+	holder       github.Comment
 	// runs are those that may need anything. Unless searched is set, old failures may be missing.
 	runs     map[int64]github.Run
 	searched bool
@@ -43,9 +63,16 @@ type survey struct {
 	costly bool
 }
 
-func (s *survey) cold() bool { return s.holder.ID == 0 }
+func (s *survey) cold() bool { return s.last.Serial == 0 }
 
-func (w Watcher) survey(ctx context.Context, event string) (*survey, error) {
+// add takes in a run, unless the lists have shown that attempt of it or a later one.
+func (s *survey) add(run github.Run) {
+	if listed, found := s.runs[run.ID]; !found || listed.Attempt < run.Attempt {
+		s.runs[run.ID] = run
+	}
+}
+
+func (w Watcher) survey(ctx context.Context, scope scope, remembered ledger) (*survey, error) {
 	s := &survey{runs: map[int64]github.Run{}}
 	// A page of pull requests comes first, since its answer tells the time. The ledger then tells how many more to read.
 	pulls, stop := iter.Pull2(w.Client.PullRequests(ctx, github.PullFilter{}))
@@ -57,11 +84,14 @@ func (w Watcher) survey(ctx context.Context, event string) (*survey, error) {
 	if err := s.readComments(ctx, w.Desk); err != nil && !errors.Is(err, github.ErrNotFound) {
 		return s, err
 	}
-	search := event == "workflow_dispatch" || w.Client.Now().Sub(s.last.Searched) >= searchEvery
+	if remembered.Serial > s.last.Serial {
+		s.last = remembered
+	}
+	search := scope == searchScope || w.Client.Now().Sub(s.last.Searched) >= searchEvery
 	for more && len(s.pulls) < maxPulls {
-		// Runs that are too old can gain no attempt, and quiet pull requests can wait for the next scheduled sweep.
+		// Runs that are too old can gain no attempt, and a quiet pull request is found by its runs.
 		age := w.Client.Now().Sub(s.pulls[len(s.pulls)-1].UpdatedAt)
-		s.onlyRecent = event == "workflow_run" && !search && age > quietAfter && s.listsAll(s.last.awaited())
+		s.onlyRecent = scope == recentScope && !search && age > quietAfter && s.listsAll(s.last.awaited())
 		if s.onlyRecent || len(s.pulls) > 2*page && age > rerunWindow {
 			break
 		}
@@ -69,7 +99,7 @@ func (w Watcher) survey(ctx context.Context, event string) (*survey, error) {
 			return s, err
 		}
 	}
-	return s, s.readRuns(ctx, w.Client, search, event == "schedule", w.Config.PipelineNames())
+	return s, s.readRuns(ctx, w.Client, search, scope == wholeScope, w.Config.PipelineNames())
 }
 
 // failedSince reports whether a run of the branch has ended red since run was created. Only then can the history
@@ -103,13 +133,14 @@ func (s *survey) listsAll(numbers []int) bool {
 
 // readComments reads back to the newest ledger. The sweep that wrote it has seen the older ones.
 func (s *survey) readComments(ctx context.Context, desk chatops.Desk) error {
-	for comment, err := range desk.Client.CommentsSince(ctx, desk.Client.Now().Add(-rerunWindow)) {
+	since := desk.Client.Now().Add(-rerunWindow).Truncate(24 * time.Hour) // the same address all day, for its ETag
+	for comment, err := range desk.Client.CommentsSince(ctx, since) {
 		if err != nil {
 			return err
 		}
 		s.comments = append(s.comments, comment)
 		if l, found := ledgerIn(comment.Body); found && isStatesComment(desk, comment) && l.Serial > s.last.Serial {
-			s.last, s.holder = l, comment
+			s.stored, s.last, s.holder = l, l, comment
 		}
 		if n := len(s.comments); n == maxComments || n%page == 0 && !s.cold() {
 			break

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/shardline/shardline/internal/chatops"
@@ -15,7 +16,7 @@ import (
 	"github.com/shardline/shardline/workflows"
 )
 
-// askGateEvery is how often a gate is asked again that opens with no sign on the pull request, as after a cool-down.
+// askGateEvery is how often a gate is asked during a cool-down, which a change of the permissions can end early.
 const askGateEvery = 20 * time.Minute
 
 const awaitsTurn = "Nothing: this is not the code's fault. Many runs have been lost to the runners, and this one waits for its turn to be re-dispatched."
@@ -35,9 +36,10 @@ func (s *sweep) visit(ctx context.Context, t *thread) error {
 		return err
 	}
 	commandsErr := s.Desk.Sweep(ctx, chatops.Sweep{
-		Comments: comments,
-		Open:     func(int) bool { return t.pull.Open },
-		Running:  t.running,
+		Comments:  comments,
+		Open:      func(int) bool { return t.pull.Open },
+		Running:   t.running,
+		Restarted: func(run github.Run) { s.noteRestart(states.Facts{Run: run}.Restarted().Run) },
 		Checked: func(c github.Comment) bool {
 			due, waits := s.last.Due[t.pull.Number]
 			return (!waits || due != nextSweep) && s.last.Seen.hold(keyOf(c.ID, s.Stage(c)))
@@ -46,7 +48,11 @@ func (s *sweep) visit(ctx context.Context, t *thread) error {
 			return s.testsResult(ctx, t, run)
 		},
 	})
-	return errors.Join(commandsErr, s.reconcile(ctx, t, comments))
+	err = errors.Join(commandsErr, s.reconcile(ctx, t, comments))
+	if err == nil && t.pull.Open && slices.ContainsFunc(comments, s.Overdue) {
+		s.pending.sweepAt(s.Client.Now()) // to see what the command has started
+	}
+	return err
 }
 
 func (s *sweep) reconcile(ctx context.Context, t *thread, comments []github.Comment) error {
@@ -61,6 +67,7 @@ func (s *sweep) reconcile(ctx context.Context, t *thread, comments []github.Comm
 	for _, run := range runs {
 		if run.Status == github.Completed && t.running(run.ID, run.Attempt) && s.Owes(comments, run) {
 			s.comeBack(t, nextSweep) // it has ended during this sweep, perhaps with no event
+			s.pending.sweepAt(s.Client.Now())
 		}
 	}
 	maps.DeleteFunc(t.runs, func(_ int64, run github.Run) bool { return rerun.Belongs(run, t.pull) })
@@ -88,7 +95,7 @@ func (s *sweep) tend(ctx context.Context, t *thread, facts *states.Facts) error 
 	if cause := facts.Gate.Cause; t.pull.Open && cause == gate.Paused {
 		s.comeBack(t, afterPause)
 	} else if t.pull.Open && cause == gate.CoolDown {
-		s.comeBack(t, s.Client.Now().Add(askGateEvery).Unix())
+		s.comeBack(t, min(s.Client.Now().Add(askGateEvery).Unix(), facts.Gate.Until.Unix()+1))
 	}
 	due := facts.Due(s.Config.Watch)
 	if due == states.Nothing || !t.pull.Open {
@@ -132,7 +139,7 @@ func (s *sweep) holds(facts *states.Facts, due states.Action) bool {
 		return false
 	}
 	s.Logf("Run %d waits: too many re-dispatches are under way, or were lost again.", facts.Run.ID)
-	facts.Held = awaitsTurn
+	facts.Held, s.heldBack = awaitsTurn, true
 	return true
 }
 
@@ -155,8 +162,15 @@ func (s *sweep) restart(ctx context.Context, facts *states.Facts, due states.Act
 	default:
 		s.Logf("Run %d is restarted: %s.", facts.Run.ID, why)
 		*facts = facts.Restarted()
+		s.noteRestart(facts.Run)
 	}
 	return nil
+}
+
+// noteRestart remembers a new attempt, which GitHub's lists may not show at once.
+func (s *sweep) noteRestart(run github.Run) {
+	run.TriggeringActor, run.StartedAt = github.User{Login: s.Account()}, s.Client.Now()
+	s.restarted[run.ID] = run
 }
 
 // testsResult returns how a run of /rerun-test went, or "" if the fleet lost it and it gets another attempt.

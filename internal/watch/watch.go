@@ -3,6 +3,7 @@
 //
 // A sweep reads a few lists (survey.go), compares them with the last sweep's ledger to find the pull requests with
 // news (agenda.go), and visits only those (visit.go). A visit decides from what GitHub says then, so it can be repeated.
+// For work that no event will announce (pending.go), the job can stay and poll (wait.go).
 package watch
 
 import (
@@ -40,6 +41,13 @@ type sweep struct {
 	hindsight *states.Hindsight
 	// draft is the latest comment to be written. It waits, in case it is the last and can take the ledger along.
 	draft *github.Comment
+	// surveyed is set if every list could be read, and ledgerStored once next is in a comment.
+	surveyed, ledgerStored bool
+
+	// restarted holds the attempts that this sweep has started, and heldBack is set if the brake has held one back.
+	restarted map[int64]github.Run
+	heldBack  bool
+	pending   pending
 
 	errs            []error
 	visits, outages int
@@ -49,27 +57,52 @@ type sweep struct {
 // Sweep reconciles the event's own run or pull request, and then the whole repository. It goes on after an error, and
 // leaves what it could not do to the next sweep. Only one sweep may run at a time.
 func (w Watcher) Sweep(ctx context.Context, event github.Event) error {
-	found, err := w.survey(ctx, event.Name)
+	s := w.sweepOnce(ctx, event, w.scopeOf(event), memory{})
+	s.storeLedger(ctx)
+	return s.err()
+}
+
+// memory is what a waiting job knows beyond what GitHub's lists show.
+type memory struct {
+	// runs holds those that are followed, as they were last read. It stands in for their events.
+	runs map[int64]github.Run
+	// ledger is that of the job's latest sweep, which may not be stored yet.
+	ledger ledger
+}
+
+// sweepOnce stores its ledger only if it has a comment to write. See [sweep.storeLedger].
+func (w Watcher) sweepOnce(ctx context.Context, event github.Event, scope scope, known memory) *sweep {
+	found, err := w.survey(ctx, scope, known.ledger)
 	s := &sweep{Watcher: w, survey: found, next: newLedger(), errs: []error{err}, pause: gate.NewPause(w.Client, w.Config.Gate)}
 	s.hindsight = states.NewHindsight(w.Client, w.Config)
 	s.brake = brake{w.Config.Watch.MaxAtOnce(), s.next.Restarts}
-	s.carryOver()
-	if run := event.Run; run != nil && s.runs[run.ID].ID == 0 {
-		s.runs[run.ID] = *run
+	s.restarted = map[int64]github.Run{}
+	if event.Run != nil {
+		s.add(*event.Run)
 	}
+	for _, run := range known.runs {
+		s.add(run)
+	}
+	s.carryOver()
 	s.tendStrays(ctx, event)
 	s.tendBranches(ctx, event)
-	for _, t := range s.agenda(event) {
+	threads := s.agenda(event)
+	for _, t := range threads {
 		s.attend(ctx, t)
 	}
-	if err == nil {
-		s.saveLedger(ctx)
+	s.next.Seen = s.next.Seen[max(0, len(s.next.Seen)-maxSeen):]
+	s.surveyed = err == nil
+	if s.surveyed {
+		s.ledgerStored = s.publish(ctx, s.next.hidden())
 	} else {
 		s.publish(ctx, "") // a ledger of half a survey would vouch for what nobody saw
 	}
 	w.Logf("Visited %d of %d open pull requests, in %d requests.", s.visits, len(s.pulls), w.Client.Requests())
-	return errors.Join(s.errs...)
+	s.collectPending(threads)
+	return s
 }
+
+func (s *sweep) err() error { return errors.Join(s.errs...) }
 
 // carryOver starts the next ledger with what stays true of the last.
 func (s *sweep) carryOver() {
@@ -128,6 +161,7 @@ func (s *sweep) affords(ctx context.Context) bool {
 		rate := s.Client.Rate()
 		if s.halted = s.visits >= maxVisits || rate.Remaining < rate.Limit/rateReserve; s.halted {
 			s.Logf("That is enough for one sweep; the next one goes on.")
+			s.pending.sweepAt(s.Client.Now().Add(resumeAfter))
 		}
 	}
 	return !s.halted && ctx.Err() == nil

@@ -37,9 +37,10 @@ var schedule = github.Event{Name: "schedule"}
 
 type repository struct {
 	*githubtest.Server
-	t    *testing.T
-	root string
-	cfg  *config.Config
+	t     *testing.T
+	root  string
+	cfg   *config.Config
+	token string
 }
 
 func newRepository(t *testing.T) *repository {
@@ -47,13 +48,13 @@ func newRepository(t *testing.T) *repository {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := &repository{Server: githubtest.New(t), t: t, root: "testdata/none", cfg: cfg}
+	r := &repository{Server: githubtest.New(t), t: t, root: "testdata/none", cfg: cfg, token: githubtest.Token}
 	r.SetAccess("maintainer", "write")
 	return r
 }
 
 func (r *repository) watcher() watch.Watcher {
-	return watch.Watcher{Desk: chatops.Desk{Client: r.Client(), Root: r.root, Config: r.cfg, Logf: func(string, ...any) {}, Sleep: r.Advance}}
+	return watch.Watcher{Desk: chatops.Desk{Client: r.ClientWith(r.token), Root: r.root, Config: r.cfg, Logf: func(string, ...any) {}, Sleep: r.Advance}}
 }
 
 // sweep leaves only its own requests in the log.

@@ -16,17 +16,28 @@ jobs:
       && github.event.comment.user.type != 'Bot' && github.event.sender.type != 'Bot'
       && contains(github.event.comment.body, '/')
     [[template "runner" .]]
+    [[- template "app environment" .]]
     timeout-minutes: 20 # without a release, the binary is compiled first
     permissions:
       contents: read
+      [[- if not .Workflows.App.Used]]
       issues: write # creating a label that the repository lacks; reading the pause
       actions: write # re-run, cancel, dispatch
       pull-requests: write # labels, reactions, replies
+      [[- end]]
       [[- template "packages" .]]
     steps:
       [[- template "begin"]]
+      [[- if .Workflows.App.Used]]
+      - [[template "app token" .]]
+          permission-actions: write
+          permission-contents: read
+          permission-issues: write
+          permission-pull-requests: write
+      - [[template "app login" .]]
+      [[- end]]
       - name: Carry out the commands
         [[template "action" .]]
           [[.Input "command"]]: comment
-          [[template "token" .]]
+          [[template "app or workflow token" .]]
       [[- template "end" .]]

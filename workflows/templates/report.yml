@@ -21,19 +21,29 @@ jobs:
   report:
     name: report
     [[template "runner" .]]
+    [[- template "app environment" .]]
     timeout-minutes: 30
     permissions:
+      contents: read
+      [[- if not .Workflows.App.Used]]
       actions: read # runs, jobs and artifacts
       checks: read # why a job ended
-      contents: read
       pull-requests: read # whom a breakage blocks
+      [[- end]]
       [[- template "packages" .]]
     steps:
       [[- if .Workflows.LocalAction]][[template "begin"]][[end]]
+      [[- if .Workflows.App.Used]]
+      - [[template "app token" .]]
+          permission-actions: read
+          permission-checks: read
+          permission-contents: read
+          permission-pull-requests: read
+      [[- end]]
       - name: Write the report
         [[template "action" .]]
           [[.Input "command"]]: report
-          [[template "token" .]]
+          [[template "app or workflow token" .]]
           [[.Input "args"]]: --output "${{ runner.temp }}/shardline-report.html" --since "${{ inputs.since || '24h' }}"
       # A report that a rate limit cut short fails its step, and is still worth having.
       [[- $keep := (upload "keep-page" "Keep the page").AfterFailure]]

@@ -6,33 +6,55 @@ on:
   workflow_run: # zizmor: ignore[dangerous-triggers]
     workflows: [[quote .Watched]]
     types: [completed]
-  # An attempt that the workflow token started may end without an event.
+  [[- if .Gate.PauseIssue]]
+  issues:
+    types: [closed]
+  [[- end]]
+  # Only a last resort: GitHub may run it hours late.
   schedule:
     - cron: "3-59/10 * * * *"
   workflow_dispatch:
 
 permissions: {}
 
-# One at a time. A waiting run that a newer one replaces loses nothing, since each looks at the whole repository.
-concurrency:
-  group: shardline-watch
-
 jobs:
   watch:
     name: watch
+    if: >-
+      (github.event.workflow_run.event != 'issue_comment' || github.event.workflow_run.conclusion != 'skipped')
+      [[- with .Gate.PauseIssue]]
+      && (github.event_name != 'issues' || github.event.issue.number == [[.]])
+      [[- end]]
+    # One at a time. A pending job that a newer one replaces loses nothing, since each looks at the whole repository.
+    # The group is the job's and not the workflow's, so that a skipped job replaces none.
+    concurrency:
+      group: shardline-watch
     [[template "runner" .]]
-    timeout-minutes: 30
+    [[- template "app environment" .]]
+    timeout-minutes: 120 # it hands over after 45, unless GitHub is down or the rate limit is used up
     permissions:
-      actions: write # re-run and cancel
-      checks: read # why a job ended
       contents: read
+      [[- if not .Workflows.App.Used]]
+      actions: write # re-run, cancel, hand over
+      checks: read # why a job ended
       issues: read # the repository's latest comments
       pull-requests: write # comments and reactions
+      [[- end]]
       [[- template "packages" .]]
     steps:
       [[- template "begin"]]
+      [[- if .Workflows.App.Used]]
+      - [[template "app token" .]]
+          permission-actions: write
+          permission-checks: read
+          permission-contents: read
+          permission-issues: read
+          permission-pull-requests: write
+      - [[template "app login" .]]
+      [[- end]]
       - name: Watch
         [[template "action" .]]
           [[.Input "command"]]: watch
-          [[template "token" .]]
+          [[.Input "args"]]: --wait
+          [[template "app or workflow token" .]]
       [[- template "end" .]]

@@ -1,0 +1,38 @@
+package config
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// App is a GitHub App whose token the comment, watch and report workflows use in place of their own.
+type App struct {
+	ClientID    string `yaml:"client-id" doc:"The App's client ID."`
+	KeySecret   string `yaml:"key-secret" doc:"The name of the secret that holds the App's private key."`
+	Environment string `yaml:"environment" doc:"The environment that holds that secret, which can keep it from other branches than the default one."`
+}
+
+// Used reports whether an App is configured.
+func (a App) Used() bool { return a != App{} }
+
+func (c *Config) checkApp(root place) {
+	app, at := c.Workflows.App, root.key("workflows").key("app")
+	if !app.Used() {
+		return
+	}
+	at.key("client-id").require(len(app.ClientID), "copy it from the App's settings")
+	at.key("client-id").like(app.ClientID, `[\w.]+`, "copy it from the App's settings")
+	at.key("environment").like(app.Environment, `[\pL\pN_. /-]+`, "write the environment's name")
+	at.key("key-secret").require(len(app.KeySecret), "name the secret that holds the App's private key")
+	// Unlike others, this message does not repeat the value, which may be the key itself.
+	if !regexp.MustCompile(`^[A-Za-z_]\w*$`).MatchString(app.KeySecret) || strings.HasPrefix(strings.ToUpper(app.KeySecret), "GITHUB_") {
+		at.key("key-secret").failf("must be a secret's name, such as SHARDLINE_APP_KEY, that does not start with GITHUB_")
+	}
+	if slices.ContainsFunc(c.Workflows.Secrets, func(name string) bool { return strings.EqualFold(name, app.KeySecret) }) {
+		root.key("workflows").key("secrets").failf("cannot have the App's key, which would give a write token to the code under test")
+	}
+	account := root.key("commands").key("account")
+	account.require(len(c.Commands.Account), "with workflows.app, write the App's login, such as my-app[bot]")
+	account.like(c.Commands.Account, `[\w-]+\[bot\]`, "with workflows.app, write the App's login, such as my-app[bot]")
+}
