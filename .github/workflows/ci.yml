@@ -30,7 +30,9 @@ jobs:
           "$CONDA/bin/conda" create --yes --quiet --prefix "$RUNNER_TEMP/mamba" --override-channels --channel conda-forge micromamba
           sudo ln -s "$RUNNER_TEMP/mamba/bin/micromamba" /usr/local/bin/micromamba
       - name: Allow the namespaces that GitHub's runner is tested in
-        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+        run: |
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+          sudo apt-get update -qq && sudo apt-get install -qq -y uidmap # for runners that are another user
       - run: .ci/run
         env:
           # It holds other projects' files, so it is not in the repository and a hosted runner cannot have it.

@@ -19,7 +19,9 @@ const scratchVariable = "SHARDLINE_TEST_WORKER_SCRATCH"
 // reach beyond loopback, or outlive the tests. Where that cannot be done, the tests that need a worker skip.
 func Main(m *testing.M) {
 	if scratch() != "" || !installed() {
-		os.Exit(m.Run())
+		status := m.Run()
+		stopDocker()
+		os.Exit(status)
 	}
 	unshare := namespaceArguments()
 	if unshare == nil {

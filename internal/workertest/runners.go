@@ -159,13 +159,13 @@ func (r *runner) install() error {
 func (p *Project) environment(r *runner) []string {
 	// The system's python3 comes before any under a home folder, which another user or a container could not run.
 	imagePath := p.programs() + ":/usr/bin:/bin"
-	docker := "unix://" + filepath.Join(r.root, "no-docker.sock")
+	hostPath, socket := imagePath+":"+os.Getenv("PATH"), filepath.Join(r.root, "no-docker.sock")
 	if r.Docker {
-		docker = dockerHost()
+		hostPath, socket = built("docker", "bin")+":"+hostPath, built("docker", "docker.sock")
 	}
 	return append([]string{
-		"PATH=" + built("wrappers") + ":" + imagePath + ":" + os.Getenv("PATH"), "LANG=C.UTF-8", "SHARED=" + p.Shared,
-		"HOME=" + filepath.Join(r.root, "home"), "TMPDIR=" + filepath.Join(r.root, "tmp"), "DOCKER_HOST=" + docker,
+		"PATH=" + hostPath, "LANG=C.UTF-8", "SHARED=" + p.Shared, "DOCKER_HOST=unix://" + socket,
+		"HOME=" + filepath.Join(r.root, "home"), "TMPDIR=" + filepath.Join(r.root, "tmp"),
 		"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1", "DOTNET_EnableDiagnostics=0", "DOTNET_TieredPGO=0",
 		"_GITHUB_ACTION_DOWNLOAD_NO_BACKOFF=1",
 		// For the Docker wrapper and the hook.

@@ -3,6 +3,7 @@ package workertest
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,6 +30,7 @@ type worker struct {
 	report   *report
 	messages *os.File
 	exited   chan struct{}
+	exit     error // never nil: success is the status 100
 }
 
 func (l *leg) startWorker(machine *runner) (*worker, error) {
@@ -53,6 +55,7 @@ func (l *leg) startWorker(machine *runner) (*worker, error) {
 	cmd := exec.Command(filepath.Join(machine.root, "bin", "Runner.Worker"), "spawnclient", "3", "4")
 	cmd.Dir, cmd.ExtraFiles = filepath.Dir(cmd.Path), []*os.File{in, out}
 	cmd.Env = append(p.environment(machine), w.mark(), podFaultVariable+"="+string(l.fault.Kind))
+	cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr // it writes only when it breaks
 	if machine.NonRoot {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: runnerUser, Gid: runnerUser}}
 	}
@@ -60,7 +63,7 @@ func (l *leg) startWorker(machine *runner) (*worker, error) {
 		return nil, err
 	}
 	go func() {
-		_ = cmd.Wait() // the worker reports how the job ended
+		w.exit = cmd.Wait()
 		_, _ = messages.Close(), unread.Close()
 		close(w.exited)
 	}()
@@ -87,6 +90,11 @@ func (w *worker) kill() {
 
 // finish returns what the worker reported. On a runner that is kept, what the job left running stays.
 func (w *worker) finish() *report {
+	w.report.update(func() {
+		if w.report.completion == nil {
+			w.project.ok(fmt.Errorf("the worker on %s ended with no report: %w", w.runner.Name, w.exit))
+		}
+	})
 	w.report.close()
 	w.project.Hub.Revoke(w.apiToken, w.ids.Token)
 	if w.runner.kept {
