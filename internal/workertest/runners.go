@@ -168,8 +168,19 @@ func (p *Project) environment(r *runner) []string {
 		"HOME=" + filepath.Join(r.root, "home"), "TMPDIR=" + filepath.Join(r.root, "tmp"),
 		"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1", "DOTNET_EnableDiagnostics=0", "DOTNET_TieredPGO=0",
 		"_GITHUB_ACTION_DOWNLOAD_NO_BACKOFF=1",
+		"OPENSSL_CONF=" + os.DevNull, // Node's own is in the cache of the user who installed it
 		// For the Docker wrapper and the hook.
 		"WORKERTEST_REGISTRY=" + p.services.url + "/registry", "WORKERTEST_IMAGE_PATH=" + imagePath,
 		"WORKERTEST_MOUNTS=" + p.Shared + " " + p.programs() + " " + filepath.Dir(binaryIn(scratch())),
 	}, r.Env...)
+}
+
+// lastTrace returns the end of the worker's own log.
+func (r *runner) lastTrace() string {
+	files, _ := filepath.Glob(filepath.Join(r.root, "_diag", "Worker_*.log")) // the pattern is well formed
+	if len(files) == 0 {
+		return ""
+	}
+	text, _ := os.ReadFile(files[len(files)-1])
+	return string(text[max(len(text)-3000, 0):])
 }

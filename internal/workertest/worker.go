@@ -80,7 +80,7 @@ func (w *worker) send(kind int32, text string) {
 }
 
 // mark is a variable that every process of the job inherits, also in a container or a pod.
-func (w *worker) mark() string { return "WORKERTEST_JOB=" + w.ids.JobBackendID }
+func (w *worker) mark() string { return "WORKERTEST_JOB=" + w.runner.root + ":" + w.ids.JobBackendID }
 
 // kill ends the job as a power cut would.
 func (w *worker) kill() {
@@ -92,7 +92,7 @@ func (w *worker) kill() {
 func (w *worker) finish() *report {
 	w.report.update(func() {
 		if w.report.completion == nil {
-			w.project.ok(fmt.Errorf("the worker on %s ended with no report: %w", w.runner.Name, w.exit))
+			w.project.ok(fmt.Errorf("the worker on %s ended with no report: %w\n%s", w.runner.Name, w.exit, w.runner.lastTrace()))
 		}
 	})
 	w.report.close()

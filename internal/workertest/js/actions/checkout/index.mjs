@@ -53,6 +53,7 @@ function checkout() {
     git('init', '-q')
     git('remote', 'add', 'origin', origin)
   }
+  tryGit('config', '--local', '--unset-all', 'http.extraheader') // an earlier job's
   const depth = Number(core.getInput('fetch-depth'))
   const wanted = core.getInput('ref') || process.env.GITHUB_SHA
   const extent = depth > 0 ? [`--depth=${depth}`, 'origin', wanted] : ['origin', wanted, '+refs/heads/*:refs/remotes/origin/*']
