@@ -133,7 +133,7 @@ func (t *task) carryOut(ctx context.Context) (err error) {
 // Account returns the login behind shardline's token.
 func (d Desk) Account() string { return cmp.Or(d.Config.Commands.Account, github.ActionsBot) }
 
-// IsOwn reports whether a login is shardline's. With an App, what the workflow token wrote before the switch still counts.
+// IsOwn reports whether a login is shardline's. With an App, the workflow token's still is, for what it wrote.
 func (d Desk) IsOwn(login string) bool {
 	return strings.EqualFold(login, d.Account()) || d.Config.Workflows.App.Used() && login == github.ActionsBot
 }

@@ -63,7 +63,9 @@ func (d Desk) settleReruns(ctx context.Context, r *reply, sweep Sweep) ([]string
 }
 
 // settleRerun returns "" while the rerun is still owed.
-func (d Desk) settleRerun(ctx context.Context, o owedRerun, pull github.PullRequest, newest []github.Run, sweep Sweep) (string, error) {
+func (d Desk) settleRerun(
+	ctx context.Context, o owedRerun, pull github.PullRequest, newest []github.Run, sweep Sweep,
+) (string, error) {
 	i := slices.IndexFunc(newest, func(run github.Run) bool { return run.ID == o.Run })
 	if i < 0 {
 		return fmt.Sprintf("- Run %d was superseded, and the request dropped.", o.Run), nil

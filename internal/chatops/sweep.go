@@ -94,7 +94,8 @@ func looksAnswered(c github.Comment) bool {
 func (d Desk) resume(ctx context.Context, o order) error {
 	if looksAnswered(o.comment) {
 		reactions, err := d.Client.Reactions(ctx, o.comment.ID)
-		if err != nil || slices.ContainsFunc(reactions, func(r github.Reaction) bool { return closes(r) && d.IsOwn(r.User.Login) }) {
+		closesIt := func(r github.Reaction) bool { return closes(r) && d.IsOwn(r.User.Login) }
+		if err != nil || slices.ContainsFunc(reactions, closesIt) {
 			return github.IgnoreNotFound(err)
 		}
 	}
@@ -127,12 +128,13 @@ func (d Desk) Overdue(comment github.Comment) bool {
 	return !looksAnswered(comment) && due(comment, d.Client.Now()) && d.hasCommands(comment)
 }
 
-// Deadline returns when the comment's [Desk.Stage] will change by time alone, or zero: a sweep then takes over a command
-// that no handler has answered, and gives up on a run that GitHub has not named.
+// Deadline returns when the comment's [Desk.Stage] will change by time alone, or zero. A sweep then takes over a
+// command that no handler has answered, and gives up on a run that GitHub has not named.
 func (d Desk) Deadline(comment github.Comment) time.Time {
 	unnamed := func(o owedResult) bool { return o.Run == 0 }
 	var since time.Time
-	if replies := repliesIn([]github.Comment{comment}, d.IsOwn); len(replies) > 0 && slices.ContainsFunc(replies[0].Results, unnamed) {
+	replies := repliesIn([]github.Comment{comment}, d.IsOwn)
+	if len(replies) > 0 && slices.ContainsFunc(replies[0].Results, unnamed) {
 		since = comment.CreatedAt
 	} else if !looksAnswered(comment) && d.hasCommands(comment) {
 		since = comment.UpdatedAt

@@ -38,6 +38,7 @@ workflow token started. The watch workflow does that.`,
 		}),
 	}
 	cmd.Flags().BoolVar(&wait, "wait", false, "stay and poll while there is work that no event will announce")
-	cmd.Flags().DurationVar(&job.Interval, "interval", watch.PollInterval, "how often --wait polls; a third as often while the answers change")
+	cmd.Flags().DurationVar(&job.Interval, "interval", watch.PollInterval,
+		"how often --wait polls; a third as often while the answers change")
 	return cmd
 }

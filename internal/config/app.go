@@ -26,11 +26,12 @@ func (c *Config) checkApp(root place) {
 	at.key("environment").like(app.Environment, `[\pL\pN_. /-]+`, "write the environment's name")
 	at.key("key-secret").require(len(app.KeySecret), "name the secret that holds the App's private key")
 	// Unlike others, this message does not repeat the value, which may be the key itself.
-	if !regexp.MustCompile(`^[A-Za-z_]\w*$`).MatchString(app.KeySecret) || strings.HasPrefix(strings.ToUpper(app.KeySecret), "GITHUB_") {
+	isName := regexp.MustCompile(`^[A-Za-z_]\w*$`).MatchString(app.KeySecret)
+	if !isName || strings.HasPrefix(strings.ToUpper(app.KeySecret), "GITHUB_") {
 		at.key("key-secret").failf("must be a secret's name, such as SHARDLINE_APP_KEY, that does not start with GITHUB_")
 	}
 	if slices.ContainsFunc(c.Workflows.Secrets, func(name string) bool { return strings.EqualFold(name, app.KeySecret) }) {
-		root.key("workflows").key("secrets").failf("cannot have the App's key, which would give a write token to the code under test")
+		root.key("workflows").key("secrets").failf("cannot have the App's key, which would give tests a write token")
 	}
 	account := root.key("commands").key("account")
 	account.require(len(c.Commands.Account), "with workflows.app, write the App's login, such as my-app[bot]")

@@ -114,7 +114,8 @@ func (x *waiter) stay(ctx context.Context) (handedOver bool, err error) {
 }
 
 func (x *waiter) waits() bool {
-	return x.Config.Watch.MaxWait() > 0 && (x.pending.any() || !x.retryAt.IsZero()) && !errors.Is(x.latest.err(), github.ErrBadToken)
+	hasWork := x.pending.any() || !x.retryAt.IsZero()
+	return hasWork && x.Config.Watch.MaxWait() > 0 && !errors.Is(x.latest.err(), github.ErrBadToken)
 }
 
 func (x *waiter) rateLimited() bool { return x.now.Before(x.rateReset) }
