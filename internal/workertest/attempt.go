@@ -117,8 +117,9 @@ func (a *attempt) githubContext() object {
 		"ref": a.ref, "ref_name": strings.SplitN(a.ref, "/", 3)[2], "ref_type": "branch",
 		"workflow": a.workflow.Name, "workflow_sha": a.sha,
 		"workflow_ref": path.Join(githubtest.Repository, a.run.Path) + "@" + a.ref,
-		"run_id":       fmt.Sprint(a.run.ID), "run_number": fmt.Sprint(a.run.Number), "run_attempt": fmt.Sprint(a.run.Attempt),
-		"actor": a.run.Actor.Login, "triggering_actor": a.run.TriggeringActor.Login,
+		"run_id":       fmt.Sprint(a.run.ID), "run_number": fmt.Sprint(a.run.Number),
+		"run_attempt": fmt.Sprint(a.run.Attempt),
+		"actor":       a.run.Actor.Login, "triggering_actor": a.run.TriggeringActor.Login,
 	}
 	if a.event.Name == "pull_request" {
 		values["head_ref"], values["base_ref"] = a.event.PullRequest.HeadBranch, a.event.PullRequest.BaseBranch

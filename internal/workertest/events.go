@@ -114,7 +114,8 @@ func (p *Project) deliver(event github.Event) error {
 	ref, commit := defaultRef, run.HeadSHA
 	switch event.Name {
 	case "pull_request":
-		run, ref, commit = githubtest.PullRun(*event.PullRequest), pullRef(event.PullRequest.Number), event.PullRequest.MergeSHA
+		pull := *event.PullRequest
+		run, ref, commit = githubtest.PullRun(pull), pullRef(pull.Number), pull.MergeSHA
 	case "push", "merge_group":
 		ref, commit = event.Ref, event.HeadSHA
 		run = github.Run{HeadSHA: commit, HeadBranch: strings.TrimPrefix(ref, "refs/heads/")}

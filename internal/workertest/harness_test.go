@@ -1,12 +1,15 @@
 package workertest_test
 
 import (
+	"fmt"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/github/githubtest"
@@ -63,7 +66,8 @@ func TestRerunCarriesJobsAndTheirOutputsOver(t *testing.T) {
     steps:
       - uses: actions/github-script@v8
         with:
-          script: core.notice('a' + ${{ needs.legs.outputs.a }} + ' b${{ needs.legs.outputs.b }} ' + process.env.GITHUB_JOB)
+          script: |
+            core.notice('a${{ needs.legs.outputs.a }} b${{ needs.legs.outputs.b }} ' + process.env.GITHUB_JOB)
 `)
 	first := dispatch(p)
 	first.Want(jobs{"leg a": success, "leg b": failure, "last": success})
@@ -95,13 +99,62 @@ func TestCancelStopsJobsUnlessTheyAlwaysRun(t *testing.T) {
 	run := p.Next("own")
 	p.WaitFor("started")
 	p.Until("a running step in the API", func() bool {
-		return slices.ContainsFunc(p.Hub.Jobs(run.ID)[0].Steps, func(s github.Step) bool { return s.Status == github.InProgress })
+		running := func(step github.Step) bool { return step.Status == github.InProgress }
+		return slices.ContainsFunc(p.Hub.Jobs(run.ID)[0].Steps, running)
 	})
 	p.Hub.Cancel(run.ID, "alice")
 	run.Wait().Want(jobs{"long": cancelled, "next": cancelled, "last": success})
 	run.Says("long", "The run was canceled by @alice.")
 	if run.Conclusion != cancelled || run.Jobs["long"].Step("tidy") != success {
 		t.Errorf("the run is %s, with the steps %+v", run.Conclusion, run.Jobs["long"].Steps)
+	}
+}
+
+func TestFailFastAndTheTimeLimitCancelJobs(t *testing.T) {
+	p := withJobs(t, `
+  legs:
+    name: leg ${{ matrix.id }}
+    strategy: {matrix: {include: [{id: red}, {id: long}]}}
+    runs-on: ubuntu-latest
+    steps: [{run: "test ${{ matrix.id }} = long; exec sleep 600"}]
+  slow: {runs-on: ubuntu-latest, timeout-minutes: 1, steps: [{run: exec sleep 600}]}
+`)
+	p.Minute = 3 * time.Second
+	run := dispatch(p)
+	run.Want(jobs{"leg red": failure, "leg long": cancelled, "slow": cancelled})
+	run.Says("leg long", "The strategy configuration was canceled")
+	run.Says("slow", "has exceeded the maximum execution time of 1m0s")
+	if run.Conclusion != failure {
+		t.Errorf("the run's conclusion is %s", run.Conclusion)
+	}
+}
+
+func TestAForkGetsNoSecretsUntilItIsMerged(t *testing.T) {
+	p := withWorkflows(t, map[string]string{"own": `
+on: {pull_request: {types: [synchronize]}, push: {branches: [main]}}
+jobs:
+  job:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v6
+      - run: echo "$GITHUB_REF has $(cat note) and ${#KEY} letters" >>"$GITHUB_STEP_SUMMARY"
+        env: {KEY: "${{ secrets.KEY }}"}
+`})
+	p.Secrets["KEY"] = "hidden"
+	pull := p.OpenPullAs(github.PullRequest{Fork: true}, workertest.Files{"note": "one"})
+	p.Push(pull.Number, workertest.Files{"note": "two"})
+	p.Wait("own").Says("job", "refs/pull/1/merge has two and 0 letters")
+	merged := p.Merge(pull.Number)
+	push := p.Wait("own")
+	push.Says("job", "refs/heads/main has two and 6 letters")
+	if push.HeadSHA != merged || len(p.Attempts("own")) != 2 {
+		t.Errorf("the push ran on %s, want %s and no third run", push.HeadSHA, merged)
+	}
+
+	address := fmt.Sprintf("%s/repos/%s/actions/jobs/%d/logs", p.Hub.URL(), githubtest.Repository, push.Jobs["job"].ID)
+	log, err := exec.Command("curl", "--silent", "--location", "--oauth2-bearer", githubtest.Token, address).Output()
+	if err != nil || !strings.Contains(string(log), "KEY: ***") {
+		t.Errorf("the log in the API is %q (%v)", log, err)
 	}
 }
 
@@ -134,7 +187,7 @@ func TestRefusedUploadFailsItsStep(t *testing.T) {
     runs-on: ubuntu-latest
     steps:
       - run: echo one >file
-      - {name: refused, continue-on-error: true, uses: &upload actions/upload-artifact@v7, with: {name: note, path: file}}
+      - {continue-on-error: true, uses: &upload actions/upload-artifact@v7, with: {name: note, path: file}}
       - {uses: *upload, with: {name: note, path: file}}
       - run: echo two >file
       - {uses: *upload, with: {name: note, path: file, overwrite: true}}

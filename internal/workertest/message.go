@@ -15,8 +15,9 @@ func (l *leg) message(ids githubtest.RuntimeJob, apiToken string) (string, error
 	for name, value := range map[string]string{
 		"system.github.launch_endpoint": address, "system.github.results_endpoint": address, "system.github.job": n.ID,
 		"DistributedTask.NewActionMetadata": "true", "DistributedTask.AllowRunnerContainerHooks": "true",
-		"DistributedTask.UploadStepSummary": "true",
-		"RunService.FixEmbeddedIssues":      "true", // or the annotations of a composite action are lost
+		"DistributedTask.UploadStepSummary":   "true",
+		"DistributedTask.EnhancedAnnotations": "true", // or ::notice:: is no command
+		"RunService.FixEmbeddedIssues":        "true", // or the annotations of a composite action are lost
 	} {
 		variables[name] = object{"value": value}
 	}

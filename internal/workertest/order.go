@@ -146,7 +146,8 @@ func (n *node) runCalled() outcome {
 	if string(n.Tokens["secrets"]) == `"inherit"` {
 		inner.secrets = n.secrets
 	} else {
-		n.ok(n.parser.evaluate(n.Tokens["secrets"], with(n.contexts, object{"secrets": n.secrets}), nil, &inner.secrets))
+		contexts := with(n.contexts, object{"secrets": n.secrets})
+		n.ok(n.parser.evaluate(n.Tokens["secrets"], contexts, nil, &inner.secrets))
 	}
 	return inner.runJobs()
 }

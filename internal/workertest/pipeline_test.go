@@ -120,7 +120,7 @@ func TestSecondAttemptRunsOnlyWhatHasNotPassed(t *testing.T) {
 	})
 	p.OpenPull(sourceChange, "run-ci", gate.KeepGoingLabel)
 	first := p.Wait("pr")
-	first.Want(jobs{"plan": success, "leftovers": skipped, "pr verdict": failure})
+	first.Want(jobs{"plan": success, "leftovers": failure, "pr verdict": failure})
 	if red := first.Verdict(); len(red.With(shards.StatusFailed)) != 1 || len(red.With(shards.StatusPassed)) != 12 {
 		t.Fatalf("the first verdict is %+v, want 1 failure and 12 passes", red)
 	}
@@ -256,7 +256,7 @@ func TestWave2WaitsForAGreenWave1(t *testing.T) {
 	p.Only("pr")
 	p.Queue(pull.Number)
 	red := p.Wait("pr")
-	red.Want(jobs{"wave 1: cpu-1": failure, "wave 2: npu-1": skipped, "leftovers": skipped, "pr verdict": failure})
+	red.Want(jobs{"wave 1: cpu-1": failure, "wave 2: npu-1": skipped, "leftovers": failure, "pr verdict": failure})
 	p.RerunFailed(red).Want(jobs{"wave 1: cpu-1": success, "wave 2: npu-1": success, "pr verdict": success})
 }
 

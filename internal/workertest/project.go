@@ -69,8 +69,8 @@ func NewProject(t testing.TB, adapt ...func(*Project)) *Project {
 	t.Cleanup(func() { _ = os.RemoveAll(dir) }) // Main tries again
 	p := &Project{
 		Hub: githubtest.New(t), Root: filepath.Join(dir, "demo"), Action: filepath.Join(dir, "action"),
-		Shared: filepath.Join(dir, "shared"), Secrets: map[string]string{}, Vars: map[string]string{}, Minute: time.Minute,
-		t: t, dir: dir, parser: parser, notices: make(chan githubtest.Notice, 1000),
+		Shared: filepath.Join(dir, "shared"), Secrets: map[string]string{}, Vars: map[string]string{},
+		Minute: time.Minute, t: t, dir: dir, parser: parser, notices: make(chan githubtest.Notice, 1000),
 	}
 	must(t, os.Chmod(dir, 0o755))
 	must(t, os.Mkdir(p.programs(), 0o755))

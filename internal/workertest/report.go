@@ -19,6 +19,7 @@ type report struct {
 	showSteps  func([]github.Step)
 	steps      map[string]github.Step // by the worker's id
 	blobs      map[string]string      // by the names below
+	blobOrder  []string
 	completion *completion
 }
 
@@ -53,7 +54,7 @@ type stepUpdate struct {
 var (
 	stepStatuses    = map[int]string{3: github.InProgress, 6: github.Completed}
 	stepConclusions = map[int]string{2: github.Success, 3: github.Failure, 4: github.Cancelled, 7: github.Skipped}
-	conclusions     = map[string]string{"succeeded": github.Success, "canceled": github.Cancelled, "skipped": github.Skipped}
+	conclusions     = map[string]string{"succeeded": github.Success, "canceled": github.Cancelled}
 )
 
 // setSteps takes the steps that have changed. ahead is how far the stand-in's clock is ahead of the worker's.
@@ -73,10 +74,18 @@ func (r *report) setSteps(updates []stepUpdate, ahead time.Duration) {
 	r.showSteps(slices.SortedFunc(maps.Values(r.steps), func(a, b github.Step) int { return a.Number - b.Number }))
 }
 
-func (r *report) ofEachStep(blob string) (text string) {
-	ids := slices.SortedFunc(maps.Keys(r.steps), func(a, b string) int { return r.steps[a].Number - r.steps[b].Number })
-	for _, id := range ids {
-		text += r.blobs[blob+id]
+func (r *report) appendTo(blob, piece string) {
+	if !slices.Contains(r.blobOrder, blob) {
+		r.blobOrder = append(r.blobOrder, blob)
+	}
+	r.blobs[blob] += piece
+}
+
+func (r *report) ofEachStep(kind string) (text string) {
+	for _, blob := range r.blobOrder {
+		if strings.HasPrefix(blob, kind) {
+			text += r.blobs[blob]
+		}
 	}
 	return text
 }
@@ -120,8 +129,9 @@ func (c *completion) annotations() (all []github.Annotation) {
 		reported = append(reported, step.Annotations...)
 	}
 	for _, a := range reported {
-		level := strings.ToLower(a.Level)
-		all = append(all, github.Annotation{Level: level, Title: a.Title, Message: a.Message, Path: a.Path, Line: a.StartLine})
+		all = append(all, github.Annotation{
+			Level: strings.ToLower(a.Level), Title: a.Title, Message: a.Message, Path: a.Path, Line: a.StartLine,
+		})
 	}
 	return all
 }

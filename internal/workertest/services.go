@@ -110,7 +110,7 @@ func (s *services) results(r *http.Request, request resultsRequest) any {
 // putBlob appends, since the worker sends each blob once, whole or in pieces.
 func (s *services) putBlob(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body) // a worker that is killed may send a part
-	s.update(r.PathValue("job"), func(job *report) { job.blobs[r.PathValue("name")] += string(body) })
+	s.update(r.PathValue("job"), func(job *report) { job.appendTo(r.PathValue("name"), string(body)) })
 	w.WriteHeader(http.StatusCreated)
 }
 

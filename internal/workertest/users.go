@@ -59,7 +59,9 @@ func (p *Project) Merge(number int) string {
 	p.git("merge", "-q", "--squash", pull.HeadSHA)
 	merged := p.Commit(fmt.Sprintf("%s (#%d)", pull.Title, number), nil)
 	now := p.Hub.Now()
-	p.Hub.UpdatePull(number, func(pull *github.PullRequest) { pull.Open, pull.MergedAt, pull.MergeSHA = false, now, merged })
+	p.Hub.UpdatePull(number, func(pull *github.PullRequest) {
+		pull.Open, pull.MergedAt, pull.MergeSHA = false, now, merged
+	})
 	p.Fire(p.Hub.PullEvent(number, "closed"))
 	return merged
 }
@@ -98,7 +100,8 @@ func (p *Project) Dispatch(name string, inputs map[string]string) {
 	p.t.Helper()
 	body, err := json.Marshal(object{"ref": githubtest.DefaultBranch, "inputs": inputs})
 	must(p.t, err)
-	address := p.Hub.URL() + "/repos/" + githubtest.Repository + "/actions/workflows/" + workflows.File(name) + "/dispatches"
+	address := fmt.Sprintf("%s/repos/%s/actions/workflows/%s/dispatches",
+		p.Hub.URL(), githubtest.Repository, workflows.File(name))
 	request, err := http.NewRequest(http.MethodPost, address, bytes.NewReader(body))
 	must(p.t, err)
 	request.Header.Set("Authorization", "Bearer "+p.Hub.AddToken("maintainer"))

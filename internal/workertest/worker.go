@@ -92,7 +92,7 @@ func (w *worker) kill() {
 func (w *worker) finish() *report {
 	w.report.update(func() {
 		if w.report.completion == nil {
-			w.project.ok(fmt.Errorf("the worker on %s ended with no report: %w\n%s", w.runner.Name, w.exit, w.runner.lastTrace()))
+			w.project.ok(fmt.Errorf("a worker ended with no report: %w\n%s", w.exit, w.runner.lastTrace()))
 		}
 	})
 	w.report.close()

@@ -56,8 +56,8 @@ function checkout() {
   tryGit('config', '--local', '--unset-all', 'http.extraheader') // an earlier job's
   const depth = Number(core.getInput('fetch-depth'))
   const wanted = core.getInput('ref') || process.env.GITHUB_SHA
-  const extent = depth > 0 ? [`--depth=${depth}`, 'origin', wanted] : ['origin', wanted, '+refs/heads/*:refs/remotes/origin/*']
-  git('fetch', '-q', '--no-tags', ...extent)
+  const extent = depth > 0 ? `--depth=${depth}` : '+refs/heads/*:refs/remotes/origin/*'
+  git('fetch', '-q', '--no-tags', 'origin', wanted, extent)
   const sparse = core.getMultilineInput('sparse-checkout')
   if (sparse.length > 0) {
     git('sparse-checkout', 'set', core.getBooleanInput('sparse-checkout-cone-mode') ? '--cone' : '--no-cone', ...sparse)
