@@ -18,13 +18,15 @@
 // workflow, the order of jobs, concurrency groups, the REST API and the artifact service (package githubtest), the
 // actions under js/actions, and the Kubernetes hook.
 //
+// A matrix may have only "include", a reusable workflow passes on no outputs, and a trigger's paths are not looked at.
+//
 // # Starting and watching runs
 //
 // [Project.OpenPull], [Project.Push], [Project.Label], [Project.Comment], [Project.Merge], [Project.Commit],
 // [Project.Queue], [Project.Schedule] and [Project.Dispatch] do what a user or the clock would, and return at once.
 // Re-runs, dispatches and cancels start and stop jobs, whether a job asks through the API or a test through
 // [Project.Hub], as in p.Hub.Cancel(run.ID, "maintainer"). Every workflow listens to its events unless [Project.Only]
-// narrows them. A job costs about two seconds of processor time, so narrow them, and keep the demo small.
+// narrows them. A job costs some seconds of processor time, so narrow them, and keep the demo small.
 //
 // [Project.Wait] returns a workflow's attempts one after another, each when it has ended; [Project.Next] when it has
 // started. [Project.Settle] waits until nothing runs. Jobs and tests meet in the folder $SHARED: see [Project.WaitFor].

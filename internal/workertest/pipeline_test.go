@@ -36,8 +36,15 @@ func newProject(t *testing.T, adapt ...func(*workertest.Project)) *workertest.Pr
 	return p
 }
 
+// passingTest returns a test file with another registration than workertest.NPUTest gives.
+func passingTest(backend, arguments string) string {
+	registration := strings.NewReplacer("_npu_", "_"+backend+"_", "est_time=1, suite='base-test-1-npu'", arguments)
+	return registration.Replace(workertest.NPUTest("pass"))
+}
+
 func reusable(steps string) string {
-	return "on:\n  workflow_call:\n    inputs:\n      commit: {type: string, required: true}\njobs:\n  job:\n    runs-on: ubuntu-latest\n    steps:\n" + steps
+	return "on:\n  workflow_call:\n    inputs:\n      commit: {type: string, required: true}\n" +
+		"jobs:\n  job:\n    runs-on: ubuntu-latest\n    steps:\n" + steps
 }
 
 func TestGreenRunAfterABuild(t *testing.T) {
@@ -53,7 +60,8 @@ func TestGreenRunAfterABuild(t *testing.T) {
         with: {name: build-wheel, path: wheel}
 `),
 			".github/workflows/lint.yml": reusable("      - run: echo linted\n"),
-			"test/npu/test_job.py": workertest.NPUTest(`assert os.environ["WHEEL"] == "built-at-" + os.environ["GITHUB_SHA"]
+			"test/npu/test_job.py": workertest.NPUTest(`
+assert os.environ["WHEEL"] == "built-at-" + os.environ["GITHUB_SHA"]
 assert not {"GH_TOKEN", "GITHUB_TOKEN", "GITHUB_OUTPUT", "GITHUB_ENV", "ACTIONS_RUNTIME_TOKEN"} & set(os.environ)
 assert not [value for value in os.environ.values() if value.startswith(("token-", "eyJ"))]
 print("::set-output name=handed-back::true")
@@ -62,7 +70,8 @@ open(os.environ["GITHUB_STEP_SUMMARY"], "a").write("accuracy 0.98")`),
 	})
 	p.OpenPull(sourceChange, "run-ci")
 	run := p.Wait("pr")
-	run.Want(jobs{"plan": success, "wheels / job": success, "lint / job": success, "leftovers": success, "pr verdict": success})
+	run.Want(jobs{"plan": success, "wheels / job": success, "lint / job": success})
+	run.Want(jobs{"leftovers": success, "pr verdict": success})
 	verdict := run.Verdict()
 	if !verdict.Green() || len(verdict.With(shards.StatusPassed)) != 13 {
 		t.Errorf("the verdict is %+v, want 13 passes", verdict)
@@ -78,7 +87,8 @@ open(os.environ["GITHUB_STEP_SUMMARY"], "a").write("accuracy 0.98")`),
 			}
 		}
 	}
-	if len(pools) != 3 || !strings.Contains(run.Log, "accuracy 0.98") || strings.Contains(run.Log, "changed paths are not known") {
+	if len(pools) != 3 || !strings.Contains(run.Log, "accuracy 0.98") ||
+		strings.Contains(run.Log, "changed paths are not known") {
 		t.Errorf("want three pools (got %v), the test's summary, and the changes from git", pools)
 	}
 	run.Says("plan", "<h3>Pipeline pr: 13 tests")
@@ -87,7 +97,8 @@ open(os.environ["GITHUB_STEP_SUMMARY"], "a").write("accuracy 0.98")`),
 
 func TestClosedGateIsRedUntilLabelled(t *testing.T) {
 	p := newProject(t, func(p *workertest.Project) {
-		p.Configure(`"smoke-test-*"]`+"\n    suites: [\"smoke-test-*\", \"base-test-*\"]", `"smoke-test-cpu"]`+"\n    suites: smoke-test-cpu")
+		p.Configure(`first: ["smoke-test-*"]`, "first: smoke-test-cpu")
+		p.Configure(`suites: ["smoke-test-*", "base-test-*"]`, "suites: smoke-test-cpu")
 	})
 	pull := p.OpenPull(sourceChange)
 	run := p.Wait("pr")
@@ -103,7 +114,8 @@ func TestClosedGateIsRedUntilLabelled(t *testing.T) {
 
 func TestOptionalPipelineIsQuietWithoutItsLabel(t *testing.T) {
 	p := newProject(t, func(p *workertest.Project) {
-		p.Configure("    events: [schedule]\n", "    events: [pull_request]\n    optional: true\n    label: run-ci-extra\n")
+		p.Configure("    events: [schedule]\n",
+			"    events: [pull_request]\n    optional: true\n    label: run-ci-extra\n")
 	})
 	p.OpenPull(sourceChange, "run-ci")
 	run := p.Wait("nightly")
@@ -116,7 +128,8 @@ func TestOptionalPipelineIsQuietWithoutItsLabel(t *testing.T) {
 func TestSecondAttemptRunsOnlyWhatHasNotPassed(t *testing.T) {
 	p := newProject(t, func(p *workertest.Project) {
 		workertest.OneShardEach(p)
-		p.Write(workertest.Files{"test/npu/test_once.py": workertest.NPUTest(`assert os.environ["GITHUB_RUN_ATTEMPT"] == "2", "too early"`)})
+		once := workertest.NPUTest(`assert os.environ["GITHUB_RUN_ATTEMPT"] == "2", "too early"`)
+		p.Write(workertest.Files{"test/npu/test_once.py": once})
 	})
 	p.OpenPull(sourceChange, "run-ci", gate.KeepGoingLabel)
 	first := p.Wait("pr")
@@ -161,7 +174,9 @@ func TestTestsWorkflowRunsThePullRequestsCommit(t *testing.T) {
 	p := newProject(t)
 	p.Only()
 	pull := p.OpenPull(workertest.Files{"test/npu/test_new.py": workertest.NPUTest("pass")})
-	request := workflows.TestsRequest{PullRequest: pull.Number, Commit: pull.HeadSHA, Pipeline: "pr", ID: "1", Tests: []string{"test_new.py"}}
+	request := workflows.TestsRequest{
+		PullRequest: pull.Number, Commit: pull.HeadSHA, Pipeline: "pr", ID: "1", Tests: []string{"test_new.py"},
+	}
 	p.Dispatch(workflows.Tests, request.Inputs())
 	run := p.Wait(workflows.Tests)
 	run.Want(jobs{"plan": success, workflows.PartialJob: success})
@@ -182,12 +197,14 @@ func TestSickMachinesAreRecoveredInTheSameRun(t *testing.T) {
 		workertest.OneShardEach(p)
 		p.SetWorkflows(`  install: |
     if [ "$SHARDLINE_SHARD" = cuda-1 ]; then echo "OSError: [Errno 28] No space left on device"; exit 1; fi`)
-		p.Write(workertest.Files{"test/npu/test_device.py": workertest.NPUTest(`if os.environ["SHARDLINE_SHARD"] == "npu-1":
+		p.Write(workertest.Files{"test/npu/test_device.py": workertest.NPUTest(`
+if os.environ["SHARDLINE_SHARD"] == "npu-1":
     raise RuntimeError("CUDA error: uncorrectable ECC error encountered")`)})
 	})
 	p.OpenPull(sourceChange, "run-ci")
 	run := p.Wait("pr")
-	run.Want(jobs{"recovery: cuda-r1": success, "recovery: npu-r1": success, "recovery: cpu-r1": skipped, "pr verdict": success})
+	run.Want(jobs{"recovery: cuda-r1": success, "recovery: npu-r1": success, "recovery: cpu-r1": skipped})
+	run.Want(jobs{"pr verdict": success})
 	if run.Conclusion != success {
 		t.Errorf("the run's conclusion is %s", run.Conclusion)
 	}
@@ -197,7 +214,10 @@ func TestSickMachinesAreRecoveredInTheSameRun(t *testing.T) {
 		}
 	}
 	for _, result := range run.Verdict().Tests {
-		if passes := slices.DeleteFunc(result.Tries, func(try shards.Try) bool { return try.Outcome != shards.OutcomePassed }); len(passes) != 1 {
+		passes := slices.DeleteFunc(result.Tries, func(try shards.Try) bool {
+			return try.Outcome != shards.OutcomePassed
+		})
+		if len(passes) != 1 {
 			t.Errorf("%s passed %d times", result.File, len(passes))
 		}
 	}
@@ -214,12 +234,14 @@ func TestFailedCheckoutAndPrepareAreHandedBack(t *testing.T) {
 exec %s "$@"
 `, testenv.Program(t, "git"))})
 		p.Write(workertest.Files{
-			"prepare/action.yml": `runs: {using: composite, steps: [{shell: bash, run: 'test "$GITHUB_JOB" = recovery'}]}`,
+			"prepare/action.yml": `
+runs: {using: composite, steps: [{shell: bash, run: 'test "$GITHUB_JOB" = recovery'}]}`,
 		})
 	})
 	p.Dispatch("pr", map[string]string{workflows.InputSuites: "smoke-test-*"})
 	run := p.Wait("pr")
-	run.Want(jobs{"wave 1: cpu-1": success, "wave 1: npu-1": success, "recovery: cpu-r1": success, "recovery: npu-r1": success, workflows.PartialJob: success})
+	run.Want(jobs{"wave 1: cpu-1": success, "wave 1: npu-1": success})
+	run.Want(jobs{"recovery: cpu-r1": success, "recovery: npu-r1": success, workflows.PartialJob: success})
 	if !strings.Contains(run.Log, "the checkout failed") || !strings.Contains(run.Log, "the prepare action failed") {
 		t.Errorf("want both causes named")
 	}
@@ -242,11 +264,11 @@ func TestWave2WaitsForAGreenWave1(t *testing.T) {
 	p := newProject(t, func(p *workertest.Project) {
 		p.Configure(`first: ["smoke-test-*"]`, "first: smoke-test-cpu")
 		p.Configure(`suites: ["smoke-test-*", "base-test-*"]`, "suites: [smoke-test-cpu, long-test-1-npu]")
-		p.Write(workertest.Files{"test/npu/test_long.py": strings.Replace(workertest.NPUTest("pass"), "est_time=1, suite='base", "est_time=3000, suite='long", 1)})
+		p.Write(workertest.Files{"test/npu/test_long.py": passingTest("npu", "3000, suite='long-test-1-npu'")})
 		p.Configure("max-runners: 2", "max-runners: 1")
 		for i := range 40 { // a second wave pays only if the first is likely to find the failure
-			p.Write(workertest.Files{fmt.Sprintf("test/cpu/test_quick%d.py", i): strings.NewReplacer(
-				"register_npu", "register_cpu", "est_time=1, suite='base-test-1-npu", "est_time=4, suite='smoke-test-cpu").Replace(workertest.NPUTest("pass"))})
+			quick := passingTest("cpu", "4, suite='smoke-test-cpu'")
+			p.Write(workertest.Files{fmt.Sprintf("test/cpu/test_quick%d.py", i): quick})
 		}
 		p.SetWorkflows(`  install: test "$GITHUB_RUN_ATTEMPT" = 2`)
 	})
@@ -264,7 +286,7 @@ func TestNothingToRunIsGreenWithAReason(t *testing.T) {
 	p := newProject(t, func(p *workertest.Project) {
 		p.Configure(`    suites: ["nightly-test-*"]`, "    suites: idle\n    build: wheels")
 		p.Write(workertest.Files{
-			"test/npu/test_idle.py":        strings.Replace(workertest.NPUTest("pass"), "'base-test-1-npu'", "'idle', disabled='for now'", 1),
+			"test/npu/test_idle.py":        passingTest("npu", "1, suite='idle', disabled='for now'"),
 			".github/workflows/wheels.yml": reusable("      - run: exit 1\n"),
 		})
 	})
