@@ -1,6 +1,9 @@
 package workertest
 
 import (
+	"archive/zip"
+	"bytes"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -77,4 +80,20 @@ func (f Fault) strike(w *worker) {
 		w.project.ok(os.Remove(filepath.Join(w.runner.root, "pod", "running")))
 		killMarked(w.mark(), "WORKERTEST_IN_POD=1")
 	}
+}
+
+// WriteShared makes a file in Shared, such as one that a [Fault] waits for.
+func (p *Project) WriteShared(name string) {
+	must(p.t, os.WriteFile(filepath.Join(p.Shared, name), nil, 0o644))
+}
+
+// ReadArtifact returns a file in an artifact of a run that may be under way, or "" if there is none now.
+func (p *Project) ReadArtifact(run int64, artifact, name string) string {
+	stored := p.Hub.Archive(run, artifact)
+	archive, err := zip.NewReader(bytes.NewReader(stored), int64(len(stored)))
+	if err != nil {
+		return ""
+	}
+	text, _ := fs.ReadFile(archive, name)
+	return string(text)
 }
