@@ -5,8 +5,8 @@ import (
 
 	"github.com/jedib0t/go-pretty/v6/table"
 
+	"github.com/shardline/shardline/bench/sim"
 	"github.com/shardline/shardline/internal/config"
-	"github.com/shardline/shardline/internal/sim"
 )
 
 // faults plays runs with good code while transfers fail and runners die.

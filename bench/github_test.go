@@ -11,16 +11,16 @@ import (
 	"testing"
 	"time"
 
-	"github.com/shardline/shardline/internal/chatops"
+	"github.com/shardline/shardline/internal/ci/commands"
+	"github.com/shardline/shardline/internal/ci/rerun"
+	"github.com/shardline/shardline/internal/ci/watch"
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/github/githubtest"
 	"github.com/shardline/shardline/internal/oncall"
 	"github.com/shardline/shardline/internal/oncall/fetch"
 	"github.com/shardline/shardline/internal/oncall/oncalltest"
-	"github.com/shardline/shardline/internal/report"
-	"github.com/shardline/shardline/internal/rerun"
-	"github.com/shardline/shardline/internal/watch"
+	"github.com/shardline/shardline/internal/oncall/report"
 )
 
 // tape asks the stand-in each request once and then plays its answer back, so that the stand-in's own work is not timed.
@@ -103,7 +103,7 @@ func commandsOn(hub *oncalltest.Week, since oncall.Since) []command {
 		}
 	}
 	watcher := func(client *github.Client) watch.Watcher {
-		return watch.Watcher{Desk: chatops.Desk{Client: client, Root: "none", Config: &config.Config{}, Logf: func(string, ...any) {}, Sleep: func(time.Duration) {}}}
+		return watch.Watcher{Desk: commands.Desk{Client: client, Root: "none", Config: &config.Config{}, Logf: func(string, ...any) {}, Sleep: func(time.Duration) {}}}
 	}
 	comment := hub.CommentEvent(hub.AddComment(hub.Blocked, "maintainer", "/rerun-failed-ci").ID)
 	return []command{

@@ -15,10 +15,10 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/shardline/shardline/bench/sim"
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/project"
-	"github.com/shardline/shardline/internal/registry"
-	"github.com/shardline/shardline/internal/sim"
+	"github.com/shardline/shardline/internal/project/registry"
 )
 
 type options struct {

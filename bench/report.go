@@ -8,8 +8,8 @@ import (
 
 	"github.com/jedib0t/go-pretty/v6/table"
 
+	"github.com/shardline/shardline/bench/sim"
 	"github.com/shardline/shardline/internal/project"
-	"github.com/shardline/shardline/internal/sim"
 	"github.com/shardline/shardline/shards"
 )
 

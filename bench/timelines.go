@@ -9,7 +9,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/shardline/shardline/internal/sim"
+	"github.com/shardline/shardline/bench/sim"
 )
 
 // The picture's measures, in pixels.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/shardline/shardline/internal/suggest"
+	"github.com/shardline/shardline/internal/text/suggest"
 )
 
 // Resolve turns what a person typed into the sorted paths of registered files, each with its "::case" if it

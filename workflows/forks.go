@@ -3,8 +3,8 @@ package workflows
 import (
 	"path/filepath"
 
-	"github.com/shardline/shardline/internal/textfile"
-	"github.com/shardline/shardline/internal/yamldoc"
+	"github.com/shardline/shardline/internal/text/textfile"
+	"github.com/shardline/shardline/internal/text/yamldoc"
 )
 
 const maxWorkflowSize = 1 << 20

@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"os/exec"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,7 +13,8 @@ import (
 const module = "github.com/shardline/shardline/"
 
 // layers reads each package's layer, from 1 at the top, from the table that explains them.
-func layers(t *testing.T) map[string]int {
+// A package that is not listed has the layer of its folder, and 0 if there is none.
+func layers(t *testing.T) func(name string) int {
 	page, err := os.ReadFile("../../docs/architecture.md")
 	if err != nil {
 		t.Fatal(err)
@@ -26,7 +28,12 @@ func layers(t *testing.T) map[string]int {
 			layerOf[name] = layer
 		}
 	}
-	return layerOf
+	return func(name string) int {
+		for layerOf[name] == 0 && name != "." {
+			name = path.Dir(name)
+		}
+		return layerOf[name]
+	}
 }
 
 func TestImportsPointInwards(t *testing.T) {
@@ -42,11 +49,11 @@ func TestImportsPointInwards(t *testing.T) {
 		}
 		fields := strings.Fields(line)
 		name := short(fields[0])
-		if layerOf[name] == 0 {
+		if layerOf(name) == 0 {
 			t.Errorf("docs/architecture.md does not list %s", name)
 		}
 		for _, imported := range fields[1:] {
-			upwards := strings.HasPrefix(imported, module) && layerOf[short(imported)] < layerOf[name]
+			upwards := strings.HasPrefix(imported, module) && layerOf(short(imported)) < layerOf(name)
 			impure := name == "shards" && slices.Contains([]string{"os", "os/exec", "net/http", "math/rand/v2"}, imported)
 			if upwards || impure || strings.Contains(imported, "/go-github/") && name != "github" {
 				t.Errorf("%s imports %s", name, imported)

@@ -6,7 +6,7 @@ import (
 	"runtime/debug"
 
 	"github.com/shardline/shardline/internal/cli"
-	"github.com/shardline/shardline/internal/proc"
+	"github.com/shardline/shardline/internal/runner/proc"
 )
 
 func main() {

@@ -10,14 +10,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/shardline/shardline/internal/actions"
+	"github.com/shardline/shardline/internal/action"
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/git"
 	"github.com/shardline/shardline/internal/github"
-	"github.com/shardline/shardline/internal/markup"
+	"github.com/shardline/shardline/internal/output/format"
+	"github.com/shardline/shardline/internal/output/markdown"
+	"github.com/shardline/shardline/internal/output/terminal"
 	"github.com/shardline/shardline/internal/project"
-	"github.com/shardline/shardline/internal/render"
-	"github.com/shardline/shardline/internal/results"
+	"github.com/shardline/shardline/internal/runner/results"
 	"github.com/shardline/shardline/shards"
 	"github.com/shardline/shardline/workflows"
 )
@@ -30,13 +31,13 @@ func (a *app) actionCommand() *cobra.Command {
 		Example: "  INPUT_COMMAND=plan INPUT_PLAN=plan.json shardline action",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if !actions.Inside(a.getenv) || a.job != nil {
+			if !action.Inside(a.getenv) || a.job != nil {
 				return errors.New("this command is for action.yml, in a job of GitHub Actions")
 			}
 			return a.inJob(func() error {
 				err := a.action(cmd.Context())
 				if err != nil && !errors.Is(err, errRed) && !errors.Is(err, context.Canceled) {
-					a.job.Annotate(actions.Error, a.job.Input("command"), err.Error())
+					a.job.Annotate(action.Error, a.job.Input("command"), err.Error())
 				}
 				return err
 			})
@@ -46,10 +47,10 @@ func (a *app) actionCommand() *cobra.Command {
 
 // inJob calls do with a.job set, if this is a job of GitHub Actions, and then writes the step's summary.
 func (a *app) inJob(do func() error) error {
-	if !actions.Inside(a.getenv) || a.job != nil {
+	if !action.Inside(a.getenv) || a.job != nil {
 		return do()
 	}
-	a.job = actions.Open(a.getenv, a.stdout)
+	a.job = action.Open(a.getenv, a.stdout)
 	a.stdout, a.stderr = a.job, a.job
 	defer func() {
 		if err := a.job.Close(); err != nil {
@@ -106,9 +107,9 @@ func (a *app) planStep(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	render.Plan(a.stdout, plan)
+	terminal.Plan(a.stdout, plan)
 	a.job.AnnotateProblems(plan.Problems)
-	a.job.Summarize(slices.Insert(actions.PlanSummary(plan), 1, markup.Paragraph(recalled))...)
+	a.job.Summarize(slices.Insert(action.PlanSummary(plan), 1, markdown.Paragraph(recalled))...)
 	plan.KeepGoing = a.job.Input("keep-going") == "true" || p.Config.Pipelines[plan.Pipeline].KeepGoing
 	return errors.Join(
 		results.WriteJSON(a.job.Input("plan"), plan),
@@ -129,14 +130,14 @@ func (a *app) planInputs(ctx context.Context) (planOptions, error) {
 	if event.PullRequest != nil {
 		var err error
 		if options.changed, err = git.MergedPaths(ctx, a.root, event.HeadSHA); err != nil {
-			a.job.Annotate(actions.Notice, "Every test runs", "The changed paths are not known: "+err.Error())
+			a.job.Annotate(action.Notice, "Every test runs", "The changed paths are not known: "+err.Error())
 		}
 	}
 	return options, nil
 }
 
 func (a *app) outputMatrix(name string, cfg *config.Config, plan *shards.Plan, wave int) error {
-	matrix, err := actions.Matrix(cfg, plan, wave)
+	matrix, err := action.Matrix(cfg, plan, wave)
 	if err != nil {
 		return err
 	}
@@ -158,13 +159,13 @@ func (a *app) leftoversStep(context.Context) error {
 	}
 	journal.Attempt = a.job.Attempt()
 	plan = plan.WithRecovery(journal)
-	a.logf("The recovery wave has %s.", render.Count(len(plan.Recovery), "shard"))
+	a.logf("The recovery wave has %s.", format.Count(len(plan.Recovery), "shard"))
 	if len(plan.Recovery) > 0 {
-		a.job.Summarize(markup.Heading("Recovery wave"), markup.Paragraph("These tests have no result yet."))
+		a.job.Summarize(markdown.Heading("Recovery wave"), markdown.Paragraph("These tests have no result yet."))
 		if sick := shards.Judge(plan, journal).SickRunners(); len(sick) > 0 {
-			a.job.Summarize(markup.Paragraph("Handed back by: " + strings.Join(sick, ", ")))
+			a.job.Summarize(markdown.Paragraph("Handed back by: " + strings.Join(sick, ", ")))
 		}
-		a.job.Summarize(actions.ShardsSummary(plan.Recovery)...)
+		a.job.Summarize(action.ShardsSummary(plan.Recovery)...)
 	}
 	return errors.Join(results.WriteJSON(a.job.Input("plan"), plan), a.outputMatrix("recovery", cfg, plan, shards.RecoveryWave))
 }

@@ -10,11 +10,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/shardline/shardline/internal/actions"
+	"github.com/shardline/shardline/internal/action"
+	"github.com/shardline/shardline/internal/ci/permissions"
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/github/githubtest"
-	"github.com/shardline/shardline/internal/permissions"
 	"github.com/shardline/shardline/shards"
 	"github.com/shardline/shardline/workflows"
 )
@@ -207,7 +207,7 @@ func TestSGLangFitsGitHubsLimits(t *testing.T) {
 		_, outputs := c.step(0, "plan")
 		summary := len(c.read("summary"))
 		for _, wave := range []string{"wave-1", "wave-2"} {
-			var legs []actions.Leg
+			var legs []action.Leg
 			if err := json.Unmarshal([]byte(cmp.Or(outputs[wave], "[]")), &legs); err != nil || len(legs) > 256 {
 				t.Errorf("%s has %d legs, %v", wave, len(legs), err)
 			}

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/shardline/shardline/internal/actions"
-	"github.com/shardline/shardline/internal/gate"
+	"github.com/shardline/shardline/internal/action"
+	"github.com/shardline/shardline/internal/ci/gate"
 	"github.com/shardline/shardline/internal/github"
-	"github.com/shardline/shardline/internal/markup"
+	"github.com/shardline/shardline/internal/output/markdown"
 	"github.com/shardline/shardline/workflows"
 )
 
@@ -18,19 +18,19 @@ func (a *app) gateStep(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	state, level, next := "closed", actions.Error, ` Then choose "Re-run failed jobs".`
+	state, level, next := "closed", action.Error, ` Then choose "Re-run failed jobs".`
 	switch {
 	case decision.Open():
 		a.logf("The gate is open.")
 		return errors.Join(a.job.Output("gate", "open"), a.job.Output("keep-going", strconv.FormatBool(pull.HasLabel(gate.KeepGoingLabel))))
 	case decision.Quiet:
-		state, level, next = "idle", actions.Notice, ` Then choose "Re-run all jobs".`
+		state, level, next = "idle", action.Notice, ` Then choose "Re-run all jobs".`
 	case decision.Cause == gate.NotDispatchable, decision.Cause == gate.OldBase:
 		next = ""
 	}
 	message := decision.Message() + next
 	a.job.Annotate(level, workflows.GateClosedStep, message)
-	a.job.Summarize(markup.Heading(workflows.GateClosedStep), markup.Paragraph(message))
+	a.job.Summarize(markdown.Heading(workflows.GateClosedStep), markdown.Paragraph(message))
 	return a.job.Output("gate", state)
 }
 

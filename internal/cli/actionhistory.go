@@ -7,12 +7,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/shardline/shardline/internal/ci/history"
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/github"
-	"github.com/shardline/shardline/internal/history"
-	"github.com/shardline/shardline/internal/render"
-	"github.com/shardline/shardline/internal/results"
-	"github.com/shardline/shardline/internal/textfile"
+	"github.com/shardline/shardline/internal/output/format"
+	"github.com/shardline/shardline/internal/runner/results"
+	"github.com/shardline/shardline/internal/text/textfile"
 	"github.com/shardline/shardline/shards"
 	"github.com/shardline/shardline/workflows"
 )
@@ -51,7 +51,7 @@ func (a *app) recall(ctx context.Context, cfg *config.Config, options *planOptio
 	if err != nil {
 		return fmt.Sprintf("No history, so the plan uses est_time: %v.", err)
 	}
-	return fmt.Sprintf("Times and recent failures come from %s of the default branch.", render.Count(len(options.history.Runs), "run"))
+	return fmt.Sprintf("Times and recent failures come from %s of the default branch.", format.Count(len(options.history.Runs), "run"))
 }
 
 // historyStep folds the verdict into the history, and leaves that beside it for the workflow to upload.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/github/githubtest"
-	"github.com/shardline/shardline/internal/results"
+	"github.com/shardline/shardline/internal/runner/results"
 	"github.com/shardline/shardline/shards"
 	"github.com/shardline/shardline/workflows"
 )

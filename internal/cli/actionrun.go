@@ -10,11 +10,11 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/shardline/shardline/internal/actions"
-	"github.com/shardline/shardline/internal/blame"
+	"github.com/shardline/shardline/internal/action"
 	"github.com/shardline/shardline/internal/config"
-	"github.com/shardline/shardline/internal/results"
+	"github.com/shardline/shardline/internal/machine"
 	"github.com/shardline/shardline/internal/runner"
+	"github.com/shardline/shardline/internal/runner/results"
 	"github.com/shardline/shardline/shards"
 )
 
@@ -24,21 +24,21 @@ func (a *app) runStep(ctx context.Context) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	state, err := a.job.ShardState(a.job.Input("shard"))
 	if err != nil {
-		return blame.Machine(err)
+		return machine.Machine(err)
 	}
 	end, err := state.Begin()
 	defer end()
 	if err != nil {
-		return blame.Machine(err)
+		return machine.Machine(err)
 	}
 	err = a.runShardOfJob(ctx, state)
 	if a.job.Input("separate-teardown") != "true" {
 		a.tearDown(context.WithoutCancel(ctx), state)
 	}
-	return cmp.Or(err, blame.Machine(state.Save()))
+	return cmp.Or(err, machine.Machine(state.Save()))
 }
 
-func (a *app) runShardOfJob(ctx context.Context, state *actions.ShardState) error {
+func (a *app) runShardOfJob(ctx context.Context, state *action.ShardState) error {
 	options := runOptions{
 		planFile: a.job.Input("plan"), shard: a.job.Input("shard"), results: a.job.Input("results"),
 		keepGoing: a.job.Input("keep-going") == "true",
@@ -64,33 +64,33 @@ func (a *app) runShardOfJob(ctx context.Context, state *actions.ShardState) erro
 	running, closeSync := a.startSync(ctx, host, shard)
 	err = a.installAndRun(running, host, shard, state)
 	state.Result = resultOf(running, err)
-	closeSync(state.Result == actions.ResultFailed)
+	closeSync(state.Result == action.ResultFailed)
 
 	if fault, handedBack := errors.AsType[*runner.HandedBackError](err); handedBack {
 		return a.reportHandBack(shard, fault)
 	}
-	if state.Result == actions.ResultStopped {
+	if state.Result == action.ResultStopped {
 		const why = "Another shard has failed, so the rest of this one waits for a re-run. The verdict names the failure."
-		a.job.Annotate(actions.Notice, "Stopped", why)
+		a.job.Annotate(action.Notice, "Stopped", why)
 		return errRed
 	}
 	return err
 }
 
-func resultOf(ctx context.Context, err error) actions.Result {
+func resultOf(ctx context.Context, err error) action.Result {
 	_, handedBack := errors.AsType[*runner.HandedBackError](err)
 	interrupted := errors.Is(err, context.Canceled)
 	switch {
 	case err == nil:
-		return actions.ResultPassed
+		return action.ResultPassed
 	case handedBack:
-		return actions.ResultHandedBack
-	case interrupted && errors.Is(context.Cause(ctx), actions.ErrStopped):
-		return actions.ResultStopped
-	case interrupted, blame.IsMachine(err):
+		return action.ResultHandedBack
+	case interrupted && errors.Is(context.Cause(ctx), action.ErrStopped):
+		return action.ResultStopped
+	case interrupted, machine.IsMachine(err):
 		return ""
 	}
-	return actions.ResultFailed
+	return action.ResultFailed
 }
 
 // startSync connects the shard with the others where the workflow allows it. No trouble with that fails the shard.
@@ -105,7 +105,7 @@ func (a *app) startSync(ctx context.Context, host *runner.Host, shard shards.Sha
 		warn(err)
 		return ctx, func(bool) {}
 	}
-	sync := &actions.Sync{
+	sync := &action.Sync{
 		Service: service, Shard: shard.ID, Attempt: host.Attempt, KeepGoing: host.KeepsGoing(),
 		Journal: results.JournalPath(host.Results, shard.ID, host.Attempt),
 	}
@@ -116,14 +116,14 @@ func (a *app) startSync(ctx context.Context, host *runner.Host, shard shards.Sha
 // In the recovery wave it fails the job, so that a re-run can reach it.
 func (a *app) reportHandBack(shard shards.Shard, fault *runner.HandedBackError) error {
 	headline := "The runner " + fault.Runner + " is at fault, and handed its tests back"
-	a.job.Summarize(actions.FaultSummary(headline, fault.Failure)...)
+	a.job.Summarize(action.FaultSummary(headline, fault.Failure)...)
 	if err := a.job.Output("handed-back", "true"); err != nil {
 		return err
 	}
 	if shard.Wave == shards.RecoveryWave {
 		return fault
 	}
-	a.job.Annotate(actions.Warning, "Tests were handed back", fault.Error())
+	a.job.Annotate(action.Warning, "Tests were handed back", fault.Error())
 	return nil
 }
 
@@ -141,7 +141,7 @@ func (a *app) shardWithoutCheckout(_ context.Context, options runOptions) (*runn
 	return host, shard, err
 }
 
-func (a *app) installAndRun(ctx context.Context, host *runner.Host, shard shards.Shard, state *actions.ShardState) error {
+func (a *app) installAndRun(ctx context.Context, host *runner.Host, shard shards.Shard, state *action.ShardState) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -149,7 +149,7 @@ func (a *app) installAndRun(ctx context.Context, host *runner.Host, shard shards
 	if step := a.job.Input("failed"); step != "" {
 		return host.HandBack(shard, &shards.Failure{Cause: shards.CauseMachine, Kind: "setup", Reason: step + " failed"})
 	}
-	host.Env = append(host.Env, actions.ShardEnv(host.Plan, shard, a.job.Input("artifacts"))...)
+	host.Env = append(host.Env, action.ShardEnv(host.Plan, shard, a.job.Input("artifacts"))...)
 	if err := a.saveTeardown(host, shard, state); err != nil {
 		return err
 	}
@@ -160,8 +160,8 @@ func (a *app) installAndRun(ctx context.Context, host *runner.Host, shard shards
 	case failure.IsMachine():
 		return host.HandBack(shard, failure)
 	case failure != nil:
-		a.job.Annotate(actions.Error, "Install failed", failure.Reason)
-		a.job.Summarize(actions.FaultSummary("Install failed", failure)...)
+		a.job.Annotate(action.Error, "Install failed", failure.Reason)
+		a.job.Summarize(action.FaultSummary("Install failed", failure)...)
 		failure.Reason = "install failed: " + failure.Reason
 		return cmp.Or(host.With(shard, func(s *runner.Shard) error { return s.Abandon(failure) }), errRed)
 	}
@@ -179,7 +179,7 @@ func (a *app) install(ctx context.Context, host *runner.Host, shard shards.Shard
 		return nil, err
 	}
 	try := func(name string, limit time.Duration) (*shards.Failure, error) {
-		script := actions.Script{
+		script := action.Script{
 			Name: name, Text: own.Install, Dir: host.Root, Env: host.Env, Secrets: host.Secrets,
 			Limit: limit, Log: scriptLog(host, shard, name),
 		}

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/shardline/shardline/internal/actions"
-	"github.com/shardline/shardline/internal/blame"
+	"github.com/shardline/shardline/internal/action"
+	"github.com/shardline/shardline/internal/machine"
 	"github.com/shardline/shardline/internal/runner"
-	"github.com/shardline/shardline/internal/triage"
+	"github.com/shardline/shardline/internal/runner/triage"
 	"github.com/shardline/shardline/shards"
 )
 
@@ -24,50 +24,50 @@ func (a *app) stopStep(ctx context.Context) error {
 	if err == nil {
 		err = a.job.Output("result", string(state.Result))
 	}
-	return blame.Machine(err)
+	return machine.Machine(err)
 }
 
 // teardownStep is a step of its own because a cancel spares a step under always() for five minutes.
 func (a *app) teardownStep(ctx context.Context) error {
 	state, err := a.job.ShardState(a.job.Input("shard"))
 	if err != nil {
-		return blame.Machine(err)
+		return machine.Machine(err)
 	}
 	a.tearDown(ctx, state)
-	return blame.Machine(state.Save())
+	return machine.Machine(state.Save())
 }
 
-func (a *app) saveTeardown(host *runner.Host, shard shards.Shard, state *actions.ShardState) error {
+func (a *app) saveTeardown(host *runner.Host, shard shards.Shard, state *action.ShardState) error {
 	own := host.Config.Workflows
 	if own.Teardown == "" {
 		return nil
 	}
 	// The step's own variables, with the secrets among them, stay off the disk.
 	added := slices.DeleteFunc(slices.Clone(host.Env), func(pair string) bool { return slices.Contains(a.env, pair) })
-	state.Teardown = &actions.Teardown{
+	state.Teardown = &action.Teardown{
 		Text: own.Teardown, Dir: host.Root, Log: scriptLog(host, shard, "teardown"), Env: added, Secrets: own.Secrets,
 	}
-	return blame.Machine(state.Save())
+	return machine.Machine(state.Save())
 }
 
 // tearDown runs the tear-down that the state holds, once. A failure is only a warning.
-func (a *app) tearDown(ctx context.Context, state *actions.ShardState) {
+func (a *app) tearDown(ctx context.Context, state *action.ShardState) {
 	if state.Teardown == nil {
 		return
 	}
 	if err := a.runTeardown(ctx, *state.Teardown); err != nil {
-		a.job.Annotate(actions.Warning, "Tear-down failed", err.Error())
+		a.job.Annotate(action.Warning, "Tear-down failed", err.Error())
 	}
 	state.Teardown = nil
 }
 
-func (a *app) runTeardown(ctx context.Context, teardown actions.Teardown) error {
+func (a *app) runTeardown(ctx context.Context, teardown action.Teardown) error {
 	env, err := a.job.Confine(slices.Concat(a.env, teardown.Env))
 	if err != nil {
 		return err
 	}
-	script := actions.Script{
-		Name: "teardown", Text: teardown.Text, Dir: teardown.Dir, Env: env, Secrets: actions.Secrets(a.env, teardown.Secrets),
+	script := action.Script{
+		Name: "teardown", Text: teardown.Text, Dir: teardown.Dir, Env: env, Secrets: action.Secrets(a.env, teardown.Secrets),
 		Limit: teardownLimit, Log: teardown.Log,
 	}
 	rules, _ := triage.NewRules(nil, nil) // only a project's patterns can be wrong

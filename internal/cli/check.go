@@ -9,11 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/shardline/shardline/internal/ci/permissions"
 	"github.com/shardline/shardline/internal/config"
-	"github.com/shardline/shardline/internal/permissions"
+	"github.com/shardline/shardline/internal/output/format"
+	"github.com/shardline/shardline/internal/output/terminal"
 	"github.com/shardline/shardline/internal/project"
-	"github.com/shardline/shardline/internal/render"
-	"github.com/shardline/shardline/internal/scaffold"
+	"github.com/shardline/shardline/internal/project/scaffold"
 	"github.com/shardline/shardline/shards"
 )
 
@@ -36,8 +37,8 @@ func (a *app) checkCommand() *cobra.Command {
 			if asJSON {
 				err = a.printJSON(append([]shards.Problem{}, problems...))
 			} else {
-				render.Problems(a.stdout, slices.Concat(warnings, faults)) // errors last, where they stay on the screen
-				fmt.Fprintf(a.stdout, "%s: %s, %s\n", render.Count(tests, "registration"), render.Count(len(faults), "error"), render.Count(len(warnings), "warning"))
+				terminal.Problems(a.stdout, slices.Concat(warnings, faults)) // errors last, where they stay on the screen
+				fmt.Fprintf(a.stdout, "%s: %s, %s\n", format.Count(tests, "registration"), format.Count(len(faults), "error"), format.Count(len(warnings), "warning"))
 			}
 			if err == nil && len(faults) > 0 {
 				return errRed

@@ -14,8 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/shardline/shardline/internal/actions"
-	"github.com/shardline/shardline/internal/proc"
+	"github.com/shardline/shardline/internal/action"
+	"github.com/shardline/shardline/internal/runner/proc"
 )
 
 // app is what every command may use of the process that it runs in.
@@ -23,9 +23,9 @@ type app struct {
 	env            []string
 	stdin          io.Reader
 	stdout, stderr io.Writer
-	root           string       // -C
-	configFile     string       // --config
-	job            *actions.Job // set by inJob
+	root           string      // -C
+	configFile     string      // --config
+	job            *action.Job // set by inJob
 }
 
 // Main runs one command line and returns its exit status.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/shardline/shardline/internal/chatops"
+	"github.com/shardline/shardline/internal/ci/commands"
 	"github.com/shardline/shardline/internal/github"
 )
 
@@ -17,12 +17,12 @@ func (a *app) commentCommand() *cobra.Command {
 It needs no configuration. A refusal is an answer to the commenter, and ends with status 0.`,
 		Example: "  shardline comment",
 		Args:    cobra.NoArgs,
-		RunE:    a.onEvent(chatops.Desk.Handle),
+		RunE:    a.onEvent(commands.Desk.Handle),
 	}
 }
 
 // onEvent returns a command that handles the event which the environment describes.
-func (a *app) onEvent(handle func(chatops.Desk, context.Context, github.Event) error) func(*cobra.Command, []string) error {
+func (a *app) onEvent(handle func(commands.Desk, context.Context, github.Event) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, _ []string) error {
 		event, err := github.ReadEvent(a.getenv)
 		if err != nil {

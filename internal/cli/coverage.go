@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shardline/shardline/internal/oncall"
-	"github.com/shardline/shardline/internal/report"
+	"github.com/shardline/shardline/internal/oncall/report"
 	"github.com/shardline/shardline/shards"
 )
 

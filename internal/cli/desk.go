@@ -5,7 +5,7 @@ import (
 	"errors"
 	"io/fs"
 
-	"github.com/shardline/shardline/internal/chatops"
+	"github.com/shardline/shardline/internal/ci/commands"
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/github"
 )
@@ -20,24 +20,24 @@ const (
 )
 
 // desk does without a configuration, and with the sound part of a faulty one: a rerun may be what lets its repair merge.
-func (a *app) desk(ctx context.Context, source configSource) (chatops.Desk, error) {
+func (a *app) desk(ctx context.Context, source configSource) (commands.Desk, error) {
 	cfg, configErr := config.Load(a.configPath())
 	missing := errors.Is(configErr, fs.ErrNotExist)
 	if missing && a.configFile != "" {
-		return chatops.Desk{}, configErr
+		return commands.Desk{}, configErr
 	}
 	client, err := a.github(ctx)
 	if err != nil {
-		return chatops.Desk{}, err
+		return commands.Desk{}, err
 	}
 	if missing && source == fromAnywhere {
 		text, err := client.TextFile(ctx, config.DefaultPath, config.MaxSize)
 		if missing = errors.Is(err, github.ErrNotFound); err != nil && !missing {
-			return chatops.Desk{}, err
+			return commands.Desk{}, err
 		}
 		cfg, configErr = config.Parse(config.DefaultPath+" on the default branch", text)
 	}
-	desk := chatops.Desk{Root: a.root, Config: &config.Config{}, Client: client, Logf: a.logf}
+	desk := commands.Desk{Root: a.root, Config: &config.Config{}, Client: client, Logf: a.logf}
 	if missing {
 		return desk, nil
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/shardline/shardline/internal/device"
-	"github.com/shardline/shardline/internal/render"
+	"github.com/shardline/shardline/internal/output/terminal"
+	"github.com/shardline/shardline/internal/runner/device"
 )
 
 // driverFlags say which driver's tool to ask.
@@ -52,7 +52,7 @@ func (a *app) devicesCommand() *cobra.Command {
 			if asJSON {
 				return a.printJSON(devices)
 			}
-			render.Devices(a.stdout, devices, visible)
+			terminal.Devices(a.stdout, devices, visible)
 			return nil
 		},
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/shardline/shardline/internal/device/devicetest"
+	"github.com/shardline/shardline/internal/runner/device/devicetest"
 	"github.com/shardline/shardline/shards"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/shardline/shardline/internal/doctor"
+	"github.com/shardline/shardline/internal/ci/doctor"
 )
 
 func (a *app) doctorCommand() *cobra.Command {

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shardline/shardline/internal/ci/doctor"
 	"github.com/shardline/shardline/internal/config"
-	"github.com/shardline/shardline/internal/doctor"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/github/githubtest"
 	"github.com/shardline/shardline/internal/testenv"

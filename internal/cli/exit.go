@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/shardline/shardline/internal/blame"
+	"github.com/shardline/shardline/internal/machine"
 )
 
 // The exit statuses of every command.
@@ -30,7 +30,7 @@ func (a *app) exitStatus(err error) int {
 		return exitInterrupted
 	}
 	a.logf("shardline: %v", err)
-	if blame.IsMachine(err) {
+	if machine.IsMachine(err) {
 		return exitMachine
 	}
 	return exitBadInput

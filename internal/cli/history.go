@@ -6,9 +6,9 @@ import (
 	"io/fs"
 	"path/filepath"
 
+	"github.com/shardline/shardline/internal/ci/history"
 	"github.com/shardline/shardline/internal/config"
-	"github.com/shardline/shardline/internal/history"
-	"github.com/shardline/shardline/internal/local"
+	"github.com/shardline/shardline/internal/runner/local"
 	"github.com/shardline/shardline/shards"
 )
 

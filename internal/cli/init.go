@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/shardline/shardline/internal/blame"
 	"github.com/shardline/shardline/internal/config"
-	"github.com/shardline/shardline/internal/render"
-	"github.com/shardline/shardline/internal/scaffold"
+	"github.com/shardline/shardline/internal/machine"
+	"github.com/shardline/shardline/internal/output/format"
+	"github.com/shardline/shardline/internal/project/scaffold"
 )
 
 type initOptions struct {
@@ -86,9 +86,9 @@ func (a *app) writeConfig(options initOptions) (cfg *config.Config, err error) {
 		return nil, err
 	}
 	if err := scaffold.Write(a.configPath(), text); err != nil {
-		return nil, blame.Machine(err)
+		return nil, machine.Machine(err)
 	}
-	fmt.Fprintf(a.stdout, "wrote %s, with %s and %s\n", a.configInRepository(), render.Count(len(cfg.Pools), "pool"), render.Count(len(cfg.Pipelines), "pipeline"))
+	fmt.Fprintf(a.stdout, "wrote %s, with %s and %s\n", a.configInRepository(), format.Count(len(cfg.Pools), "pool"), format.Count(len(cfg.Pipelines), "pipeline"))
 	if !cfg.HasTests() && !options.commentsOnly {
 		a.logf("No test is registered, so only the comment commands are set up.")
 	}
@@ -108,7 +108,7 @@ func (a *app) applyWorkflow(workflow scaffold.Workflow, force bool) error {
 		did = "removed"
 	}
 	if err := workflow.Apply(a.root); err != nil {
-		return blame.Machine(err)
+		return machine.Machine(err)
 	}
 	fmt.Fprintln(a.stdout, did, workflow.Path)
 	return nil

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shardline/shardline/internal/ci/permissions"
 	"github.com/shardline/shardline/internal/config"
-	"github.com/shardline/shardline/internal/permissions"
 	"github.com/shardline/shardline/internal/testenv"
 )
 

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shardline/shardline/internal/ci/gate"
 	"github.com/shardline/shardline/internal/config"
-	"github.com/shardline/shardline/internal/gate"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/github/githubtest"
 	"github.com/shardline/shardline/internal/testenv"

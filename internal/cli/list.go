@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/shardline/shardline/internal/output/terminal"
 	"github.com/shardline/shardline/internal/project"
-	"github.com/shardline/shardline/internal/render"
 	"github.com/shardline/shardline/shards"
 )
 
@@ -24,7 +24,7 @@ func (a *app) listCommand() *cobra.Command {
 			if asJSON {
 				err = a.printJSON(append([]shards.Test{}, p.Tests...))
 			} else {
-				render.Tests(a.stdout, p.Tests)
+				terminal.Tests(a.stdout, p.Tests)
 			}
 			a.nameUnreadable(p)
 			return err
@@ -38,7 +38,7 @@ func (a *app) listCommand() *cobra.Command {
 func (a *app) nameUnreadable(p *project.Project) {
 	for _, problem := range p.Problems {
 		if !problem.Warning && !problem.EntryPoint {
-			render.Problems(a.stderr, []shards.Problem{problem})
+			terminal.Problems(a.stderr, []shards.Problem{problem})
 		}
 	}
 }

@@ -9,11 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/shardline/shardline/internal/blame"
-	"github.com/shardline/shardline/internal/local"
-	"github.com/shardline/shardline/internal/render"
-	"github.com/shardline/shardline/internal/results"
+	"github.com/shardline/shardline/internal/machine"
+	"github.com/shardline/shardline/internal/output/format"
+	"github.com/shardline/shardline/internal/output/terminal"
 	"github.com/shardline/shardline/internal/runner"
+	"github.com/shardline/shardline/internal/runner/local"
+	"github.com/shardline/shardline/internal/runner/results"
 	"github.com/shardline/shardline/shards"
 )
 
@@ -91,7 +92,7 @@ func (a *app) local(ctx context.Context, options localOptions) error {
 	a.rememberLocally(verdict)
 	err = a.showVerdict(verdict, options.verdict)
 	if errors.Is(err, errRed) && local.MachineFellShort(verdict) {
-		return blame.Machine(errors.New("this machine could not run every test"))
+		return machine.Machine(errors.New("this machine could not run every test"))
 	}
 	return err
 }
@@ -113,14 +114,14 @@ func (a *app) runLocally(ctx context.Context, host *runner.Host, options localOp
 	}
 	sofar := shards.Judge(host.Plan, journal)
 	pending := len(sofar.Where(func(r shards.Result) bool { return !r.Status.OK() }))
-	a.logf("Running %s of the pipeline %s in %s", render.Count(pending, "test"), host.Plan.Pipeline, render.Count(len(host.Plan.Shards), "shard"))
-	lines := render.Lines{Out: a.stderr, Palette: a.palette(a.stderr)}
+	a.logf("Running %s of the pipeline %s in %s", format.Count(pending, "test"), host.Plan.Pipeline, format.Count(len(host.Plan.Shards), "shard"))
+	lines := terminal.Lines{Out: a.stderr, Palette: a.palette(a.stderr)}
 	if options.verbose || len(sofar.Tests) == 1 {
 		lines.Live = a.stderr
 	}
 	host.Observer = lines
 	if lines.Live == nil && a.animates(a.stderr) {
-		bars := render.NewBars(a.stderr, lines.Palette, pending)
+		bars := terminal.NewBars(a.stderr, lines.Palette, pending)
 		defer bars.Close()
 		host.Observer = bars
 	}

@@ -13,9 +13,9 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
-	"github.com/shardline/shardline/internal/blame"
 	"github.com/shardline/shardline/internal/logprob"
-	"github.com/shardline/shardline/internal/render"
+	"github.com/shardline/shardline/internal/machine"
+	"github.com/shardline/shardline/internal/output/terminal"
 )
 
 func (a *app) logprobsCommand() *cobra.Command {
@@ -61,7 +61,7 @@ func (a *app) compareLogprobs(baselineFile, candidateFile string, limits logprob
 	if asJSON {
 		err = a.printJSON(report)
 	} else {
-		render.Logprobs(a.stdout, report)
+		terminal.Logprobs(a.stdout, report)
 	}
 	if err == nil && !report.Passed {
 		return errRed
@@ -109,7 +109,7 @@ func record(ctx context.Context, recorder logprob.Recorder, prompts []string, to
 		return err
 	}
 	_, err = to.Write(responses)
-	return blame.Machine(err)
+	return machine.Machine(err)
 }
 
 // recordToFile finds out that it cannot write the file before the server has done any work.
@@ -125,5 +125,5 @@ func recordToFile(ctx context.Context, recorder logprob.Recorder, prompts []stri
 	if err := record(ctx, recorder, prompts, file); err != nil {
 		return err
 	}
-	return blame.Machine(file.CloseAtomicallyReplace())
+	return machine.Machine(file.CloseAtomicallyReplace())
 }

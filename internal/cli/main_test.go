@@ -14,7 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/shardline/shardline/internal/proc"
+	"github.com/shardline/shardline/internal/runner/proc"
 	"github.com/shardline/shardline/internal/testenv"
 	"github.com/shardline/shardline/shards"
 )

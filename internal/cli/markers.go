@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/shardline/shardline/internal/scaffold"
+	"github.com/shardline/shardline/internal/project/scaffold"
 )
 
 func (a *app) markersCommand() *cobra.Command {

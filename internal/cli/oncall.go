@@ -12,11 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/shardline/shardline/internal/blame"
+	"github.com/shardline/shardline/internal/machine"
 	"github.com/shardline/shardline/internal/oncall"
 	"github.com/shardline/shardline/internal/oncall/fetch"
-	"github.com/shardline/shardline/internal/render"
-	"github.com/shardline/shardline/internal/report"
+	"github.com/shardline/shardline/internal/oncall/report"
+	"github.com/shardline/shardline/internal/output/terminal"
 )
 
 // question is a command that reads a snapshot, and shows one answer from it.
@@ -138,7 +138,7 @@ func cutShort(s *oncall.Snapshot) error {
 	if s.Incomplete == "" {
 		return nil
 	}
-	return blame.Machine(errors.New("the answer is incomplete: " + s.Incomplete))
+	return machine.Machine(errors.New("the answer is incomplete: " + s.Incomplete))
 }
 
 func (a *app) snapshot(ctx context.Context, since oncall.Since, need fetch.Need) (*oncall.Snapshot, error) {
@@ -149,7 +149,7 @@ func (a *app) snapshot(ctx context.Context, since oncall.Since, need fetch.Need)
 	cache := fetch.CacheIn(a.userCache(), client.APIURL(), client.FullName())
 	fetcher := fetch.Fetcher{Client: client, Cache: cache, ConfigPath: a.configInRepository()}
 	if a.animates(a.stderr) {
-		meter := render.NewMeter(a.stderr)
+		meter := terminal.NewMeter(a.stderr)
 		defer meter.Close()
 		fetcher.Progress = meter.Step
 	}

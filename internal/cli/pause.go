@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/shardline/shardline/internal/gate"
+	"github.com/shardline/shardline/internal/ci/gate"
 	"github.com/shardline/shardline/internal/github"
 )
 

@@ -6,8 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/shardline/shardline/internal/output/format"
+	"github.com/shardline/shardline/internal/output/terminal"
 	"github.com/shardline/shardline/internal/project"
-	"github.com/shardline/shardline/internal/render"
 	"github.com/shardline/shardline/shards"
 )
 
@@ -51,14 +52,14 @@ func (a *app) planCommand() *cobra.Command {
 			}
 			if explain != "" {
 				files, err := shards.Resolve(a.specs([]string{explain}), p.Tests)
-				render.Explain(a.stdout, plan, p.Tests, files)
+				terminal.Explain(a.stdout, plan, p.Tests, files)
 				return err
 			}
 			if asJSON {
-				render.Problems(a.stderr, plan.Problems)
+				terminal.Problems(a.stderr, plan.Problems)
 				return a.printJSON(plan)
 			}
-			render.Plan(a.stdout, plan)
+			terminal.Plan(a.stdout, plan)
 			return nil
 		},
 	}
@@ -86,7 +87,7 @@ func (a *app) plan(ctx context.Context, p *project.Project, options planOptions)
 	if blanket, err := p.Select(&request); err != nil {
 		return nil, err
 	} else if blanket != "" {
-		a.logf("nothing is left out, since a change to %s may affect any test", render.Plain(blanket))
+		a.logf("nothing is left out, since a change to %s may affect any test", format.Plain(blanket))
 	}
 	if options.historyFile != "" {
 		request.History = a.historyOrNone(options.historyFile)
@@ -95,7 +96,7 @@ func (a *app) plan(ctx context.Context, p *project.Project, options planOptions)
 	plan, err := shards.NewPlan(request)
 	if bad, ok := errors.AsType[shards.BadChangeError](err); ok {
 		a.logf("shardline: the change touches a test file that has a problem:")
-		render.Problems(a.stderr, bad)
+		terminal.Problems(a.stderr, bad)
 		return nil, errRed
 	}
 	return plan, err
@@ -105,7 +106,7 @@ func (a *app) plan(ctx context.Context, p *project.Project, options planOptions)
 func (a *app) tellOfUnmet(reasons []string) {
 	const shown = 10
 	for _, reason := range reasons[:min(len(reasons), shown)] {
-		a.logf("left out %s", render.Plain(reason))
+		a.logf("left out %s", format.Plain(reason))
 	}
 	if len(reasons) > shown {
 		a.logf("left out %d more", len(reasons)-shown)

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/shardline/shardline/internal/history"
+	"github.com/shardline/shardline/internal/ci/history"
 	"github.com/shardline/shardline/internal/project"
 	"github.com/shardline/shardline/shards"
 )

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/shardline/shardline/internal/actions"
+	"github.com/shardline/shardline/internal/action"
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/project"
 )
@@ -12,7 +12,7 @@ import (
 // quarantine returns the files whose failures do not block. A change cannot excuse its own: where one is under test,
 // the quarantine is its base's, and there is none if that cannot be read.
 func (a *app) quarantine(ctx context.Context, own config.Quarantine) map[string]string {
-	base, err := actions.BaseCommit(ctx, a.getenv, a.root)
+	base, err := action.BaseCommit(ctx, a.getenv, a.root)
 	if err == nil && base == "" {
 		return own.Active(time.Now())
 	}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/shardline/shardline/internal/oncall"
 	"github.com/shardline/shardline/internal/oncall/fetch"
-	"github.com/shardline/shardline/internal/report"
-	"github.com/shardline/shardline/internal/results"
+	"github.com/shardline/shardline/internal/oncall/report"
+	"github.com/shardline/shardline/internal/runner/results"
 )
 
 type reportOptions struct {

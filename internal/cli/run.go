@@ -12,14 +12,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/shardline/shardline/internal/actions"
-	"github.com/shardline/shardline/internal/blame"
+	"github.com/shardline/shardline/internal/action"
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/git"
-	"github.com/shardline/shardline/internal/render"
-	"github.com/shardline/shardline/internal/results"
+	"github.com/shardline/shardline/internal/machine"
+	"github.com/shardline/shardline/internal/output/format"
+	"github.com/shardline/shardline/internal/output/terminal"
 	"github.com/shardline/shardline/internal/runner"
-	"github.com/shardline/shardline/internal/suggest"
+	"github.com/shardline/shardline/internal/runner/results"
+	"github.com/shardline/shardline/internal/text/suggest"
 	"github.com/shardline/shardline/shards"
 )
 
@@ -124,21 +125,21 @@ func (a *app) host(cfg *config.Config, plan *shards.Plan, resultsDir string, kee
 	host := &runner.Host{
 		Root: root, Config: cfg, Plan: plan, Results: resultsDir, Env: a.env, KeepGoing: keepGoing, Logf: a.logf,
 		Name:    cmp.Or(a.getenv(cfg.Workflows.MachineVariable), a.getenv("RUNNER_NAME"), hostname),
-		Attempt: max(attempt, 1), Secrets: actions.Secrets(a.env, cfg.Workflows.Secrets),
-		Observer: render.Lines{Out: a.stderr, Palette: a.palette(a.stderr), Live: a.stdout},
+		Attempt: max(attempt, 1), Secrets: action.Secrets(a.env, cfg.Workflows.Secrets),
+		Observer: terminal.Lines{Out: a.stderr, Palette: a.palette(a.stderr), Live: a.stdout},
 	}
 	if a.job != nil {
 		host.Observer = a.job.Observe(host.Observer)
 		host.Env, err = a.job.Confine(host.Env)
 	}
-	return host, blame.Machine(err)
+	return host, machine.Machine(err)
 }
 
 // runShard runs a shard and shows how its tests stand.
 func (a *app) runShard(ctx context.Context, host *runner.Host, shard shards.Shard) error {
 	return host.With(shard, func(s *runner.Shard) error {
 		if done := len(s.Tests) - len(s.Pending()); done > 0 {
-			a.logf("%d of %s need no further run", done, render.Count(len(s.Tests), "test"))
+			a.logf("%d of %s need no further run", done, format.Count(len(s.Tests), "test"))
 		}
 		err := s.Run(ctx)
 		_, handedBack := errors.AsType[*runner.HandedBackError](err)

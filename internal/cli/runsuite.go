@@ -10,17 +10,18 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/shardline/shardline/internal/output/format"
+	"github.com/shardline/shardline/internal/output/terminal"
 	"github.com/shardline/shardline/internal/project"
-	"github.com/shardline/shardline/internal/render"
-	"github.com/shardline/shardline/internal/results"
-	"github.com/shardline/shardline/internal/suite"
+	"github.com/shardline/shardline/internal/runner/results"
+	"github.com/shardline/shardline/internal/runner/sglang"
 	"github.com/shardline/shardline/shards"
 )
 
 // suiteOptions are the flags of SGLang's run_suite.py.
 type suiteOptions struct {
-	part      suite.Part
-	terms     suite.Terms
+	part      sglang.Part
+	terms     sglang.Terms
 	modelFile string
 }
 
@@ -55,7 +56,7 @@ func (a *app) runSuite(ctx context.Context, options runOptions, o suiteOptions, 
 		return err
 	}
 	if o.modelFile != "" {
-		if o.part.Estimates, err = suite.ReadPartitionModel(o.modelFile, o.part.Suite); err != nil {
+		if o.part.Estimates, err = sglang.ReadPartitionModel(o.modelFile, o.part.Suite); err != nil {
 			a.logf("using est_time, since the partition model cannot be read: %v", err)
 		}
 	}
@@ -65,7 +66,7 @@ func (a *app) runSuite(ctx context.Context, options runOptions, o suiteOptions, 
 		return err
 	}
 	for _, skip := range plan.Skipped {
-		a.logf("skipped %s: %s", render.Plain(skip.File), render.Plain(skip.Reason))
+		a.logf("skipped %s: %s", format.Plain(skip.File), format.Plain(skip.Reason))
 	}
 	if len(plan.Shards) == 0 && len(plan.Problems) == 0 {
 		fmt.Fprintf(a.stdout, "Nothing to run: this part of the suite %s has no enabled test.\n", o.part.Suite)
@@ -75,8 +76,8 @@ func (a *app) runSuite(ctx context.Context, options runOptions, o suiteOptions, 
 		err = a.runPart(ctx, p, plan, options, o)
 	}
 	if len(plan.Problems) > 0 && ctx.Err() == nil {
-		render.Problems(a.stdout, plan.Problems)
-		fmt.Fprintln(a.stdout, "Red:", render.Count(len(plan.Problems), "bad registration"))
+		terminal.Problems(a.stdout, plan.Problems)
+		fmt.Fprintln(a.stdout, "Red:", format.Count(len(plan.Problems), "bad registration"))
 		return errRed
 	}
 	return err

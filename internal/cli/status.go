@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/shardline/shardline/internal/blame"
-	"github.com/shardline/shardline/internal/states"
-	"github.com/shardline/shardline/internal/watch"
+	"github.com/shardline/shardline/internal/ci/states"
+	"github.com/shardline/shardline/internal/ci/watch"
+	"github.com/shardline/shardline/internal/machine"
 )
 
 type statusOptions struct {
@@ -53,7 +53,7 @@ func (a *app) status(ctx context.Context, number int, options statusOptions) err
 	for {
 		state, err := watch.Watcher{Desk: desk}.Status(ctx, number)
 		switch {
-		case blame.IsMachine(err) && shown.Number != 0:
+		case machine.IsMachine(err) && shown.Number != 0:
 			a.logf("shardline: %v; trying again", err)
 		case err != nil:
 			return err

@@ -11,17 +11,18 @@ import (
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
 
-	"github.com/shardline/shardline/internal/chatops"
+	"github.com/shardline/shardline/internal/ci/commands"
+	"github.com/shardline/shardline/internal/ci/rerun"
 	"github.com/shardline/shardline/internal/github"
-	"github.com/shardline/shardline/internal/render"
-	"github.com/shardline/shardline/internal/rerun"
+	"github.com/shardline/shardline/internal/output/format"
+	"github.com/shardline/shardline/internal/output/terminal"
 )
 
 // largeBatch is the most runs that are restarted or cancelled without asking.
 const largeBatch = 10
 
 // A planner decides about the runs of a pull request. It changes nothing.
-type planner func(context.Context, chatops.Desk, github.PullRequest) ([]rerun.Step, error)
+type planner func(context.Context, commands.Desk, github.PullRequest) ([]rerun.Step, error)
 
 // runsWork is what rerun or cancel has been asked to do.
 type runsWork struct {
@@ -48,7 +49,7 @@ func (r stepRow) stuck() bool {
 }
 
 // runsCommand gives a command the flags and the body that rerun and cancel share.
-func (a *app) runsCommand(cmd *cobra.Command, choose func(ctx context.Context, desk chatops.Desk, args []string) (runsWork, error)) *cobra.Command {
+func (a *app) runsCommand(cmd *cobra.Command, choose func(ctx context.Context, desk commands.Desk, args []string) (runsWork, error)) *cobra.Command {
 	var options runsOptions
 	cmd.Flags().BoolVar(&options.dryRun, "dry-run", false, "only show what would be done")
 	cmd.Flags().BoolVar(&options.json, "json", false, "print JSON")
@@ -67,7 +68,7 @@ func (a *app) runsCommand(cmd *cobra.Command, choose func(ctx context.Context, d
 	return cmd
 }
 
-func (a *app) takeSteps(ctx context.Context, desk chatops.Desk, work runsWork, options runsOptions) error {
+func (a *app) takeSteps(ctx context.Context, desk commands.Desk, work runsWork, options runsOptions) error {
 	planned, err := planSteps(ctx, desk, work.pulls, work.plan)
 	errs := []error{err}
 	if !options.dryRun && !options.yes {
@@ -100,7 +101,7 @@ func (a *app) takeSteps(ctx context.Context, desk chatops.Desk, work runsWork, o
 	return errRed
 }
 
-func (w runsWork) do(ctx context.Context, desk chatops.Desk, number int, steps []rerun.Step) ([]rerun.Step, error) {
+func (w runsWork) do(ctx context.Context, desk commands.Desk, number int, steps []rerun.Step) ([]rerun.Step, error) {
 	if w.dropsQueued && len(steps) > 0 {
 		if err := desk.DropQueued(ctx, number); err != nil {
 			return nil, err
@@ -110,7 +111,7 @@ func (w runsWork) do(ctx context.Context, desk chatops.Desk, number int, steps [
 }
 
 // planSteps goes on after an error, and leaves that pull request out.
-func planSteps(ctx context.Context, desk chatops.Desk, numbers []int, plan planner) (map[int][]rerun.Step, error) {
+func planSteps(ctx context.Context, desk commands.Desk, numbers []int, plan planner) (map[int][]rerun.Step, error) {
 	planned := map[int][]rerun.Step{}
 	var errs []error
 	for _, number := range numbers {
@@ -149,9 +150,9 @@ func (a *app) printSteps(rows []stepRow, dryRun bool) {
 		rerun.RerunFailed: "re-run failed jobs", rerun.RerunAll: "re-run all jobs", rerun.Cancel: "cancel", rerun.Leave: "nothing to do",
 		rerun.Served: "already restarted", rerun.Wait: "still in progress; try again when it has ended", rerun.Blocked: "refused: ", rerun.Paused: "refused: ",
 	}
-	steps := render.NewTable(a.stdout, "pull request", "workflow", "run", "action")
+	steps := terminal.NewTable(a.stdout, "pull request", "workflow", "run", "action")
 	for _, row := range rows {
-		workflow := render.Plain(row.Workflow) // a pull request chooses the name
+		workflow := format.Plain(row.Workflow) // a pull request chooses the name
 		steps.AppendRow(table.Row{fmt.Sprintf("#%d", row.PullRequest), workflow, row.URL, words[row.Action] + row.Reason})
 	}
 	steps.Render()

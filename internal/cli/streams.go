@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/shardline/shardline/internal/blame"
-	"github.com/shardline/shardline/internal/render"
+	"github.com/shardline/shardline/internal/machine"
+	"github.com/shardline/shardline/internal/output/terminal"
 )
 
 // checkedWriter remembers a failed write, so that no command ends well with its results cut short.
@@ -21,7 +21,7 @@ type checkedWriter struct {
 func (w *checkedWriter) Write(p []byte) (int, error) {
 	n, err := w.to.Write(p)
 	if err != nil {
-		fault := blame.Machine(fmt.Errorf("cannot print the results: %w", err))
+		fault := machine.Machine(fmt.Errorf("cannot print the results: %w", err))
 		w.failed.Store(&fault)
 		return n, fault
 	}
@@ -48,6 +48,6 @@ func (a *app) animates(w io.Writer) bool {
 	return isTerminal(w) && a.getenv("TERM") != "dumb"
 }
 
-func (a *app) palette(w io.Writer) render.Palette {
-	return render.Palette(a.animates(w) && a.getenv("NO_COLOR") == "")
+func (a *app) palette(w io.Writer) terminal.Palette {
+	return terminal.Palette(a.animates(w) && a.getenv("NO_COLOR") == "")
 }

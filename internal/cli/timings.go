@@ -8,8 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/shardline/shardline/internal/history"
-	"github.com/shardline/shardline/internal/render"
+	"github.com/shardline/shardline/internal/ci/history"
+	"github.com/shardline/shardline/internal/output/format"
+	"github.com/shardline/shardline/internal/output/terminal"
 	"github.com/shardline/shardline/shards"
 )
 
@@ -40,13 +41,13 @@ func (a *app) timingsCommand() *cobra.Command {
 			timings := p.Timings(h)
 			if asJSON {
 				err = a.printJSON(timings)
-			} else if off := render.Timings(a.stdout, timings, len(p.Tests)); off > 0 && !write {
+			} else if off := terminal.Timings(a.stdout, timings, len(p.Tests)); off > 0 && !write {
 				a.logf("add --write to correct them in the source")
 			}
 			if err == nil && write {
 				var files int
 				files, err = p.Correct(a.root, timings)
-				a.logf("corrected est_time in %s", render.Count(files, "file"))
+				a.logf("corrected est_time in %s", format.Count(files, "file"))
 			}
 			return err
 		},

@@ -10,8 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/shardline/shardline/internal/render"
-	"github.com/shardline/shardline/internal/results"
+	"github.com/shardline/shardline/internal/output/format"
+	"github.com/shardline/shardline/internal/output/junit"
+	"github.com/shardline/shardline/internal/output/terminal"
+	"github.com/shardline/shardline/internal/runner/results"
 	"github.com/shardline/shardline/shards"
 )
 
@@ -76,18 +78,18 @@ func (a *app) judgeResults(plan *shards.Plan, resultsDir string) (*shards.Verdic
 		return nil, err
 	}
 	if journal.Foreign > 0 {
-		a.logf("ignored %s of another plan or commit", render.Count(journal.Foreign, "result"))
+		a.logf("ignored %s of another plan or commit", format.Count(journal.Foreign, "result"))
 	}
 	return shards.Judge(plan, journal), nil
 }
 
 // showVerdict writes the verdict in the forms that were asked for, and returns errRed for a red one.
 func (a *app) showVerdict(verdict *shards.Verdict, options verdictOptions) error {
-	junit, err := render.JUnit(verdict)
+	xml, err := junit.XML(verdict)
 	if err != nil {
 		return err
 	}
-	unwritten := results.WriteFile(cmp.Or(options.junitFile, filepath.Join(options.results, "junit.xml")), junit)
+	unwritten := results.WriteFile(cmp.Or(options.junitFile, filepath.Join(options.results, "junit.xml")), xml)
 	if options.asJSON {
 		err = a.printJSON(verdict)
 	} else {
@@ -104,8 +106,8 @@ func (a *app) showVerdict(verdict *shards.Verdict, options verdictOptions) error
 	return err
 }
 
-func (a *app) verdictView(resultsDir string) render.VerdictView {
-	view := render.VerdictView{Palette: a.palette(a.stdout), Results: resultsDir}
+func (a *app) verdictView(resultsDir string) terminal.VerdictView {
+	view := terminal.VerdictView{Palette: a.palette(a.stdout), Results: resultsDir}
 	if a.root != "." {
 		view.Flags = append(view.Flags, "-C", a.root)
 	}

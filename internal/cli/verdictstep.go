@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/shardline/shardline/internal/actions"
+	"github.com/shardline/shardline/internal/action"
+	"github.com/shardline/shardline/internal/ci/runstate"
 	"github.com/shardline/shardline/internal/github"
-	"github.com/shardline/shardline/internal/results"
-	"github.com/shardline/shardline/internal/runstate"
+	"github.com/shardline/shardline/internal/runner/results"
 	"github.com/shardline/shardline/shards"
 	"github.com/shardline/shardline/workflows"
 )
@@ -35,9 +35,9 @@ func (a *app) verdictStep(ctx context.Context) error {
 		}
 	}
 	a.explainNotRun(ctx, plan, verdict)
-	a.job.Summarize(actions.VerdictSummary(verdict)...)
+	a.job.Summarize(action.VerdictSummary(verdict)...)
 	if !verdict.Green() {
-		a.job.Annotate(actions.Error, "Verdict", actions.VerdictAnnotation(verdict))
+		a.job.Annotate(action.Error, "Verdict", action.VerdictAnnotation(verdict))
 	}
 	if err := results.WriteJSON(filepath.Join(dir, workflows.VerdictFile), verdict); err != nil {
 		return err

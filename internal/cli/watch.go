@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/shardline/shardline/internal/chatops"
+	"github.com/shardline/shardline/internal/ci/commands"
+	"github.com/shardline/shardline/internal/ci/watch"
 	"github.com/shardline/shardline/internal/github"
-	"github.com/shardline/shardline/internal/watch"
 )
 
 func (a *app) watchCommand() *cobra.Command {
@@ -25,7 +25,7 @@ With --wait it then stays for as long as there is work that no event will announ
 workflow token started. The watch workflow does that.`,
 		Example: "  shardline watch\n  shardline watch --wait",
 		Args:    cobra.NoArgs,
-		RunE: a.onEvent(func(desk chatops.Desk, ctx context.Context, event github.Event) error {
+		RunE: a.onEvent(func(desk commands.Desk, ctx context.Context, event github.Event) error {
 			if !wait {
 				return watch.Watcher{Desk: desk}.Sweep(ctx, event)
 			}

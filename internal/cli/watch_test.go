@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shardline/shardline/internal/ci/states"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/github/githubtest"
-	"github.com/shardline/shardline/internal/states"
 )
 
 func TestWatchNeedsNoConfiguration(t *testing.T) {

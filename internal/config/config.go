@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shardline/shardline/internal/suggest"
+	"github.com/shardline/shardline/internal/text/suggest"
 	"github.com/shardline/shardline/shards"
 )
 

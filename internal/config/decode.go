@@ -11,7 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/shardline/shardline/internal/suggest"
+	"github.com/shardline/shardline/internal/text/suggest"
 	"github.com/shardline/shardline/shards"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/shardline/shardline/internal/textfile"
-	"github.com/shardline/shardline/internal/yamldoc"
+	"github.com/shardline/shardline/internal/text/textfile"
+	"github.com/shardline/shardline/internal/text/yamldoc"
 	"github.com/shardline/shardline/shards"
 )
 

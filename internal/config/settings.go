@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/shardline/shardline/internal/device"
+	"github.com/shardline/shardline/internal/runner/device"
 	"github.com/shardline/shardline/shards"
 )
 

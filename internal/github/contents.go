@@ -8,7 +8,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/shardline/shardline/internal/textfile"
+	"github.com/shardline/shardline/internal/text/textfile"
 )
 
 // File returns a file of at most limit bytes as a commit, branch or tag has it; an empty ref is the default branch.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/shardline/shardline/internal/textfile"
+	"github.com/shardline/shardline/internal/text/textfile"
 )
 
 const maxPromptsSize = 32 << 20

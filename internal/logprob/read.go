@@ -8,7 +8,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/shardline/shardline/internal/textfile"
+	"github.com/shardline/shardline/internal/text/textfile"
 )
 
 const maxFileSize = 128 << 20

@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/shardline/shardline/internal/blame"
+	"github.com/shardline/shardline/internal/machine"
 	"github.com/shardline/shardline/internal/testenv"
 )
 
@@ -52,7 +52,7 @@ func TestRecordSaysWhoIsAtFault(t *testing.T) {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, c.answer, c.status) }))
 		t.Cleanup(server.Close)
 		_, err := Recorder{URL: server.URL, Model: "m", Logf: t.Logf}.Record(t.Context(), []string{"a"})
-		if err == nil || !strings.Contains(err.Error(), c.want) || blame.IsMachine(err) != c.server {
+		if err == nil || !strings.Contains(err.Error(), c.want) || machine.IsMachine(err) != c.server {
 			t.Errorf("%d: got %v", c.status, err)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/shardline/shardline/internal/github"
-	"github.com/shardline/shardline/internal/render"
+	"github.com/shardline/shardline/internal/output/format"
 	"github.com/shardline/shardline/shards"
 )
 
@@ -83,7 +83,7 @@ func OutcomeOf(verdict *shards.Verdict) *Outcome {
 			at := place{attempt: try.Attempt, shard: try.Shard}
 			if try.Runner != "" && !named[at] {
 				named[at] = true
-				name := render.Snip(render.Plain(try.Runner), maxMachineName)
+				name := format.Snip(format.Plain(try.Runner), maxMachineName)
 				outcome.Machines = append(outcome.Machines, Machine{name, try.Shard, try.Attempt})
 			}
 			if try.Failure.IsMachine() && !blamed[at] {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/shardline/shardline/internal/textfile"
+	"github.com/shardline/shardline/internal/text/textfile"
 )
 
 // maxChangesSize is the largest list of changed paths that is read, in bytes.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/shardline/shardline/internal/suggest"
+	"github.com/shardline/shardline/internal/text/suggest"
 	"github.com/shardline/shardline/shards"
 )
 

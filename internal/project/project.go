@@ -8,8 +8,8 @@ import (
 
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/git"
-	"github.com/shardline/shardline/internal/manifest"
-	"github.com/shardline/shardline/internal/registry"
+	"github.com/shardline/shardline/internal/project/manifest"
+	"github.com/shardline/shardline/internal/project/registry"
 	"github.com/shardline/shardline/shards"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/git"
-	"github.com/shardline/shardline/internal/suggest"
-	"github.com/shardline/shardline/internal/textfile"
+	"github.com/shardline/shardline/internal/text/suggest"
+	"github.com/shardline/shardline/internal/text/textfile"
 	"github.com/shardline/shardline/shards"
 )
 

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/shardline/shardline/internal/suggest"
+	"github.com/shardline/shardline/internal/text/suggest"
 	"github.com/shardline/shardline/shards"
 )
 

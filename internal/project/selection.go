@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/shardline/shardline/internal/config"
-	"github.com/shardline/shardline/internal/registry"
+	"github.com/shardline/shardline/internal/project/registry"
 	"github.com/shardline/shardline/shards"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shardline/shardline/internal/registry"
+	"github.com/shardline/shardline/internal/project/registry"
 	"github.com/shardline/shardline/shards"
 )
 

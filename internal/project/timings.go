@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"github.com/shardline/shardline/internal/registry"
+	"github.com/shardline/shardline/internal/project/registry"
 	"github.com/shardline/shardline/shards"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/shardline/shardline/internal/config"
-	"github.com/shardline/shardline/internal/device"
+	"github.com/shardline/shardline/internal/runner/device"
 	"github.com/shardline/shardline/shards"
 )
 

@@ -4,9 +4,9 @@ import (
 	"time"
 
 	"github.com/shardline/shardline/internal/config"
-	"github.com/shardline/shardline/internal/redact"
-	"github.com/shardline/shardline/internal/results"
-	"github.com/shardline/shardline/internal/triage"
+	"github.com/shardline/shardline/internal/runner/redact"
+	"github.com/shardline/shardline/internal/runner/results"
+	"github.com/shardline/shardline/internal/runner/triage"
 	"github.com/shardline/shardline/shards"
 )
 

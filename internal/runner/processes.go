@@ -14,9 +14,9 @@ import (
 	"strings"
 
 	"github.com/shardline/shardline/internal/config"
-	"github.com/shardline/shardline/internal/proc"
-	"github.com/shardline/shardline/internal/results"
-	"github.com/shardline/shardline/internal/triage"
+	"github.com/shardline/shardline/internal/runner/proc"
+	"github.com/shardline/shardline/internal/runner/results"
+	"github.com/shardline/shardline/internal/runner/triage"
 	"github.com/shardline/shardline/shards"
 )
 

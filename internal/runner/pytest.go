@@ -9,11 +9,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/shardline/shardline/internal/batch"
-	"github.com/shardline/shardline/internal/proc"
-	"github.com/shardline/shardline/internal/results"
-	"github.com/shardline/shardline/internal/textfile"
-	"github.com/shardline/shardline/internal/triage"
+	"github.com/shardline/shardline/internal/runner/batch"
+	"github.com/shardline/shardline/internal/runner/proc"
+	"github.com/shardline/shardline/internal/runner/results"
+	"github.com/shardline/shardline/internal/runner/triage"
+	"github.com/shardline/shardline/internal/text/textfile"
 	"github.com/shardline/shardline/shards"
 )
 

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
+	"github.com/shardline/shardline/internal/ci/history"
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/github"
-	"github.com/shardline/shardline/internal/history"
 	"github.com/shardline/shardline/internal/oncall"
 )
 

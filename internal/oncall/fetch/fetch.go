@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/shardline/shardline/internal/blame"
 	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/machine"
 	"github.com/shardline/shardline/internal/oncall"
 )
 
@@ -83,7 +83,7 @@ func (f Fetcher) Snapshot(parent context.Context, since oncall.Since, need Need)
 	f.Cache.prune()
 	s.Now = f.Client.Now()
 	err := context.Cause(ctx)
-	if blame.IsMachine(err) {
+	if machine.IsMachine(err) {
 		s.Incomplete, err = err.Error(), nil
 	}
 	return s.Snapshot, cmp.Or(parent.Err(), err)

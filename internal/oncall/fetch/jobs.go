@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/shardline/shardline/internal/ci/runstate"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/oncall"
-	"github.com/shardline/shardline/internal/runstate"
 	"github.com/shardline/shardline/workflows"
 )
 

@@ -3,9 +3,9 @@ package fetch
 import (
 	"context"
 
+	"github.com/shardline/shardline/internal/ci/runstate"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/oncall"
-	"github.com/shardline/shardline/internal/runstate"
 )
 
 // LostToFleet returns, by pull request, the snapshot's runs of open heads that failed through no fault of the code.

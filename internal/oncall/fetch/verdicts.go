@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/shardline/shardline/internal/ci/runstate"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/oncall"
-	"github.com/shardline/shardline/internal/runstate"
 	"github.com/shardline/shardline/workflows"
 )
 

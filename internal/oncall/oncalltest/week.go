@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/shardline/shardline/internal/ci/history"
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/github/githubtest"
-	"github.com/shardline/shardline/internal/history"
 	"github.com/shardline/shardline/shards"
 	"github.com/shardline/shardline/workflows"
 )

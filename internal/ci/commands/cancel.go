@@ -1,0 +1,74 @@
+package commands
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shardline/shardline/internal/ci/rerun"
+)
+
+func (t *task) cancel(ctx context.Context) error {
+	if allowed, err := t.allowed(ctx, toRerun); !allowed {
+		return err
+	}
+	var before time.Time
+	if t.resumed {
+		before = t.at
+	}
+	if err := t.readReplies(ctx); err != nil {
+		return err
+	}
+	dropped, err := t.dropQueued(ctx, t.replies, before)
+	if err != nil {
+		return err
+	}
+	steps, err := rerun.PlanCancel(ctx, t.Client, t.Config, t.pull, before)
+	if err != nil {
+		return err
+	}
+	if steps, err = rerun.Do(ctx, t.Client, steps); err != nil {
+		return err
+	}
+	var lines []string
+	for _, step := range steps {
+		if step.Acts() {
+			lines = append(lines, "- "+link(step.Run)+" was cancelled.")
+		} else if step.Action == rerun.Blocked {
+			lines = append(lines, "- "+link(step.Run)+" was not cancelled. "+step.Reason)
+		}
+	}
+	switch {
+	case slices.ContainsFunc(steps, func(step rerun.Step) bool { return step.Action == rerun.Blocked }):
+		t.say(strings.Join(lines, "\n"))
+	case dropped || len(lines) > 0:
+		t.done = true
+	default:
+		t.say("There is nothing to cancel: every run of the head commit has finished.")
+	}
+	return nil
+}
+
+// DropQueued drops a pull request's reruns that wait for a run's end. Call it before cancelling that run.
+func (d Desk) DropQueued(ctx context.Context, number int) error {
+	comments, err := d.Client.RecentComments(ctx, number, d.Client.Now().Add(-Lookback))
+	if err == nil {
+		_, err = d.dropQueued(ctx, repliesIn(comments, d.IsOwn), time.Time{})
+	}
+	return err
+}
+
+// dropQueued changes the replies in place. Unless before is zero, it spares those that were written later.
+func (d Desk) dropQueued(ctx context.Context, replies []reply, before time.Time) (dropped bool, err error) {
+	for i, r := range replies {
+		if len(r.Reruns) == 0 || !before.IsZero() && r.comment.CreatedAt.After(before) {
+			continue
+		}
+		replies[i].Reruns, dropped = nil, true
+		if err := d.amend(ctx, replies[i], "The request was dropped: CI was cancelled."); err != nil {
+			return false, err
+		}
+	}
+	return dropped, nil
+}

@@ -1,0 +1,199 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/shardline/shardline/internal/ci/gate"
+	"github.com/shardline/shardline/internal/ci/rerun"
+	"github.com/shardline/shardline/internal/config"
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/project"
+	"github.com/shardline/shardline/workflows"
+)
+
+// A refusal is an error in what the commenter asked for. Its text is untrusted.
+type refusal struct{ error }
+
+func (t *task) runTests(ctx context.Context) error {
+	if allowed, err := t.allowed(ctx, toRunTests); !allowed {
+		return err
+	}
+	specs, usage := t.specs()
+	if reason, err := t.obstacle(ctx, usage); err != nil {
+		return err
+	} else if reason != "" {
+		t.say(reason)
+		return nil
+	}
+	batches, leftOut, err := t.batches(ctx, specs)
+	if errors.As(err, new(refusal)) {
+		t.say("No test was started: " + code(err.Error()) + "\n\nCorrect that, and comment again.")
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if err := t.dispatch(ctx, batches); err != nil {
+		return err
+	}
+	if len(leftOut) > 0 {
+		t.say("Left out:\n" + list(leftOut))
+	}
+	return nil
+}
+
+// obstacle says why no test may start, or returns "". It gives the reasons that cost no request first.
+func (t *task) obstacle(ctx context.Context, usage string) (string, error) {
+	if reason := cmp.Or(t.cannotRunTests(), usage); reason != "" {
+		return reason, nil
+	}
+	if reason, err := t.unseenHead(ctx); reason != "" || err != nil {
+		return reason, err
+	}
+	return t.pausedFor(ctx)
+}
+
+func (t *task) cannotRunTests() string {
+	switch {
+	case t.ConfigErr != nil:
+		return "Single tests cannot be run until a maintainer mends the configuration: " + code(t.ConfigErr.Error())
+	case !t.Config.HasTests():
+		return fmt.Sprintf("Single tests cannot be run here, since no tests and pools are configured. Use `/%s`.", config.RerunFailedCommand)
+	case t.pull.Fork && t.installed(workflows.Tests) && !workflows.TakesForks(t.Root): // without the file, the dispatch fails
+		return "Single tests of a fork cannot be run here, since they could write the default branch's cache. " +
+			"A maintainer can set `workflows.fork-tests: true` and run `shardline init`."
+	}
+	return rerun.Refusal(t.pull)
+}
+
+// pausedFor says why the pause issue lets no test start, or returns "".
+func (t *task) pausedFor(ctx context.Context) (string, error) {
+	decision, err := gate.NewPause(t.Client, t.Config.Gate).Check(ctx, t.pull)
+	if decision.Open() {
+		return "", err
+	}
+	return "No test was started. " + decision.Message() + " Then comment again.", nil
+}
+
+// specs returns those of all the order's commands, or how to write them.
+func (o order) specs() (specs []string, usage string) {
+	for _, c := range o.named(config.RerunTestCommand, config.RerunGroupCommand) {
+		switch group := c.name == config.RerunGroupCommand; {
+		case len(c.args) == 0 && group:
+			return nil, "Usage: " + code("/"+c.word+" DIR…") + ", with the names or paths of directories of tests."
+		case len(c.args) == 0:
+			return nil, "Usage: " + code("/"+c.word+" SPEC…") + ", with " + specForms + "."
+		case group:
+			for _, dir := range c.args {
+				specs = append(specs, groupGlob(dir))
+			}
+		default:
+			specs = append(specs, c.args...)
+		}
+	}
+	if len(specs) > maxSpecs || slices.ContainsFunc(specs, tooIntricate) {
+		return nil, fmt.Sprintf("No test was started: a comment can name %d tests, each in %d bytes with %d wildcards. Name a directory instead.", maxSpecs, maxSpecBytes, maxWildcards)
+	}
+	return specs, ""
+}
+
+func (t *task) batches(ctx context.Context, specs []string) (batches []batch, leftOut []string, err error) {
+	files, err := t.headFiles(ctx, specs)
+	if err != nil {
+		return nil, nil, err
+	}
+	p, err := project.Read(files, t.Config)
+	if err == nil {
+		batches, leftOut, err = choose(p, specs)
+	}
+	if err != nil {
+		return nil, nil, refusal{err}
+	}
+	return batches, leftOut, nil
+}
+
+// dispatch starts the batches that have no run yet. GitHub takes a second dispatch as gladly as the first, so this
+// holds a reaction as a lock, and keeps it unless it knows that a dispatch has failed.
+func (t *task) dispatch(ctx context.Context, batches []batch) error {
+	repository, err := t.Client.Repository(ctx)
+	if err != nil {
+		return err
+	}
+	lock, locked, err := t.lockDispatch(ctx)
+	if err != nil {
+		return err
+	}
+	var earlier []github.Run
+	if t.resumed || t.edit || !locked {
+		if earlier, err = rerun.TestsRuns(ctx, t.Client); err != nil {
+			return errors.Join(err, t.unlock(ctx, lock, locked))
+		}
+	}
+	for _, b := range batches {
+		request := workflows.TestsRequest{PullRequest: t.pull.Number, Commit: t.pull.HeadSHA, Pipeline: b.pipeline, ID: t.key, Tests: b.files}
+		run := runOf(request, earlier, lock, locked)
+		if run.ID == 0 && !locked {
+			return fmt.Errorf("another handler is starting these tests; %w", errUnsettled)
+		} else if run.ID == 0 {
+			if run, err = t.start(ctx, request, repository); err != nil {
+				return errors.Join(err, t.unlock(ctx, lock, locked))
+			}
+		}
+		t.owes.Results = append(t.owes.Results, owedResult{Run: run.ID, Title: request.Title()})
+		t.succeed(fmt.Sprintf("[Started](%s) on commit %.12s, in the pipeline %s, on %s:\n%s",
+			run.URL, t.pull.HeadSHA, code(b.pipeline), code(strings.Join(b.pools, ", ")), list(b.files)))
+	}
+	return nil
+}
+
+// runOf returns the run that was started for a request, or one with the ID 0. A workflow that has lost its run-name
+// gives only the time to go by.
+func runOf(request workflows.TestsRequest, runs []github.Run, lock github.Reaction, locked bool) github.Run {
+	for _, run := range runs {
+		_, titled := workflows.TestsRequestOf(run.Title)
+		if run.Title == request.Title() || !titled && !locked && !run.CreatedAt.Before(lock.CreatedAt) {
+			return run
+		}
+	}
+	return github.Run{}
+}
+
+// lockDispatch takes over a lock whose lease has ended. Of two who try that, one finds the other's new reaction.
+func (t *task) lockDispatch(ctx context.Context) (lock github.Reaction, locked bool, err error) {
+	lock, locked, err = t.Client.AddReaction(ctx, t.comment.ID, dispatching)
+	if err != nil || locked || t.Client.Now().Sub(lock.CreatedAt) < lease {
+		return lock, locked, err
+	}
+	if err := t.Client.DeleteReaction(ctx, t.comment.ID, lock.ID); err != nil {
+		return lock, false, err
+	}
+	return t.Client.AddReaction(ctx, t.comment.ID, dispatching)
+}
+
+func (t *task) unlock(ctx context.Context, lock github.Reaction, locked bool) error {
+	if !locked {
+		return nil
+	}
+	return t.Client.DeleteReaction(ctx, t.comment.ID, lock.ID)
+}
+
+// start looks for the run by its title where GitHub does not name it: on an Enterprise Server, or in a lost answer.
+func (t *task) start(ctx context.Context, request workflows.TestsRequest, repository github.Repository) (github.Run, error) {
+	file := workflows.File(workflows.Tests)
+	started, err := t.Client.Dispatch(ctx, file, repository.DefaultBranch, request.Inputs())
+	if started.RunID != 0 || err != nil && !errors.Is(err, github.ErrUnavailable) {
+		return github.Run{ID: started.RunID, URL: started.URL}, err
+	}
+	for range t.looks(ctx) {
+		if run, err := t.findRun(ctx, owedResult{Title: request.Title()}); err == nil {
+			return run, nil
+		} else if !errors.Is(err, github.ErrNotFound) {
+			break
+		}
+	}
+	return github.Run{URL: repository.URL + "/actions/workflows/" + file}, err
+}

@@ -1,0 +1,124 @@
+package commands
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"testing/fstest"
+
+	"github.com/shardline/shardline/internal/ci/rerun"
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/project"
+)
+
+const (
+	maxTestFileSize = 4 << 20
+	maxFetchedSize  = 32 << 20 // of all files together
+	// fewChanges is how many changed tests are read although no spec fits them, so that a typo gets the right suggestion.
+	fewChanges = 10
+)
+
+// unseenHead says why the commenter may not have seen the head commit, or returns "". It goes by when GitHub created
+// the runs, since a commit's dates are whatever its author says.
+func (t *task) unseenHead(ctx context.Context) (string, error) {
+	const moved = "The head of the pull request moved after the comment, so no test was started. Look at the new commit, and comment again."
+	runs, err := rerun.HeadRuns(ctx, t.Client, t.pull)
+	runs = slices.DeleteFunc(runs, func(run github.Run) bool { return run.Event != "pull_request" })
+	switch {
+	case err != nil:
+		return "", err
+	case len(runs) == 0:
+		return "The head commit has no run yet, so it may have been pushed after the comment. No test was started. Comment again once it has one.", nil
+	case slices.MinFunc(runs, rerun.ByCreation).CreatedAt.After(t.at):
+		return moved, nil
+	}
+	// A forced push can bring back a commit that had runs long ago. What counts is the last run before the comment.
+	seen := slices.MaxFunc(slices.DeleteFunc(runs, func(run github.Run) bool { return run.CreatedAt.After(t.at) }), rerun.ByCreation)
+	for run, err := range t.Client.Runs(ctx, github.RunFilter{Event: "pull_request", Branch: t.pull.HeadBranch, Since: seen.CreatedAt}) {
+		if err != nil {
+			return "", err
+		}
+		if rerun.Belongs(run, t.pull) && run.HeadSHA != t.pull.HeadSHA && run.CreatedAt.After(seen.CreatedAt) && !run.CreatedAt.After(t.at) {
+			return moved, nil
+		}
+	}
+	return "", nil
+}
+
+// headFiles returns the default branch's checkout, overlaid with the tests that the pull request changes. They are only read.
+func (t *task) headFiles(ctx context.Context, specs []string) (fs.FS, error) {
+	changes, err := t.Client.PullFiles(ctx, t.pull.Number)
+	if err != nil {
+		return nil, err
+	}
+	head := overlay{below: os.DirFS(t.Root), above: fstest.MapFS{}, removed: map[string]bool{}}
+	manifest, source := path.Clean(t.Config.Tests.Manifest), project.Source(t.Config)
+	var wanted []string
+	for _, change := range changes {
+		head.removed[change.PreviousPath] = change.Status == "renamed"
+		switch {
+		case change.Status == "removed" || !fs.ValidPath(change.Path):
+			head.removed[change.Path] = true
+		case change.Path == manifest || source.Matches(change.Path):
+			wanted = append(wanted, change.Path)
+		case t.Config.Tests.Manifest != "": // a manifest asks only whether a file is there
+			head.above[change.Path] = &fstest.MapFile{}
+		}
+	}
+	needed := func(file string) bool {
+		return file == manifest || slices.ContainsFunc(specs, func(spec string) bool { return fits(spec, file) })
+	}
+	if len(wanted) > fewChanges {
+		wanted = slices.DeleteFunc(wanted, func(file string) bool { return !needed(file) })
+	}
+	if len(wanted) > maxFiles {
+		return nil, refusal{fmt.Errorf("that is over %d files, the most that a comment can ask for", maxFiles)}
+	}
+	fetched := 0
+	for _, file := range wanted {
+		text, err := t.Client.File(ctx, file, t.pull.HeadSHA, maxTestFileSize)
+		switch fetched += len(text); {
+		case fetched > maxFetchedSize:
+			return nil, refusal{fmt.Errorf("the changed tests are over %d MiB together; name fewer", maxFetchedSize>>20)}
+		case errors.Is(err, github.ErrTooLarge) && needed(file):
+			return nil, refusal{err}
+		case errors.Is(err, github.ErrNotFound) || errors.Is(err, github.ErrTooLarge):
+			head.removed[file] = true
+		case err != nil:
+			return nil, err
+		default:
+			head.above[file] = &fstest.MapFile{Data: text}
+		}
+	}
+	return head, nil
+}
+
+// overlay is a tree of files with changes laid over it.
+type overlay struct {
+	below   fs.FS
+	above   fstest.MapFS
+	removed map[string]bool
+}
+
+func (o overlay) Open(name string) (fs.File, error) {
+	if file, err := o.above.Open(name); err == nil || o.removed[name] {
+		return file, err
+	}
+	return o.below.Open(name)
+}
+
+func (o overlay) ReadDir(dir string) ([]fs.DirEntry, error) {
+	entries, aboveErr := o.above.ReadDir(dir)
+	below, err := fs.ReadDir(o.below, dir)
+	if err != nil && aboveErr != nil {
+		return nil, err
+	}
+	entries = append(entries, slices.DeleteFunc(below, func(entry fs.DirEntry) bool { return o.removed[path.Join(dir, entry.Name())] })...)
+	slices.SortStableFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	return slices.CompactFunc(entries, func(a, b fs.DirEntry) bool { return a.Name() == b.Name() }), nil
+}

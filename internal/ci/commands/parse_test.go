@@ -1,0 +1,121 @@
+package commands
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/shardline/shardline/internal/config"
+)
+
+var testNames = config.Commands{Aliases: map[string]string{"/Rerun": "/rerun-failed-ci", "e2e": "rerun-test"}}.Names()
+
+func parsed(body string) string {
+	var lines []string
+	for _, c := range parse(body, testNames) {
+		if c.name == "" {
+			c.name = "?" + c.meant
+		}
+		lines = append(lines, strings.Join(append([]string{c.name}, c.args...), "|"))
+	}
+	return strings.Join(lines, " ")
+}
+
+var parseCases = map[string]string{
+	"/rerun-failed-ci":                                    "rerun-failed-ci",
+	"/rerun-failed-ci try again":                          "rerun-failed-ci|try|again",
+	"Thanks!\r\n\r\n  /RERUN-Failed-CI\r\n":               "rerun-failed-ci",
+	"text\r/ci-help":                                      "ci-help",
+	"\ufeff\u200b/rerun\u200e-test\u00a0a.py\u2060\ufe0f": "rerun-test|a.py",
+	"/cancel-ci\n/rerun":                                  "cancel-ci rerun-failed-ci",
+	"/e2e\t`a.py`, `b.py::C.test_x`":                      "rerun-test|a.py|b.py::C.test_x",
+	"/rerun-test test_*a*.py __x__.py \"测试 a.py\"":        "rerun-test|test_*a*.py|__x__.py|测试 a.py",
+	"/rerun-test a.py <!-- b.py -->":                      "rerun-test|a.py",
+	"/ci-help\n---":                                       "ci-help",
+	"- fixed\n/ci-help":                                   "ci-help",
+	"> quoted\n\n/ci-help":                                "ci-help",
+	"```\r\n/cancel-ci\r\n```\r\n/ci-help":                "ci-help",
+	"<!-- <pre> -->\n\n/ci-help":                          "ci-help",
+	"<pre>\nx\n</pre>\n\n/ci-help":                        "ci-help",
+
+	"<img src=x />\n/ci-help":                  "ci-help",
+	"<details>\n\nlog\n\n</details>\n/ci-help": "ci-help",
+
+	"<blockquote>\n/ci-help":                    "",
+	"<details>\n```\n/ci-help\n```":             "",
+	"<div><!--\n/ci-help\n-->":                  "",
+	"> /ci-help":                                "",
+	"> quoted\n/ci-help":                        "",
+	"~~~\n/ci-help":                             "",
+	"    /ci-help":                              "",
+	"`/ci-help`":                                "",
+	"`a\n/ci-help\nb`":                          "",
+	"<!--\n/ci-help\n-->":                       "",
+	"<!--\n\n/ci-help\n\n-->":                   "",
+	"a <!--\n/ci-help\n-->":                     "",
+	"<blockquote>\n\n/ci-help\n\n</blockquote>": "",
+	"see <code>\n/ci-help\n</code>":             "",
+	"please /ci-help":                           "",
+	"**a**/ci-help":                             "",
+	"- /ci-help":                                "",
+	"# /ci-help":                                "",
+	"/gemini review":                            "",
+	"/retest":                                   "",
+	"/cancel":                                   "",
+	"/ai-help":                                  "",
+	"/usr/bin/python3 fails":                    "",
+	"/":                                         "",
+
+	"/tag-and-rerun-ci-npu": "?tag-and-rerun-ci",
+	"/rerun-faild-ci":       "?rerun-failed-ci",
+	"/rerun_failed_ci":      "?rerun-failed-ci",
+	"/rerun-failed":         "?rerun-failed-ci",
+	"/rerun-failed-ci.":     "?rerun-failed-ci",
+	"/rerun-stage":          "?rerun-test",
+}
+
+func TestParse(t *testing.T) {
+	for body, want := range parseCases {
+		if got := parsed(body); got != want {
+			t.Errorf("%q: got %q, want %q", body, got, want)
+		}
+	}
+}
+
+func TestNestingHasALimit(t *testing.T) {
+	for _, mark := range []string{">", "> ", "- ", "1. ", "1. ", "*\t"} {
+		if got := parsed(strings.Repeat(mark, maxNesting) + "a\n\n/ci-help"); got != "ci-help" {
+			t.Errorf("%q at the limit: got %q", mark, got)
+		}
+		w, deep := plainWorld(t), strings.Repeat(mark, maxNesting+1)
+		w.comment(author, deep+"a/b")
+		w.want(0, "")
+		w.wantAnswer(w.comment(author, deep+"a\n\n/ci-help"), refused, "nested at most 50 deep")
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for body := range parseCases {
+		f.Add(body)
+	}
+	f.Fuzz(func(t *testing.T, body string) {
+		parsed(body)
+		lines := strings.FieldsFunc(body, func(r rune) bool { return r == '\n' || r == '\r' })
+		if got := parsed("> " + strings.Join(lines, "\n> ")); got != "" {
+			t.Errorf("a quote holds %q", got)
+		}
+		if got := parsed(code(body) + "\n" + list(lines)); got != "" {
+			t.Errorf("an echo holds %q", got)
+		}
+	})
+}
+
+func BenchmarkParseLongest(b *testing.B) {
+	for _, piece := range []string{"/rerun-test a.py\n", "/rerun-tset\n", "[", "> ", "- ", "*a_", "`a``", "<a ", "[a](", "a <!--"} {
+		body := "/" + "\n" + strings.Repeat(piece, 65536/len(piece))
+		b.Run(strings.TrimSpace(piece), func(b *testing.B) {
+			for b.Loop() {
+				parse(body, testNames)
+			}
+		})
+	}
+}

@@ -1,0 +1,95 @@
+package commands
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"sync"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+)
+
+// slashLines returns the lines that begin with a slash and are the writer's own running text.
+func slashLines(source []byte) []string {
+	var lines []string
+	var openQuotes int
+	_ = ast.Walk(markdownParser().Parse(text.NewReader(source)), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+		if !entering {
+			return ast.WalkContinue, nil
+		}
+		switch node := node.(type) {
+		case *ast.Blockquote, *ast.CodeSpan:
+			return ast.WalkSkipChildren, nil
+		case *ast.HTMLBlock:
+			openQuotes = countQuotes(openQuotes, slices.Concat(node.Lines().Value(source), closure(node, source)))
+		case *ast.RawHTML:
+			openQuotes = countQuotes(openQuotes, node.Segments.Value(source))
+		case *ast.Text:
+			if start := node.Segment.Start; openQuotes == 0 && node.Segment.Len() > 0 && source[start] == '/' && startsLine(source, start) {
+				line, _, _ := bytes.Cut(source[start:], []byte("\n"))
+				lines = append(lines, string(line))
+			}
+		}
+		return ast.WalkContinue, nil
+	})
+	return lines
+}
+
+// markdownParser knows no emphasis and no links: they quote nothing, and take quadratic time on unpaired brackets.
+func markdownParser() parser.Parser {
+	blocks := parser.DefaultBlockParsers()
+	for i, block := range blocks {
+		if p := block.Value.(parser.BlockParser); slices.Contains(p.Trigger(), '<') {
+			blocks[i].Value = closedHTML{p}
+		}
+	}
+	return parser.NewParser(
+		parser.WithBlockParsers(blocks...),
+		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 1), util.Prioritized(parser.NewRawHTMLParser(), 2)),
+	)
+}
+
+// closedHTML leaves to the paragraphs the HTML blocks that run on to the next blank line. The line below a pasted
+// <img> or a </details> would otherwise be swallowed, command and all.
+type closedHTML struct{ parser.BlockParser }
+
+func (p closedHTML) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
+	line, position := reader.Position()
+	node, state := p.BlockParser.Open(parent, reader, pc)
+	if block, ok := node.(*ast.HTMLBlock); ok && block.HTMLBlockType >= ast.HTMLBlockType6 {
+		reader.SetPosition(line, position)
+		return nil, parser.NoChildren
+	}
+	return node, state
+}
+
+func startsLine(source []byte, at int) bool {
+	before := bytes.TrimRight(source[:at], " \t")
+	return len(before) == 0 || before[len(before)-1] == '\n'
+}
+
+func closure(block *ast.HTMLBlock, source []byte) []byte {
+	if !block.HasClosure() {
+		return nil
+	}
+	return block.ClosureLine.Value(source)
+}
+
+var quoteTag = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?is)<!--.*?-->|<(/?)(blockquote|pre|code)[\s>]`)
+})
+
+// countQuotes follows the HTML elements that quote text, since Markdown goes on inside them.
+func countQuotes(open int, html []byte) int {
+	for _, tag := range quoteTag().FindAllSubmatch(html, -1) {
+		if len(tag[1]) > 0 {
+			open = max(open-1, 0)
+		} else if len(tag[2]) > 0 {
+			open++
+		}
+	}
+	return open
+}

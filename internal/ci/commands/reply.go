@@ -1,0 +1,80 @@
+package commands
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+
+	"github.com/shardline/shardline/internal/github"
+)
+
+// A reply's first line holds its state. No text of a user's can stand there.
+const stateStart, stateEnd = "<!-- shardline:reply:1 ", " -->"
+
+// maxAnswers bounds the state of a reply that keeps being replaced.
+const maxAnswers = 200
+
+type state struct {
+	To string `json:"to"`
+	// Answers holds the keys of the orders that are answered, and Interrupted that of one which is not.
+	Answers     []string `json:"answers,omitempty"`
+	Interrupted string   `json:"interrupted,omitempty"`
+	Refused     bool     `json:"refused,omitempty"`
+	owed
+}
+
+// owed is what [Desk.Sweep] still has to do for a reply.
+type owed struct {
+	Head    string       `json:"head,omitempty"`
+	Reruns  []owedRerun  `json:"reruns,omitempty"`
+	Results []owedResult `json:"results,omitempty"`
+	// Renewed is when a sweep last edited the reply to keep it among the recent comments.
+	Renewed int64 `json:"renewed,omitempty"`
+}
+
+// owedRerun names an attempt that was unfinished. Once the run has a later one, nothing more is owed.
+type owedRerun struct {
+	Run       int64 `json:"run"`
+	Attempt   int   `json:"attempt"`
+	GatedOnly bool  `json:"gated_only,omitempty"`
+}
+
+// owedResult names a run of /rerun-test. Run is 0 if GitHub has not told it.
+type owedResult struct {
+	Run   int64  `json:"run,omitempty"`
+	Title string `json:"title"`
+}
+
+func (o owed) any() bool { return len(o.Reruns)+len(o.Results) > 0 }
+
+// A reply is a comment of shardline's that answers commands.
+type reply struct {
+	state
+	text    string
+	comment github.Comment
+}
+
+func repliesIn(comments []github.Comment, isOwn func(login string) bool) []reply {
+	replies := []reply{}
+	for _, comment := range comments {
+		first, text, _ := strings.Cut(comment.Body, "\n")
+		encoded, marked := strings.CutPrefix(strings.TrimSpace(first), stateStart)
+		r := reply{text: text, comment: comment}
+		if marked && isOwn(comment.Author.Login) && json.Unmarshal([]byte(strings.TrimSuffix(encoded, stateEnd)), &r.state) == nil {
+			replies = append(replies, r)
+		}
+	}
+	return replies
+}
+
+func (r reply) body() string {
+	encoded, _ := json.Marshal(r.state) // which escapes > and line ends
+	body := stateStart + string(encoded) + stateEnd + "\n" + r.text
+	return strings.ToValidUTF8(body[:min(len(body), github.MaxCommentBytes)], "")
+}
+
+// amend adds paragraphs to a reply, and stores its state.
+func (d Desk) amend(ctx context.Context, r reply, paragraphs ...string) error {
+	r.text = strings.Join(append([]string{r.text}, paragraphs...), "\n\n")
+	return github.IgnoreNotFound(d.Client.EditComment(ctx, r.comment.ID, r.body()))
+}

@@ -1,0 +1,120 @@
+package commands
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/shardline/shardline/internal/ci/rerun"
+	"github.com/shardline/shardline/internal/config"
+)
+
+func (t *task) tagAndRerun(ctx context.Context) error {
+	tags := t.named(config.TagCommand, config.TagAndRerunCommand)
+	reruns := t.named(config.RerunFailedCommand, config.TagAndRerunCommand)
+	var mayTag, mayRerun, restarted bool
+	var err error
+	if len(tags) > 0 {
+		mayTag, err = t.allowed(ctx, toTag)
+	}
+	if len(reruns) > 0 && err == nil {
+		mayRerun, err = t.allowed(ctx, toRerun)
+	}
+	if !mayTag && !mayRerun || err != nil {
+		return err
+	}
+	if mayTag = mayTag && t.pull.Open; mayTag {
+		if tagged, err := t.tag(ctx, tags); !tagged {
+			return err
+		}
+	}
+	if reason := rerun.Refusal(t.pull); reason != "" {
+		t.say(reason)
+	} else {
+		restarted, err = t.restart(ctx, rerun.Request{GatedOnly: !mayRerun, At: t.at, Resumed: t.resumed, Thrifty: !mayTag})
+	}
+	// Where there is a reply anyway, it also names the part that was done.
+	switch {
+	case len(t.paragraphs) == 0:
+	case mayTag:
+		t.say("The pull request now has the label.")
+	case restarted && len(tags) > 0:
+		t.say("Only the re-run was carried out.")
+	}
+	return err
+}
+
+// restart reports whether a run has been restarted.
+func (t *task) restart(ctx context.Context, request rerun.Request) (bool, error) {
+	runs, err := rerun.HeadRuns(ctx, t.Client, t.pull)
+	if err != nil {
+		return false, err
+	}
+	switch {
+	case len(runs) == 0:
+		t.say("There is nothing to re-run: the head commit has no run. Push a commit, or close and reopen the pull request.")
+		return false, nil
+	case t.resumed && slices.MinFunc(runs, rerun.ByCreation).CreatedAt.After(t.at):
+		t.say("Nothing was re-run: a new commit was pushed after the comment, and has runs of its own.")
+		return false, nil
+	}
+	steps, err := rerun.Plan(ctx, t.Client, t.Config, t.pull, runs, request)
+	if err != nil {
+		return false, err
+	}
+	if steps, err = rerun.Do(ctx, t.Client, steps); err != nil {
+		return false, err
+	}
+	var restarted bool
+	var lines []string
+	for _, step := range steps {
+		t.Logf("#%d: run %d: %s", t.pull.Number, step.Run.ID, step.Action)
+		switch {
+		case step.Action == rerun.Leave && !step.Run.Unsuccessful():
+			continue
+		case step.Waits():
+			t.owes.Head, t.owes.Reruns = t.pull.HeadSHA, append(t.owes.Reruns, owedRerun{step.Run.ID, step.Run.Attempt, request.GatedOnly})
+		case step.Acts() || step.Action == rerun.Served:
+			restarted = true
+		}
+		lines = append(lines, describe(step))
+	}
+	needsWords := func(s rerun.Step) bool {
+		return s.Waits() || s.Action == rerun.Blocked || s.Action == rerun.Leave && s.Run.Unsuccessful()
+	}
+	if slices.ContainsFunc(steps, needsWords) {
+		t.say(strings.Join(lines, "\n"))
+	} else if !restarted {
+		t.say("There is nothing to re-run: no run of the head commit has failed.")
+	}
+	if len(t.owes.Reruns) > 0 {
+		awaited := "run"
+		if slices.ContainsFunc(steps, func(s rerun.Step) bool { return s.Action == rerun.Paused }) {
+			awaited = "pause"
+		}
+		t.succeed(t.orElse("The request is queued, and is carried out once when the "+awaited+" ends. A new push drops it.", "If nothing happens then, comment again."))
+	}
+	t.done = t.done || restarted
+	return restarted, nil
+}
+
+// describe returns a list item that says what became of a run that is to be restarted.
+func describe(step rerun.Step) string {
+	words := "was re-run."
+	switch {
+	case step.Action == rerun.Served:
+		words = "has been re-run since the request."
+	case step.Action == rerun.Wait:
+		words = "is still in progress, and GitHub re-runs nothing before a run has finished."
+	case step.Action == rerun.Paused:
+		words = "is not re-run yet. " + step.Reason
+	case step.Action == rerun.Blocked:
+		words = "was not re-run. " + step.Reason
+	case step.Action == rerun.Leave && step.Run.Unsuccessful():
+		words = fmt.Sprintf("did not stop for want of the label, and was left alone. To repeat it, comment `/%s`.", config.RerunFailedCommand)
+	case step.Action == rerun.Leave:
+		words = "ended with nothing to re-run."
+	}
+	return "- " + link(step.Run) + " " + words
+}

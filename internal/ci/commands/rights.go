@@ -1,0 +1,73 @@
+package commands
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/shardline/shardline/internal/ci/permissions"
+	"github.com/shardline/shardline/internal/github"
+)
+
+// A right is needed for a command. Write access gives them all.
+type right int
+
+const (
+	toTag right = iota
+	toRerun
+	toRunTests
+)
+
+// granted reports whether a person has the right even without write access.
+func (r right) granted(login string, grant permissions.Grant, pull github.PullRequest) bool {
+	author := strings.EqualFold(login, pull.Author.Login)
+	switch r {
+	case toTag:
+		return grant.TagRunCILabel
+	case toRerun:
+		return grant.RerunFailedCI || author
+	default:
+		return !pull.Fork && (grant.RerunTest || grant.RerunStage || author)
+	}
+}
+
+func (r right) refusal(pull github.PullRequest) string {
+	const ask = " in `" + permissions.Path + "`. Ask someone who has that permission."
+	switch {
+	case r == toTag:
+		return "You are not allowed to add CI labels: that takes write access, or `can_tag_run_ci_label`" + ask
+	case r == toRerun:
+		return "You are not allowed to re-run or cancel CI here: others than the author need write access, or `can_rerun_failed_ci`" + ask
+	case pull.Fork:
+		return "You are not allowed to run single tests of a fork: that takes write access. Ask a maintainer."
+	default:
+		return "You are not allowed to run single tests here: others than the author need write access, or `can_rerun_test`" + ask
+	}
+}
+
+// has asks GitHub at most once, and only where the permissions file and authorship do not settle it.
+func (t *task) has(ctx context.Context, r right) (bool, error) {
+	if r.granted(t.login, t.grants.Of(t.login), t.pull) {
+		return true, nil
+	}
+	if t.writer == nil {
+		writer, err := t.Client.CanWrite(ctx, t.login)
+		if err != nil && !errors.Is(err, github.ErrForbidden) {
+			return false, err
+		}
+		t.writer = &writer
+	}
+	return *t.writer, nil
+}
+
+// allowed is like has, and answers with the refusal.
+func (t *task) allowed(ctx context.Context, r right) (bool, error) {
+	has, err := t.has(ctx, r)
+	if !has && err == nil {
+		t.say(r.refusal(t.pull))
+		if t.grantsErr != nil {
+			t.say("That file cannot be read at present, and grants nothing: " + code(t.grantsErr.Error()))
+		}
+	}
+	return has, err
+}

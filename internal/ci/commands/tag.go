@@ -1,0 +1,101 @@
+package commands
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/shardline/shardline/internal/config"
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/text/suggest"
+)
+
+// SGLang's names, which hold where the configuration has none.
+const (
+	usualLabel = "run-ci"
+	extraWord  = "extra"
+)
+
+// labelsByWord returns the labels that each argument of /tag-run-ci-label adds, and under "" those that it always adds.
+func labelsByWord(cfg *config.Config) map[string][]string {
+	labels := map[string][]string{"": {usualLabel}, extraWord: {usualLabel + "-" + extraWord}}
+	for name, pipeline := range cfg.Pipelines {
+		labels[strings.ToLower(name)] = pipeline.Label
+	}
+	if main, err := cfg.Pipeline(""); err == nil && len(cfg.Pipelines[main.Name].Label) > 0 {
+		labels[""] = cfg.Pipelines[main.Name].Label
+	}
+	if len(cfg.Commands.Label) > 0 {
+		labels[""] = cfg.Commands.Label
+	}
+	return labels
+}
+
+// labelsFor also notes the arguments that look like a pipeline's name and are none. Other words are prose.
+func labelsFor(cfg *config.Config, commands []command) (labels, notes []string) {
+	byWord := labelsByWord(cfg)
+	labels = slices.Clone(byWord[""])
+	delete(byWord, "")
+	words := slices.Sorted(maps.Keys(byWord))
+	for _, c := range commands {
+		for _, arg := range c.args {
+			more, known := byWord[strings.ToLower(arg)]
+			labels = append(labels, more...)
+			if _, edits := suggest.Nearest(arg, words); !known && len(notes) == 0 && (len(c.args) == 1 || edits <= 2 && len(arg) > 3) {
+				notes = append(notes, fmt.Sprintf("%s names no pipeline, so it added no further label. Known are: %s.", code(arg), code(strings.Join(words, ", "))))
+			}
+		}
+	}
+	slices.Sort(labels)
+	return slices.Compact(labels), notes
+}
+
+// tag reports whether the pull request has the labels. It returns only once they can be read, since a gate that is
+// restarted sooner would close again.
+func (t *task) tag(ctx context.Context, commands []command) (tagged bool, err error) {
+	labels, notes := labelsFor(t.Config, commands)
+	for _, note := range notes {
+		t.say(note)
+	}
+	t.done = true
+	if labels = slices.DeleteFunc(labels, t.pull.HasLabel); len(labels) == 0 {
+		return true, nil
+	}
+	if err := t.Client.AddLabels(ctx, t.pull.Number, labels...); err != nil {
+		t.done = false
+		if errors.Is(err, github.ErrNoSuchLabel) {
+			err = t.explainMissingLabels(ctx, labels)
+		}
+		return false, err
+	}
+	for range t.looks(ctx) {
+		if t.pull, err = t.Client.PullRequest(ctx, t.pull.Number); err != nil {
+			return false, err
+		}
+		if labels = slices.DeleteFunc(labels, t.pull.HasLabel); len(labels) == 0 {
+			return true, nil
+		}
+	}
+	return false, fmt.Errorf("the label %s was added, but GitHub does not show it yet; %w", labels[0], errUnsettled)
+}
+
+// explainMissingLabels names the labels that the repository lacks, which GitHub's refusal does not.
+func (t *task) explainMissingLabels(ctx context.Context, labels []string) error {
+	for _, label := range labels {
+		_, err := t.Client.Label(ctx, label)
+		if errors.Is(err, github.ErrNotFound) {
+			t.say(fmt.Sprintf("The repository has no label %s. A maintainer can create it with %s.",
+				code(label), code("gh label create "+shellescape.Quote(label))))
+		} else if err != nil {
+			return err
+		}
+	}
+	t.say("No label was added and nothing was re-run: this workflow can create a label only with the permission " +
+		"`issues: write`. Comment again once the label exists.")
+	return nil
+}

@@ -1,0 +1,147 @@
+package runstate
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/runner/triage"
+	"github.com/shardline/shardline/shards"
+	"github.com/shardline/shardline/workflows"
+)
+
+const (
+	maxSetupLog = 4 << 20
+	// enoughBlamed is as many failures of the code as a comment shows.
+	enoughBlamed   = 10
+	enoughSiblings = 3
+	// cancelTime is how long GitHub gives a cancelled job to end.
+	cancelTime = 5 * time.Minute
+)
+
+// Read gathers the evidence on one attempt of a run. It costs a request for the jobs, two for the verdict of a
+// workflow of shardline's, and one for each failed job whose class is in doubt.
+func Read(ctx context.Context, client *github.Client, run github.Run, attempt int) (Attempt, error) {
+	return read(ctx, client, run, attempt, false)
+}
+
+// Skim is like [Read], but stops at the jobs if a shard has plainly failed in its tests. That can take a machine's fault
+// for the code's, so it is good only for what is shown.
+func Skim(ctx context.Context, client *github.Client, run github.Run, attempt int) (Attempt, error) {
+	return read(ctx, client, run, attempt, true)
+}
+
+// ReadUnderWay gathers the evidence on the attempt whose verdict is being given.
+func ReadUnderWay(ctx context.Context, client *github.Client, runID int64, verdict *shards.Verdict) (Attempt, error) {
+	jobs, err := client.Jobs(ctx, runID)
+	if err != nil {
+		return Attempt{}, err
+	}
+	a := Attempt{Jobs: jobs, Verdict: verdict}
+	if err := a.Annotate(ctx, client); err != nil || !a.Has(CodeFailure) {
+		return a, err
+	}
+	return a, a.annotateCancelled(ctx, client) // they change no outcome, and still say why tests have no result
+}
+
+func failedInTests(job github.Job) bool {
+	return failedStep(job) == workflows.RunStep && !InDoubt(job) && !HandedBack(job) && !Stopped(job)
+}
+
+func read(ctx context.Context, client *github.Client, run github.Run, attempt int, skim bool) (a Attempt, err error) {
+	a.Foreign = PipelineOf(run) == ""
+	if attempt >= run.Attempt {
+		a.Jobs, err = client.Jobs(ctx, run.ID)
+	} else if a.Jobs, err = client.AttemptJobs(ctx, run.ID, attempt); errors.Is(err, github.ErrNotFound) {
+		return a, nil
+	}
+	if err != nil || len(a.Jobs) == 0 || a.Has(ClosedGate) || skim && slices.ContainsFunc(a.Jobs, failedInTests) && a.Has(CodeFailure) {
+		return a, err
+	}
+	run.Attempt = attempt
+	if a.Verdict, err = VerdictOf(ctx, client, run); err != nil {
+		return a, err
+	}
+	return a, a.Annotate(ctx, client)
+}
+
+// Annotate fetches the annotations of the failed jobs, and the logs of those whose container did not start. Each costs a
+// request, so it leaves out those that cannot change the outcome.
+func (a *Attempt) Annotate(ctx context.Context, client *github.Client) error {
+	a.Annotations, a.Containers = map[int64][]github.Annotation{}, map[int64]*shards.Failure{}
+	blamed := 0
+	for _, job := range a.ended(github.Failure) {
+		if blamed == enoughBlamed || blamed > 0 && isVerdict(job.Name) {
+			continue
+		}
+		if class, err := a.annotate(ctx, client, job); err != nil {
+			return err
+		} else if class == CodeFailure {
+			blamed++
+		}
+	}
+	if a.Has(CodeFailure) {
+		return nil
+	}
+	return a.annotateCancelled(ctx, client)
+}
+
+// annotateCancelled takes a few jobs for the many that fail-fast cancels at once. A job that met its time limit, or
+// found no runner, has ended before those that were cancelled for it; and a person's cancel marks them all.
+func (a *Attempt) annotateCancelled(ctx context.Context, client *github.Client) error {
+	var together []github.Job
+	caused := slices.ContainsFunc(a.FailedJobs(), func(job FailedJob) bool {
+		return job.Class.IsFleet() || job.Class == CodeFailure
+	})
+	for _, job := range a.ended(github.Cancelled) {
+		if len(together) > 0 && job.CompletedAt.Sub(together[0].CompletedAt) > cancelTime {
+			together = nil
+		}
+		if caused && len(together) >= enoughSiblings {
+			continue
+		}
+		switch class, err := a.annotate(ctx, client, job); {
+		case err != nil || class == Cancelled:
+			return err
+		case class == Collateral:
+			together = append(together, job)
+		default:
+			caused = true
+		}
+	}
+	return nil
+}
+
+// ended returns the jobs with that conclusion whose annotations can matter, in the order of their ends.
+func (a *Attempt) ended(conclusion string) []github.Job {
+	jobs := slices.DeleteFunc(slices.Clone(a.Jobs), func(job github.Job) bool {
+		return job.Conclusion != conclusion || job.CheckRunID == 0 || Stopped(job) || a.recovered(job)
+	})
+	slices.SortStableFunc(jobs, func(a, b github.Job) int { return a.CompletedAt.Compare(b.CompletedAt) })
+	return jobs
+}
+
+func (a *Attempt) annotate(ctx context.Context, client *github.Client, job github.Job) (class Class, err error) {
+	if _, read := a.Annotations[job.ID]; !read {
+		a.Annotations[job.ID], err = client.Annotations(ctx, job.CheckRunID)
+	}
+	if err == nil && failedStep(job) == containerStep {
+		a.Containers[job.ID], err = judgeLog(ctx, client, job)
+	}
+	if errors.Is(err, github.ErrNotFound) || errors.Is(err, github.ErrTooLarge) {
+		err = nil
+	}
+	class, _ = a.classify(job)
+	return class, err
+}
+
+// judgeLog explains a job that failed before any step of shardline's could.
+func judgeLog(ctx context.Context, client *github.Client, job github.Job) (*shards.Failure, error) {
+	log, err := client.JobLog(ctx, job.ID, maxSetupLog)
+	if err != nil {
+		return nil, err
+	}
+	return triage.JudgeContainer(log), nil
+}

@@ -1,0 +1,148 @@
+package states
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/shardline/shardline/internal/output/format"
+	"github.com/shardline/shardline/internal/output/markdown"
+)
+
+// What a comment shows of long texts and lists. The log has the rest.
+const (
+	maxLineLength = 300
+	maxLines      = 15
+	maxFailures   = 10
+	maxPipelines  = 40
+)
+
+// Comment returns the text of the CI States comment, in at most limit bytes. Untrusted text stands only where
+// GitHub makes no link or mention of it.
+func (p Pull) Comment(limit int) string {
+	var rows [][]any
+	var details []string
+	for _, one := range p.Pipelines[:min(len(p.Pipelines), maxPipelines)] {
+		run := markdown.Link(markdown.Text(fmt.Sprintf("%d, attempt %d", one.RunID, one.Attempt)), one.URL)
+		rows = append(rows, []any{code(one.Name), one.State.sign() + " " + one.State.words(), one.Summary, run})
+		details = append(details, one.details()...)
+	}
+	blocks := []string{
+		markdown.Heading("CI States"),
+		markdown.Line("For the commit " + markdown.Code(p.Commit[:min(len(p.Commit), 10)]) + ". " + markdown.Text(p.Next)),
+		markdown.Table([]any{"Pipeline", "State", "Tests", "Run"}, rows),
+	}
+	more := markdown.Line(markdown.Code(fmt.Sprintf("shardline status %d", p.Number)) + " shows what has no room here.")
+	if len(p.Pipelines) > maxPipelines {
+		blocks = append(blocks, more)
+	}
+	return fit(append(blocks, details...), more, limit)
+}
+
+// Result returns the paragraphs that answer a /rerun-test.
+func (p Pipeline) Result() string {
+	const limit = 10_000 // one reply may hold the results of several pipelines
+	link := markdown.Link("the run", p.URL)
+	head := markdown.Line("<b>Result</b> of " + link + ": " + markdown.Text(strings.TrimSuffix(p.State.sign()+" "+p.State.words()+": "+p.Summary, ": ")) + ".")
+	p.Next = "" // it would speak of the pull request's own runs
+	return fit(append([]string{head}, p.details()...), markdown.Line("The rest is in "+link+"."), limit)
+}
+
+// fit joins as many blocks as have room in limit bytes, and ends with more if some had none.
+func fit(blocks []string, more string, limit int) string {
+	var kept []string
+	room, dropped := limit-len(more), false
+	for _, block := range blocks {
+		if len(block)+2 > room {
+			dropped = true
+		} else if block != "" {
+			kept, room = append(kept, block), room-len(block)-2
+		}
+	}
+	if dropped {
+		kept = append(kept, more)
+	}
+	return strings.Join(kept, "\n\n")
+}
+
+// details returns the blocks of a comment that say what to do next, what failed and what was re-dispatched.
+func (p Pipeline) details() []string {
+	if !p.hasDetails() {
+		return nil
+	}
+	blocks := []string{"<h4>" + string(code(p.Name)) + "</h4>"}
+	if p.Next != "" {
+		blocks = append(blocks, markdown.Line("<b>Next:</b> "+markdown.Text(p.Next)))
+	}
+	for _, failure := range p.Failures[:min(len(p.Failures), maxFailures)] {
+		head := "❌ " + code(failure.Name)
+		if failure.Runner != "" {
+			head += " on " + code(failure.Runner)
+		}
+		head += markdown.Text(". Cause: "+failure.Cause.Describe()+". ") + markdown.Link("Log", failure.Log)
+		block := markdown.Line(head) + lines(failure.evidence())
+		if failure.Reproduce != "" {
+			block += markdown.Line("Reproduce: " + code(failure.Reproduce))
+		}
+		blocks = append(blocks, block)
+	}
+	if len(p.Failures) > maxFailures {
+		blocks = append(blocks, markdown.Line(markdown.Link(markdown.Text("And "+format.Count(len(p.Failures)-maxFailures, "further failure")), p.URL)))
+	}
+	if len(p.NotRun) > 0 {
+		blocks = append(blocks, markdown.Paragraph("Without a result:")+lines(p.NotRun))
+	}
+	if len(p.Redispatched) > 0 {
+		blocks = append(blocks, markdown.Paragraph("Re-dispatched after:")+lines(p.Redispatched))
+	}
+	if len(p.Notes) > 0 {
+		blocks = append(blocks, markdown.Paragraph("These do not block:")+lines(p.Notes))
+	}
+	return blocks
+}
+
+func (p Pipeline) hasDetails() bool {
+	return p.Next != "" || len(p.Failures)+len(p.NotRun)+len(p.Notes)+len(p.Redispatched) > 0
+}
+
+// evidence leads with the reason, unless that is among the lines.
+func (f Failure) evidence() []string {
+	if slices.Contains(f.Lines[:min(len(f.Lines), maxLines)], f.Reason) {
+		return f.Lines
+	}
+	return slices.Concat([]string{f.Reason}, f.Lines)
+}
+
+func code(untrusted string) markdown.HTML { return markdown.Code(snip(untrusted)) }
+
+func snip(line string) string { return format.Snip(line, maxLineLength) }
+
+func lines(all []string) string {
+	var shown []string
+	for _, line := range all[:min(len(all), maxLines)] {
+		shown = append(shown, snip(line))
+	}
+	if len(all) > maxLines {
+		shown = append(shown, fmt.Sprintf("… and %d more", len(all)-maxLines))
+	}
+	return markdown.Preformatted(shown)
+}
+
+func (s State) sign() string {
+	return map[State]string{Running: "⏳", Passed: "✅", Failed: "❌", Lost: "🔌", Cancelled: "🚫", Gated: "🔒", Idle: "➖", Approval: "✋"}[s]
+}
+
+func (s State) words() string {
+	switch s {
+	case Lost:
+		return "lost to the runners"
+	case Gated:
+		return "the gate is closed"
+	case Idle:
+		return "not asked for"
+	case Approval:
+		return "awaits approval"
+	default:
+		return string(s)
+	}
+}

@@ -1,0 +1,92 @@
+package states
+
+import (
+	"slices"
+
+	"github.com/shardline/shardline/internal/ci/runstate"
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/output/format"
+	"github.com/shardline/shardline/shards"
+	"github.com/shardline/shardline/workflows"
+)
+
+// failuresOf lists the tests that failed, and the jobs whose failure no test explains. A lost job is charged to its
+// runner and to no test. Every link is GitHub's own, never the verdict's.
+func failuresOf(run github.Run, attempt runstate.Attempt) []Failure {
+	var failures []Failure
+	jobOf, explained := map[string]github.Job{}, map[int64]bool{}
+	for _, job := range attempt.Jobs {
+		if _, shard, isShard := workflows.ShardOf(job.Name); isShard {
+			jobOf[shard] = job
+		}
+	}
+	verdict := attempt.Verdict
+	if verdict == nil {
+		verdict = &shards.Verdict{}
+	}
+	for _, problem := range verdict.Problems {
+		failures = append(failures, Failure{Name: problem.File, Cause: shards.CauseCode, Reason: problem.String(), Log: run.URL, Reproduce: "shardline check"})
+	}
+	for _, result := range verdict.Where(shards.Result.CodeFailed) {
+		failure := Failure{Name: format.Name(result.TestID), Cause: shards.CauseUnknown, Reason: string(result.Status), Log: run.URL, Reproduce: format.Reproduce(verdict.Pipeline, result.TestID)}
+		if why := result.Failure; why != nil {
+			failure.Cause, failure.Reason, failure.Lines = why.Cause, why.Reason, slices.Concat(why.Cases, why.Lines)
+		}
+		last := shards.Try{Shard: result.Shard}
+		for _, try := range result.Tries {
+			if try.Outcome.Failed() {
+				last = try
+			}
+		}
+		if job, found := jobOf[last.Shard]; found {
+			failure.Log, failure.Runner, explained[job.ID] = job.URL, attempt.Machine(job), true
+		}
+		failures = append(failures, failure)
+	}
+	for _, job := range attempt.FailedJobs() {
+		failure := Failure{Name: job.Name, Cause: shards.CauseMachine, Reason: job.Reason, Runner: job.Runner, Log: job.URL}
+		switch {
+		case job.Class.IsFleet():
+		case job.Class != runstate.CodeFailure || explained[job.ID]:
+			continue
+		case workflows.IsVerdictJob(job.Name) && len(failures) > 0 && len(verdict.Objections) == 0:
+			continue
+		case workflows.IsVerdictJob(job.Name):
+			failure.Cause, failure.Lines = shards.CauseUnknown, verdict.Objections
+		default:
+			failure.Cause, failure.Lines = shards.CauseUnknown, errorsOf(attempt.Annotations[job.ID])
+		}
+		failures = append(failures, failure)
+	}
+	return failures
+}
+
+func errorsOf(annotations []github.Annotation) (lines []string) {
+	for _, annotation := range annotations {
+		if annotation.Level == github.Failure {
+			lines = append(lines, annotation.Message)
+		}
+	}
+	return lines
+}
+
+func notRunOf(verdict *shards.Verdict) (lines []string) {
+	if verdict == nil {
+		return nil
+	}
+	for _, group := range format.NotRunGroups(verdict) {
+		lines = append(lines, group.String())
+	}
+	return lines
+}
+
+func notesOf(verdict *shards.Verdict) (notes []string) {
+	for _, result := range verdict.Tests {
+		for _, remark := range format.Remarks(result) {
+			if remark.Kind == "flaky" || remark.Kind == "quarantined" {
+				notes = append(notes, remark.Kind+": "+format.Name(result.TestID)+remark.Detail)
+			}
+		}
+	}
+	return notes
+}

@@ -1,0 +1,63 @@
+package states
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/shardline/shardline/internal/output/format"
+	"github.com/shardline/shardline/internal/output/terminal"
+)
+
+// Write shows the state on a terminal.
+func (p Pull) Write(w io.Writer, palette terminal.Palette) {
+	fmt.Fprintf(w, "Pull request #%d at %.10s\n", p.Number, p.Commit)
+	if len(p.Pipelines) > 0 {
+		table := terminal.NewTable(w, "Pipeline", "State", "Attempt", "Tests", "Run")
+		for _, one := range p.Pipelines {
+			table.AppendRow([]any{format.Plain(one.Name), one.State.painted(palette), one.Attempt, one.Summary, one.URL})
+		}
+		table.Render()
+	}
+	for _, one := range p.Pipelines {
+		one.write(w, palette)
+	}
+	if p.Next != "" {
+		fmt.Fprintln(w, "\n"+p.Next)
+	}
+}
+
+func (p Pipeline) write(w io.Writer, palette terminal.Palette) {
+	if !p.hasDetails() {
+		return
+	}
+	field := func(label string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				fmt.Fprintln(w, label+format.Plain(value))
+			}
+		}
+	}
+	field("\n", p.Name+":")
+	for _, failure := range p.Failures {
+		field("  "+palette.Bad("FAILED")+" ", failure.Name+on(failure.Runner))
+		field("    | ", failure.evidence()...)
+		field("    cause: ", failure.Cause.Describe())
+		field("    log: ", failure.Log)
+		field("    reproduce: ", failure.Reproduce)
+	}
+	field("  ", p.NotRun...)
+	field("  re-dispatched after ", p.Redispatched...)
+	field("  ", p.Notes...)
+	field("  next: ", p.Next)
+}
+
+func (s State) painted(palette terminal.Palette) string {
+	switch s {
+	case Passed:
+		return palette.Good(s.words())
+	case Failed, Lost:
+		return palette.Bad(s.words())
+	default:
+		return palette.Odd(s.words())
+	}
+}

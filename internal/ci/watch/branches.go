@@ -1,0 +1,56 @@
+package watch
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/shardline/shardline/internal/ci/rerun"
+	"github.com/shardline/shardline/internal/ci/states"
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/workflows"
+)
+
+// staleAfter is when nobody waits any longer for the failed run of a branch.
+const staleAfter = 48 * time.Hour
+
+// tendBranches re-dispatches, on each branch, the newest run of each pipeline and of each workflow whose end starts a
+// sweep. Other workflows may deploy, and a merge queue has dropped a group whose run failed.
+func (s *sweep) tendBranches(ctx context.Context, event github.Event) {
+	newer := map[[3]string]bool{}
+	for _, run := range slices.Backward(slices.SortedFunc(maps.Values(s.runs), rerun.ByCreation)) {
+		watched := !workflows.IsOwn(run.Path) && (s.startsSweep(run) || event.Run != nil && event.Run.Path == run.Path)
+		line := [3]string{run.Path, run.Event, run.HeadBranch}
+		wanted := run.Event == "workflow_dispatch" || (run.Event == "push" || run.Event == "schedule") && !newer[line]
+		if newer[line] = true; wanted && watched && states.Shown(s.Config, run) && run.Unsuccessful() {
+			s.once(ctx, run, s.tendBranch)
+		}
+	}
+}
+
+func (s *sweep) tendBranch(ctx context.Context, listed github.Run) (done bool, err error) {
+	if s.Client.Now().Sub(listed.UpdatedAt) > staleAfter && !listed.UpdatedAt.IsZero() {
+		return true, nil
+	}
+	run, err := s.Client.Run(ctx, listed.ID)
+	if err != nil {
+		return false, err
+	}
+	facts, err := states.Gather(ctx, s.Client, s.Config, nil, run)
+	if err != nil {
+		return false, err
+	}
+	if s.brake.observe(facts); facts.Due(s.Config.Watch) != states.Redispatch {
+		return true, nil
+	}
+	for later, err := range s.Client.Runs(ctx, github.RunFilter{Branch: run.HeadBranch, Event: run.Event, Since: run.CreatedAt}) {
+		if err != nil || later.Path == run.Path && later.HeadSHA != run.HeadSHA && rerun.ByCreation(later, run) > 0 {
+			return true, err
+		}
+	}
+	if s.holds(&facts, states.Redispatch) {
+		return false, nil
+	}
+	return true, s.restart(ctx, &facts, states.Redispatch)
+}

@@ -1,0 +1,203 @@
+package watch
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/shardline/shardline/internal/ci/commands"
+	"github.com/shardline/shardline/internal/ci/history"
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/workflows"
+)
+
+const (
+	page = github.PageSize
+	// rerunWindow is how long after its creation GitHub lets a run gain an attempt.
+	rerunWindow = 30 * 24 * time.Hour
+	// searchEvery is how often a sweep reads the long lists of runs to their ends.
+	searchEvery = 24 * time.Hour
+	// quietAfter is when a pull request that has not changed counts as quiet.
+	quietAfter = time.Hour
+
+	maxPulls    = 20 * page
+	maxComments = 3 * page
+	maxRuns     = 30 * page // of one list
+)
+
+// scope is how much a survey reads.
+type scope int
+
+const (
+	recentScope scope = iota // leaves out the quiet pull requests
+	wholeScope               // every open pull request, and the newest failures
+	searchScope              // and every run that can still gain an attempt
+)
+
+func (w Watcher) scopeOf(event github.Event) scope {
+	switch {
+	case event.Name == "workflow_run", event.Name == "issues":
+		return recentScope
+	case event.Name == "workflow_dispatch" && !event.Sender.Bot && !w.IsOwn(event.Sender.Login): // no waiting job's
+		return searchScope
+	}
+	return wholeScope
+}
+
+// survey is what a few lists show of the whole repository.
+type survey struct {
+	// pulls are the open ones. If onlyRecent is set, those are missing that have not changed lately and await nothing.
+	pulls      []github.PullRequest
+	onlyRecent bool
+	comments   []github.Comment // the latest
+	// stored is the newest ledger on GitHub, and holder the comment that it rides on. Without one, holder.ID is 0.
+	// last is that ledger, or a newer one of this job's.
+	stored, last ledger
+	holder       github.Comment
+	// runs are those that may need anything. Unless searched is set, old failures may be missing.
+	runs     map[int64]github.Run
+	searched bool
+	// costly is set if the search took lists of its own.
+	costly bool
+}
+
+func (s *survey) cold() bool { return s.last.Serial == 0 }
+
+// add takes in a run, unless the lists have shown that attempt of it or a later one.
+func (s *survey) add(run github.Run) {
+	if listed, found := s.runs[run.ID]; !found || listed.Attempt < run.Attempt {
+		s.runs[run.ID] = run
+	}
+}
+
+func (w Watcher) survey(ctx context.Context, scope scope, remembered ledger) (*survey, error) {
+	s := &survey{runs: map[int64]github.Run{}}
+	// A page of pull requests comes first, since its answer tells the time. The ledger then tells how many more to read.
+	pulls, stop := iter.Pull2(w.Client.PullRequests(ctx, github.PullFilter{}))
+	defer stop()
+	more, err := s.readPulls(pulls)
+	if err != nil {
+		return s, err
+	}
+	if err := s.readComments(ctx, w.Desk); err != nil && !errors.Is(err, github.ErrNotFound) {
+		return s, err
+	}
+	if remembered.Serial > s.last.Serial {
+		s.last = remembered
+	}
+	search := scope == searchScope || w.Client.Now().Sub(s.last.Searched) >= searchEvery
+	for more && len(s.pulls) < maxPulls {
+		// Runs that are too old can gain no attempt, and a quiet pull request is found by its runs.
+		age := w.Client.Now().Sub(s.pulls[len(s.pulls)-1].UpdatedAt)
+		s.onlyRecent = scope == recentScope && !search && age > quietAfter && s.listsAll(s.last.awaited())
+		if s.onlyRecent || len(s.pulls) > 2*page && age > rerunWindow {
+			break
+		}
+		if more, err = s.readPulls(pulls); err != nil {
+			return s, err
+		}
+	}
+	return s, s.readRuns(ctx, w.Client, search, scope == wholeScope, w.Config.PipelineNames())
+}
+
+// failedSince reports whether a run of the branch has ended red since run was created. Only then can the history
+// know of a breakage that the run's plan did not.
+func (s *survey) failedSince(branch string, run github.Run) bool {
+	for _, other := range s.runs {
+		if other.HeadBranch == branch && history.Trusts(other.Event) && other.Conclusion == github.Failure && !other.UpdatedAt.Before(run.CreatedAt) {
+			return true
+		}
+	}
+	return false
+}
+
+// readPulls reads one page, and reports whether it was full.
+func (s *survey) readPulls(next func() (github.PullRequest, error, bool)) (full bool, err error) {
+	for range page {
+		pull, err, found := next()
+		if err != nil || !found {
+			return false, err
+		}
+		s.pulls = append(s.pulls, pull)
+	}
+	return true, nil
+}
+
+func (s *survey) listsAll(numbers []int) bool {
+	return !slices.ContainsFunc(numbers, func(number int) bool {
+		return !slices.ContainsFunc(s.pulls, func(pull github.PullRequest) bool { return pull.Number == number })
+	})
+}
+
+// readComments reads back to the newest ledger. The sweep that wrote it has seen the older ones.
+func (s *survey) readComments(ctx context.Context, desk commands.Desk) error {
+	since := desk.Client.Now().Add(-rerunWindow).Truncate(24 * time.Hour) // the same address all day, for its ETag
+	for comment, err := range desk.Client.CommentsSince(ctx, since) {
+		if err != nil {
+			return err
+		}
+		s.comments = append(s.comments, comment)
+		if l, found := ledgerIn(comment.Body); found && isStatesComment(desk, comment) && l.Serial > s.last.Serial {
+			s.stored, s.last, s.holder = l, l, comment
+		}
+		if n := len(s.comments); n == maxComments || n%page == 0 && !s.cold() {
+			break
+		}
+	}
+	return nil
+}
+
+// readRuns cannot ask for the runs that changed lately, since GitHub lists them only by when they were created.
+// An old run's new attempt shows among the unfinished ones while it lasts, and else in a search.
+func (s *survey) readRuns(ctx context.Context, client *github.Client, search, scheduled bool, pipelines []string) (err error) {
+	if s.searched, err = s.list(ctx, client, github.RunFilter{}, page); s.searched || err != nil {
+		return err
+	}
+	type list struct {
+		github.RunFilter
+		limit int
+	}
+	lists := []list{{github.RunFilter{Status: github.Queued}, maxRuns}, {github.RunFilter{Status: github.InProgress}, maxRuns}}
+	if search {
+		lists = append(lists, list{github.RunFilter{Status: github.Failure}, maxRuns}, list{github.RunFilter{Status: github.Cancelled}, maxRuns})
+	} else if scheduled { // failures that fired no event
+		lists = append(lists, list{github.RunFilter{Status: github.Failure}, page})
+	}
+	for _, pipeline := range pipelines {
+		if search && !s.cold() {
+			lists = append(lists, list{github.RunFilter{Workflow: workflows.File(pipeline), Status: github.Success}, maxRuns})
+		}
+	}
+	for _, l := range lists { // a workflow may be missing, and a list too dense to read to its end
+		if _, err := s.list(ctx, client, l.RunFilter, l.limit); err != nil && !errors.Is(err, github.ErrNotFound) && !errors.Is(err, github.ErrTooLarge) {
+			return err
+		}
+	}
+	s.searched, s.costly = search, search
+	return nil
+}
+
+// list reads about limit runs, and reports whether that was all. It stops early only if the newest come first,
+// which GitHub does not promise. Of the runs beyond the first page it keeps those that changed since the last search.
+func (s *survey) list(ctx context.Context, client *github.Client, filter github.RunFilter, limit int) (all bool, err error) {
+	var first github.Run
+	read := 0
+	for run, err := range client.Runs(ctx, filter) {
+		if err != nil {
+			return false, err
+		}
+		if read++; read == 1 {
+			first = run
+		}
+		if read <= page || run.Status != github.Completed || !run.UpdatedAt.Before(s.last.Searched) {
+			s.runs[run.ID] = run
+		}
+		newestFirst := !run.CreatedAt.After(first.CreatedAt)
+		if read == maxRuns || read%page == 0 && newestFirst && (read >= limit || client.Now().Sub(run.CreatedAt) > rerunWindow) {
+			return false, nil
+		}
+	}
+	return true, nil
+}

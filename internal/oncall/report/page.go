@@ -1,0 +1,109 @@
+package report
+
+import (
+	_ "embed"
+	"html/template"
+	"io"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/shardline/shardline/internal/oncall"
+	"github.com/shardline/shardline/internal/output/format"
+)
+
+// The most that a page or a summary shows.
+const (
+	mostRows    = 20
+	mostCommits = 40
+)
+
+var (
+	//go:embed page.html
+	pageTemplate string
+	//go:embed page.css
+	pageStyle string
+)
+
+// page is what the template sees.
+type page struct {
+	*oncall.Snapshot
+	Style    template.CSS
+	Concerns []concern
+	Grid     oncall.Grid
+	Timeline *oncall.Timeline
+	Queues   []oncall.Queue
+	Flakes   []oncall.Flake
+	Runners  []oncall.Runner
+	Usage    []oncall.Usage
+
+	Jobs, Waiting       int
+	DeviceMinutes, Lost float64
+	// The lengths of the longest bars.
+	MostWait, MostUsage, MostFlakeRate, MostFaultRate float64
+}
+
+// Page writes the report as one HTML page, which has no script and loads nothing. The run whose timeline it shows
+// is chosen as by [oncall.Snapshot.Timeline].
+func Page(w io.Writer, s *oncall.Snapshot, run int64) error {
+	p := page{
+		Snapshot: s, Style: template.CSS(pageStyle), Concerns: concerns(s), Grid: s.Grid(mostCommits), Timeline: s.Timeline(run),
+		Queues: s.Queues(), Flakes: s.Flakes(), Runners: s.Runners(), Usage: s.Usage(),
+	}
+	for _, q := range p.Queues {
+		p.Jobs, p.Waiting, p.MostWait = p.Jobs+q.Jobs, p.Waiting+q.Waiting, max(p.MostWait, q.P95Wait)
+	}
+	for _, u := range p.Usage {
+		p.DeviceMinutes, p.Lost, p.MostUsage = p.DeviceMinutes+u.Total, p.Lost+u.By[oncall.OnFaults], max(p.MostUsage, u.Total)
+	}
+	for _, f := range p.Flakes {
+		p.Lost, p.MostFlakeRate = p.Lost+f.DeviceMinutes, max(p.MostFlakeRate, f.Rate)
+	}
+	for _, r := range p.Runners {
+		p.MostFaultRate = max(p.MostFaultRate, r.Rate)
+	}
+	parsed, err := template.New("page").Funcs(template.FuncMap{
+		"incomplete": Incomplete, "noConcerns": noConcerns,
+		"noFlakes": noFlakes, "sampled": sampled, "noFaults": noFaults, "noBreakage": noBreakage, "noUsage": func() string { return noUsage },
+		"moment": moment, "short": short, "clip": clip, "number": number, "minutes": minutes, "wait": wait, "percent": percent,
+		"longest": longest, "poolRate": poolRate, "labels": labels, "count": format.Count, "base": path.Base,
+		"share": share, "ticks": ticks, "tick": tick,
+		"between": func(from, to time.Time) float64 { return to.Sub(from).Seconds() },
+		"shown":   func(index int) bool { return index < mostRows }, "hidden": func(rows int) int { return max(0, rows-mostRows) },
+		"spent": func(u oncall.Usage, how oncall.Spending) float64 { return u.By[how] },
+		"spendings": func() []oncall.Spending {
+			return []oncall.Spending{oncall.OnPasses, oncall.OnFailures, oncall.OnFaults, oncall.OnCancelled}
+		},
+	}).Parse(pageTemplate)
+	if err != nil {
+		return err
+	}
+	return parsed.Execute(w, p)
+}
+
+// share returns a part of a whole in per cent, as a length for the style sheet.
+func share(part, whole float64) float64 {
+	if whole <= 0 {
+		return 0
+	}
+	return float64(int(10000*min(max(part/whole, 0), 1))) / 100
+}
+
+// ticks returns at most eight round times within a span. Both are seconds.
+func ticks(span float64) (marks []float64) {
+	step := 60.0
+	for _, minutes := range []float64{2, 5, 10, 15, 30, 60} {
+		if span > 8*step {
+			step = 60 * minutes
+		}
+	}
+	for span > 8*step {
+		step *= 2
+	}
+	for at := 0.0; at < 0.96*span; at += step {
+		marks = append(marks, at)
+	}
+	return marks
+}
+
+func tick(seconds float64) string { return strings.TrimSuffix(wait(seconds), "00s") }

@@ -1,0 +1,50 @@
+package report
+
+import (
+	"fmt"
+
+	"github.com/shardline/shardline/internal/oncall"
+	"github.com/shardline/shardline/internal/output/markdown"
+)
+
+// Summary returns the report as the blocks of a job's summary, in the HTML that GitHub's Markdown allows.
+func Summary(s *oncall.Snapshot) (blocks []string) {
+	if warning := Incomplete(s); warning != "" {
+		blocks = append(blocks, markdown.Line("<strong>"+markdown.Text(warning)+"</strong>"))
+	}
+	blocks = append(blocks, markdown.Heading(fmt.Sprintf("CI from %s to %s", moment(s.Since), moment(s.Now))))
+	attention := concerns(s)
+	for _, c := range attention {
+		line := "<strong>" + markdown.Text(c.Kind+": "+c.Headline) + "</strong>"
+		if c.Quote != "" {
+			line += "<br>" + markdown.Code(c.Quote)
+		}
+		line += "<br>" + markdown.Text(c.Advice)
+		for _, link := range c.Links {
+			line += " " + markdown.Link(markdown.Text(link.Text), link.URL)
+		}
+		blocks = append(blocks, markdown.Line(line))
+	}
+	if len(attention) == 0 {
+		blocks = append(blocks, markdown.Paragraph(noConcerns(s)))
+	}
+	if len(s.Broken()) == 0 {
+		blocks = append(blocks, markdown.Paragraph(noBreakage(s)))
+	}
+	blocks = append(blocks, queueTable(s).folded("Waits for a runner"), flakeTable(s).folded("Flaky tests"))
+	if note := sampled(s); note != "" {
+		blocks = append(blocks, markdown.Paragraph(note))
+	}
+	return append(blocks, runnerTable(s).folded("Machine faults"), usageTable(s).folded("Device-minutes"))
+}
+
+func (t table) folded(title string) string {
+	if len(t.rows) == 0 {
+		return markdown.Paragraph(t.empty)
+	}
+	var rows [][]any
+	for _, row := range t.rows {
+		rows = append(rows, plain(row))
+	}
+	return markdown.Folded(title, markdown.Table(plain(t.header), rows))
+}

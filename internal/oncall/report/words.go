@@ -1,0 +1,86 @@
+// Package report shows the answers of package oncall: in a terminal, as a job's summary, and as one HTML page.
+package report
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/shardline/shardline/internal/oncall"
+	"github.com/shardline/shardline/internal/output/format"
+)
+
+const noUsage = "No verdict names a pool with devices that took a job."
+
+// Incomplete returns the warning that must lead an answer which was cut short, or "".
+func Incomplete(s *oncall.Snapshot) string {
+	if s.Incomplete == "" {
+		return ""
+	}
+	return "Incomplete: some runs are missing from this answer (" + format.Plain(s.Incomplete) + ")."
+}
+
+func noFlakes(s *oncall.Snapshot) string {
+	return fmt.Sprintf("No test both failed and passed on one commit, in %s %s.", format.Count(len(s.Judged()), "verdict"), period(s))
+}
+
+// sampled says, if that is so, that the flakes are of only a part of the period.
+func sampled(s *oncall.Snapshot) string {
+	if s.Unread == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Flakes are counted in %s, which leaves out the period's oldest %s; shardline flaky reads them all.",
+		format.Count(len(s.Judged()), "verdict"), format.Count(s.Unread, "run"))
+}
+
+func noFaults(s *oncall.Snapshot) string {
+	return fmt.Sprintf("No machine was at fault, in %s %s.", format.Count(len(s.Runs), "run"), period(s))
+}
+
+func noBreakage(s *oncall.Snapshot) string {
+	if s.History == nil || len(s.History.Runs) == 0 {
+		return "Nothing is known of the default branch: no push or scheduled run of a pipeline has left a history."
+	}
+	last := s.History.Runs[len(s.History.Runs)-1]
+	return fmt.Sprintf("No test is broken on the default branch, as of %s (%s).", short(last.Commit), moment(last.Time))
+}
+
+func period(s *oncall.Snapshot) string { return "since " + moment(s.Since) }
+
+func moment(t time.Time) string { return t.UTC().Format("2 Jan 15:04 MST") }
+
+func short(commit string) string { return format.Plain(fmt.Sprintf("%.7s", commit)) }
+
+func clip(line string) string { return format.Plain(format.Snip(line, 90)) }
+
+func number(n int) string { return humanize.Comma(int64(n)) }
+
+func minutes(m float64) string { return number(int(math.Round(m))) }
+
+func wait(seconds float64) string { return strings.Replace(format.Duration(seconds), ".0s", "s", 1) }
+
+func percent(rate float64) string { return fmt.Sprintf("%.1f%%", 100*rate) }
+
+func longest(q oncall.Queue) string {
+	if q.Waiting == 0 {
+		return "-"
+	}
+	return wait(q.LongestWait)
+}
+
+func poolRate(r oncall.Runner) string {
+	if r.PoolJobs == 0 {
+		return "-"
+	}
+	return percent(r.PoolRate)
+}
+
+func noConcerns(s *oncall.Snapshot) string {
+	if s.Incomplete != "" {
+		return "Nothing needs attention in the part that could be read."
+	}
+	return "Nothing needs attention."
+}

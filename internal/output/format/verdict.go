@@ -1,0 +1,80 @@
+package format
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/shardline/shardline/shards"
+)
+
+// Name returns a test's file and suite.
+func Name(id shards.TestID) string {
+	return Plain(fmt.Sprintf("%s (%s)", id.File, id.Suite))
+}
+
+// Because returns ": " and the failure's reason, or "" if there is none.
+func Because(failure *shards.Failure) string {
+	if failure == nil || failure.Reason == "" {
+		return ""
+	}
+	return ": " + Plain(failure.Reason)
+}
+
+// Remark is something about a test that does not block and must not go unseen.
+type Remark struct {
+	// Kind is flaky, skipped, quarantined or leak.
+	Kind string
+	// Detail continues the test's name.
+	Detail string
+}
+
+// Remarks returns what there is to say of a result besides a failure that blocks.
+func Remarks(result shards.Result) (remarks []Remark) {
+	switch result.Status {
+	case shards.StatusFlaky:
+		remarks = append(remarks, Remark{"flaky", " passed after a failure" + Because(result.Failure)})
+	case shards.StatusSkipped:
+		remarks = append(remarks, Remark{"skipped", ": every case skipped itself"})
+	}
+	if result.Quarantine != "" {
+		remarks = append(remarks, Remark{"quarantined", fmt.Sprintf(": %s%s; in quarantine for: %s", result.Status, Because(result.Failure), Plain(result.Quarantine))})
+	}
+	if i := slices.IndexFunc(result.Tries, func(t shards.Try) bool { return len(t.Leaks) > 0 }); i >= 0 {
+		remarks = append(remarks, Remark{"leak", " left behind: " + Plain(strings.Join(result.Tries[i].Leaks, ", "))})
+	}
+	return remarks
+}
+
+// Tally counts a verdict's tests by status, as in "1 failed, 11 passed".
+func Tally(v *shards.Verdict) string {
+	var parts []string
+	if len(v.Problems) > 0 {
+		parts = append(parts, Count(len(v.Problems), "bad registration"))
+	}
+	for _, status := range []shards.Status{
+		shards.StatusFailed, shards.StatusTimeout, shards.StatusNotRun, shards.StatusPassed, shards.StatusFlaky, shards.StatusSkipped,
+	} {
+		if n := len(v.With(status)); n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, strings.ReplaceAll(string(status), "_", " ")))
+		}
+	}
+	switch {
+	case v.Note != "":
+		return Plain(v.Note)
+	case len(parts) == 0:
+		return "no tests"
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Reproduce returns the shell line that runs one test as the pipeline does.
+func Reproduce(pipeline string, id shards.TestID, flags ...string) string {
+	args := slices.Concat([]string{"shardline"}, flags, []string{"local", "--pipeline", pipeline, "--suite", id.Suite, id.File})
+	if pipeline == "" { // "run --suite" has none
+		args = slices.Concat([]string{"shardline"}, flags, []string{"run", "--hw", id.Backend, "--suite", id.Suite, id.File})
+	}
+	return Plain(shellescape.QuoteCommand(args))
+}

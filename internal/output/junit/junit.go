@@ -1,0 +1,79 @@
+// Package junit writes a verdict as JUnit XML.
+package junit
+
+import (
+	"bytes"
+	"encoding/xml"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jstemmer/go-junit-report/v2/junit"
+
+	"github.com/shardline/shardline/internal/output/format"
+	"github.com/shardline/shardline/shards"
+)
+
+// XML returns a verdict as JUnit XML: a suite for each pool, a case for each file. It shows a failure or an
+// error exactly when the verdict is red.
+func XML(v *shards.Verdict) ([]byte, error) {
+	var names []string
+	suites, seconds := map[string]*junit.Testsuite{}, map[string]float64{}
+	add := func(suite string, testCase junit.Testcase) {
+		if suites[suite] == nil {
+			suites[suite], names = &junit.Testsuite{Name: suite, ID: len(names)}, append(names, suite)
+		}
+		suites[suite].AddTestcase(testCase)
+	}
+	for _, result := range v.Tests {
+		add(result.Pool, junitCase(result))
+		seconds[result.Pool] += result.Seconds
+	}
+	for _, problem := range v.Problems {
+		add("shardline", junit.Testcase{Name: problem.File, Classname: "registration", Error: &junit.Result{Message: problem.String()}})
+	}
+	for _, objection := range v.Objections {
+		add("shardline", junit.Testcase{Name: objection, Classname: "verdict", Error: &junit.Result{Message: objection}})
+	}
+	all := junit.Testsuites{Name: v.Pipeline}
+	for _, name := range names {
+		suites[name].Time = fmt.Sprintf("%.3f", seconds[name])
+		all.AddSuite(*suites[name])
+	}
+	out := bytes.NewBufferString(xml.Header)
+	err := all.WriteXML(out)
+	return out.Bytes(), err
+}
+
+func junitCase(result shards.Result) junit.Testcase {
+	testCase := junit.Testcase{Name: result.File, Classname: result.Suite, Status: string(result.Status), Time: fmt.Sprintf("%.3f", result.Seconds)}
+	detail := &junit.Result{Message: string(result.Status) + format.Because(result.Failure)}
+	if result.WhyNotRun != "" {
+		detail.Message = string(result.Status) + ": " + format.Plain(result.WhyNotRun)
+	}
+	if failure := result.Failure; failure != nil {
+		detail.Type = string(failure.Cause)
+		for _, line := range slices.Concat(failure.Cases, failure.Lines) {
+			detail.Data += strings.Map(xmlChar, format.Plain(line)) + "\n"
+		}
+	}
+	switch {
+	case result.Status == shards.StatusNotRun:
+		testCase.Error = detail
+	case result.Blocks():
+		testCase.Failure = detail
+	case result.Status == shards.StatusFlaky:
+		testCase.SystemOut = &junit.Output{Data: "passed after a failure\n" + detail.Data}
+	case result.Status != shards.StatusPassed:
+		testCase.Skipped = detail
+	}
+	return testCase
+}
+
+// xmlChar drops the two characters that [Plain] keeps and XML forbids; encoding/xml does not check CDATA.
+func xmlChar(r rune) rune {
+	if r == 0xFFFE || r == 0xFFFF {
+		return -1
+	}
+	return r
+}

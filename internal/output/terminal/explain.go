@@ -1,0 +1,75 @@
+package terminal
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/shardline/shardline/internal/output/format"
+	"github.com/shardline/shardline/shards"
+)
+
+// Explain says where the plan puts each registration of the files, and why.
+func Explain(w io.Writer, plan *shards.Plan, tests []shards.Test, files []string) {
+	asked := map[string]bool{}
+	for _, file := range files {
+		asked[shards.TestID{File: file}.Path()] = true
+	}
+	lines := map[shards.TestID][]string{}
+	for _, skip := range plan.Skipped {
+		lines[skip.TestID] = []string{"skipped, " + skip.Reason}
+	}
+	for _, shard := range plan.Shards {
+		pool, _ := plan.Pools.Named(shard.Pool)
+		start := pool.Setup
+		for i, test := range shard.Tests {
+			if asked[test.Path()] {
+				id := test.TestID
+				if !slices.ContainsFunc(tests, func(t shards.Test) bool { return t.TestID == id }) {
+					id.File = test.Path() // a single case was asked for
+				}
+				lines[id] = append(lines[id],
+					fmt.Sprintf("pool %s, which takes this suite on %s", pool.Name, pool.Backend),
+					fmt.Sprintf("wave %d, %s", shard.Wave, whyWave(plan, shard, test)),
+					fmt.Sprintf("shard %s, number %d of %d, about %s into the job: changed tests go first, then the likeliest to fail per second",
+						shard.ID, i+1, len(shard.Tests), format.Duration(start)),
+					whyEstimate(test))
+			}
+			start += test.Estimate
+		}
+	}
+	for _, test := range tests {
+		if !asked[test.Path()] {
+			continue
+		}
+		fmt.Fprintln(w, format.Name(test.TestID))
+		if lines[test.TestID] == nil {
+			fmt.Fprintf(w, "  the pipeline %s does not select this suite\n", plan.Pipeline)
+		}
+		for _, line := range lines[test.TestID] {
+			fmt.Fprintln(w, " ", format.Plain(line))
+		}
+	}
+}
+
+func whyWave(plan *shards.Plan, shard shards.Shard, test shards.PlannedTest) string {
+	switch early := slices.ContainsFunc(plan.Wave(1), func(s shards.Shard) bool { return s.Pool == shard.Pool }); {
+	case test.Why != "":
+		return "because " + test.Why
+	case len(plan.Wave(2)) == 0:
+		return "the only one: a second would not pay for its set-up"
+	case shard.Wave == 1:
+		return "because it is among its pool's likeliest failures per device-minute"
+	case early:
+		return "because its pool's time in wave 1 goes to tests that are likelier to fail per second"
+	default:
+		return "because its whole pool waits: it would find too few failures per device-minute in wave 1"
+	}
+}
+
+func whyEstimate(test shards.PlannedTest) string {
+	if test.Learned {
+		return fmt.Sprintf("takes %s by the history; est_time says %s", format.Duration(test.Estimate), format.Duration(test.Declared))
+	}
+	return fmt.Sprintf("takes %s by its est_time", format.Duration(test.Estimate))
+}

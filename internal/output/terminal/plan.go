@@ -1,0 +1,87 @@
+package terminal
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/shardline/shardline/internal/output/format"
+	"github.com/shardline/shardline/shards"
+)
+
+// longList is the length from which like items are counted rather than all named.
+const longList = 20
+
+// Plan writes a plan as a table of shards, followed by what is skipped and why.
+func Plan(w io.Writer, plan *shards.Plan) {
+	table := NewTable(w, "wave", "shard", "pool", "runs on", "tests", "time with set-up")
+	tests := 0
+	for _, shard := range plan.Shards {
+		pool, _ := plan.Pools.Named(shard.Pool)
+		tests += len(shard.Tests)
+		table.AppendRow([]any{shard.Wave, shard.ID, shard.Pool, strings.Join(shard.RunsOn, ", "), len(shard.Tests), format.Duration(pool.Setup + shard.Estimate)})
+	}
+	fmt.Fprintf(w, "Pipeline %s: %s in %s on %s\n", plan.Pipeline, format.Count(tests, "test"), format.Count(len(plan.Shards), "shard"), format.Count(len(plan.Pools), "pool"))
+	if len(plan.Shards) > 0 {
+		fmt.Fprintln(w)
+		table.Render()
+		fmt.Fprintf(w, "\n%s\n", forecast(plan.Forecast))
+	}
+	skipped(w, plan.Skipped)
+	if len(plan.Problems) > 0 {
+		fmt.Fprintln(w, "\nThe verdict will be red, because of:")
+		Problems(w, plan.Problems)
+	}
+}
+
+// forecast returns two sentences on the time to green.
+func forecast(f shards.Forecast) string {
+	gain := "save nothing"
+	if f.OneMoreRunner > 0 {
+		gain = "save " + format.Duration(f.OneMoreRunner)
+	}
+	return fmt.Sprintf("Expected time to green: %s, waits for runners aside.\nThe pool %s decides it; one more runner there would %s.", format.Duration(f.Seconds), f.Pool, gain)
+}
+
+func skipped(w io.Writer, all []shards.Skipped) {
+	byKind := map[string][]shards.Skipped{}
+	for _, skip := range all {
+		byKind[skip.Kind()] = append(byKind[skip.Kind()], skip)
+	}
+	for _, kind := range slices.Sorted(maps.Keys(byKind)) {
+		skips := byKind[kind]
+		fmt.Fprintf(w, "\nSkipped, %s: %s\n", format.Plain(kind), format.Count(len(skips), "test"))
+		alike := !slices.ContainsFunc(skips, func(s shards.Skipped) bool { return s.Reason != skips[0].Reason })
+		if alike && len(skips) > longList {
+			fmt.Fprintf(w, "  %s (--json lists them)\n", format.Plain(skips[0].Reason))
+			continue
+		}
+		for _, skip := range skips {
+			fmt.Fprintf(w, "  %s%s\n", format.Name(skip.TestID), format.Plain(strings.TrimPrefix(skip.Reason, kind)))
+		}
+	}
+}
+
+// Problems writes one line for each problem.
+func Problems(w io.Writer, problems []shards.Problem) {
+	for _, problem := range problems {
+		fmt.Fprintln(w, format.Plain(problem.String()))
+	}
+}
+
+// Tests writes registrations as a table.
+func Tests(w io.Writer, tests []shards.Test) {
+	table := NewTable(w, "file", "backend", "suite", "estimate", "note")
+	for _, test := range tests {
+		note := ""
+		if test.Disabled != nil {
+			note = "disabled: " + *test.Disabled
+		} else if test.Nightly {
+			note = "nightly"
+		}
+		table.AppendRow([]any{format.Plain(test.File), test.Backend, format.Plain(test.Suite), format.Duration(test.EstTime), format.Plain(note)})
+	}
+	table.Render()
+}

@@ -1,0 +1,51 @@
+package terminal
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/shardline/shardline/internal/output/format"
+	"github.com/shardline/shardline/internal/runner"
+	"github.com/shardline/shardline/shards"
+)
+
+// Lines is the [runner.Observer] that writes a plain line for each try.
+type Lines struct {
+	Out     io.Writer
+	Palette Palette
+	// Live, if set, takes the tests' own output, and each try is announced.
+	Live io.Writer
+}
+
+// Started implements [runner.Observer].
+func (l Lines) Started(step runner.Step) io.Writer {
+	if l.Live == nil {
+		return io.Discard
+	}
+	fmt.Fprintf(l.Out, "%s running %s\n", position(step), format.Plain(step.Test.File))
+	return l.Live
+}
+
+// Finished implements [runner.Observer].
+func (l Lines) Finished(step runner.Step, try shards.Try, again bool) {
+	word, remark := l.Palette.Odd(string(try.Outcome)), ""
+	switch {
+	case again:
+		remark = "; trying again" + format.Because(try.Failure)
+	case try.Outcome.Failed():
+		word, remark = l.Palette.Bad(string(try.Outcome)), format.Because(try.Failure)
+	case try.Outcome == shards.OutcomePassed && step.Retry > 0:
+		word = l.Palette.Odd("flaky")
+	case try.Outcome == shards.OutcomePassed:
+		word = l.Palette.Good("passed")
+	}
+	if len(try.Leaks) > 0 {
+		remark += "; left behind: " + format.Plain(strings.Join(try.Leaks, ", "))
+	}
+	fmt.Fprintf(l.Out, "%s %s %s in %s%s\n", position(step), word, format.Plain(step.Test.File), format.Duration(try.Seconds), remark)
+}
+
+func position(step runner.Step) string {
+	return fmt.Sprintf("[%s %d/%d]", step.Shard, step.Number, step.Of)
+}

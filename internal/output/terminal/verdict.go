@@ -1,0 +1,86 @@
+package terminal
+
+import (
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/shardline/shardline/internal/output/format"
+	"github.com/shardline/shardline/shards"
+)
+
+// VerdictView writes verdicts for a terminal.
+type VerdictView struct {
+	Palette Palette
+	// Results is the folder that holds the logs.
+	Results string
+	// Flags are those that a person must repeat to reach the same project, such as -C.
+	Flags []string
+}
+
+// Write leads with what failed, and ends with the conclusion.
+func (view VerdictView) Write(w io.Writer, v *shards.Verdict) {
+	for _, result := range v.Where(func(r shards.Result) bool { return r.Status.Failed() && r.Blocks() }) {
+		view.failure(w, v, result)
+	}
+	Problems(w, v.Problems)
+	for _, objection := range v.Objections {
+		fmt.Fprintln(w, view.Palette.Bad("RED"), format.Plain(objection))
+	}
+	for _, group := range format.NotRunGroups(v) {
+		view.notRunGroup(w, group)
+	}
+	notRun := v.Where(func(r shards.Result) bool { return r.Status == shards.StatusNotRun && r.WhyNotRun == "" })
+	shown := len(notRun)
+	if slices.ContainsFunc(v.Tests, func(r shards.Result) bool { return r.Status.Failed() || r.HandedBack }) {
+		shown = min(shown, longList) // the reason stands above, and must not scroll away
+	}
+	for _, result := range notRun[:shown] {
+		fmt.Fprintln(w, view.Palette.Bad("NOT RUN"), format.Name(result.TestID)+format.Because(result.Failure))
+	}
+	if shown < len(notRun) {
+		fmt.Fprintf(w, "%s and %d more\n", view.Palette.Bad("NOT RUN"), len(notRun)-shown)
+	}
+	for _, result := range v.Tests {
+		for _, remark := range format.Remarks(result) {
+			fmt.Fprintln(w, view.Palette.Odd(strings.ToUpper(remark.Kind)), format.Name(result.TestID)+remark.Detail)
+		}
+	}
+	word := view.Palette.Good("Green:")
+	if !v.Green() {
+		word = view.Palette.Bad("Red:")
+	}
+	fmt.Fprintln(w, word, format.Tally(v))
+}
+
+func (view VerdictView) notRunGroup(w io.Writer, group format.NotRunGroup) {
+	fmt.Fprintf(w, "%s %s: %s\n", view.Palette.Bad("NOT RUN"), format.Count(len(group.Tests), "test"), group.Reason)
+	for _, result := range group.Tests[:min(len(group.Tests), longList)] {
+		fmt.Fprintln(w, "  test:", format.Name(result.TestID))
+	}
+	if len(group.Tests) > longList {
+		fmt.Fprintf(w, "  and %d more\n", len(group.Tests)-longList)
+	}
+}
+
+func (view VerdictView) failure(w io.Writer, v *shards.Verdict, result shards.Result) {
+	fmt.Fprintln(w, view.Palette.Bad(strings.ToUpper(string(result.Status))), format.Name(result.TestID))
+	if failure := result.Failure; failure != nil {
+		for _, name := range failure.Cases {
+			fmt.Fprintln(w, "  case:", format.Plain(name))
+		}
+		for _, line := range failure.Lines {
+			fmt.Fprintln(w, "  |", format.Plain(line))
+		}
+		fmt.Fprintf(w, "  cause: %s%s\n", failure.Cause.Describe(), format.Because(failure))
+	}
+	for _, try := range slices.Backward(result.Tries) {
+		if try.Outcome.Failed() && try.Log != "" {
+			fmt.Fprintf(w, "  log: %s (on %s)\n", format.Plain(filepath.Join(view.Results, try.Log)), format.Plain(try.Runner))
+			break
+		}
+	}
+	fmt.Fprintf(w, "  reproduce: %s\n\n", format.Reproduce(v.Pipeline, result.TestID, view.Flags...))
+}

@@ -1,0 +1,206 @@
+// Package manifest reads vLLM Ascend's test_config.yaml, which lists tests by module and routes them by path.
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/shardline/shardline/internal/text/suggest"
+	"github.com/shardline/shardline/internal/text/textfile"
+	"github.com/shardline/shardline/shards"
+)
+
+const (
+	unitTests = "tests/ut"
+	e2eTests  = "tests/e2e"
+
+	defaultEstimate = 600
+	maxSize         = 1 << 20
+)
+
+// Manifest is a test_config.yaml together with the tree that it describes.
+type Manifest struct {
+	// Tests are the targets of all modules, sorted. The suite is the routing key.
+	Tests []shards.Test
+	// Problems are the entries that do not do what they seem to.
+	Problems []shards.Problem
+
+	fsys    fs.FS
+	file    string
+	modules []*module
+	tables  tables
+	routes  []route
+	files   []string          // every test_*.py under the two test folders, sorted
+	skips   map[string]string // the reason, by target
+}
+
+// Read reads the manifest at the path file in the tree fsys. It is an error if nothing could be selected soundly from it.
+func Read(fsys fs.FS, file string) (*Manifest, error) {
+	file = path.Clean(file)
+	text, err := textfile.ReadFS(fsys, file, maxSize)
+	if err != nil {
+		return nil, err
+	}
+	m := &Manifest{fsys: fsys, file: file, skips: map[string]string{}}
+	if err := m.decode(text); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(m.inherit(), m.compileRoutes(), m.checkEstimates(), m.findFiles()); err != nil {
+		return nil, err
+	}
+	for _, mod := range m.modules {
+		for _, skip := range mod.Skips {
+			if m.skips[skip.text] == "" {
+				m.skips[skip.text] = skip.reason
+			}
+		}
+	}
+	m.Tests = m.testsOf(m.targetsOf(m.modules))
+	m.lint()
+	return m, nil
+}
+
+func (m *Manifest) findFiles() error {
+	for _, folder := range []string{e2eTests, unitTests} {
+		err := fs.WalkDir(m.fsys, folder, func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() && isTestFile(name) {
+				m.files = append(m.files, name)
+			}
+			return err
+		})
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	slices.Sort(m.files)
+	return nil
+}
+
+// expand returns the targets that an entry of "tests" stands for, and whether its path exists.
+func (m *Manifest) expand(listed string) (targets []string, exists bool) {
+	info, err := fs.Stat(m.fsys, pathOf(listed))
+	if err != nil {
+		return nil, false
+	}
+	if !info.IsDir() {
+		return []string{listed}, true
+	}
+	start, _ := slices.BinarySearch(m.files, listed+"/")
+	end, _ := slices.BinarySearch(m.files, listed+"0") // '0' follows '/'
+	return m.files[start:end], true
+}
+
+// targetsOf returns the set of targets that the modules list and that have a route.
+func (m *Manifest) targetsOf(modules []*module) map[string]bool {
+	targets, expanded := map[string]bool{}, map[string]bool{}
+	for _, mod := range modules {
+		for _, listed := range mod.Tests {
+			if expanded[listed.text] || !isTestPath(listed.text) {
+				continue
+			}
+			expanded[listed.text] = !mod.CPUOnly
+			found, _ := m.expand(listed.text)
+			for _, target := range found {
+				if key := m.route(target); key == cpuKey || key != "" && !mod.CPUOnly {
+					targets[target] = true
+				}
+			}
+		}
+	}
+	return targets
+}
+
+// testsOf makes tests of the targets. A case of a file that is there whole is dropped, as it would run twice.
+func (m *Manifest) testsOf(targets map[string]bool) (tests []shards.Test) {
+	for _, target := range slices.Sorted(maps.Keys(targets)) {
+		if file := pathOf(target); file != target && targets[file] {
+			continue
+		}
+		key := m.route(target)
+		test := shards.Test{TestID: shards.TestID{File: target, Backend: backendOf(key), Suite: key}, EstTime: defaultEstimate}
+		for _, name := range []string{pathOf(target), target} {
+			if seconds, known := m.tables.Estimates[name]; known {
+				test.EstTime = seconds
+			}
+			if reason, skipped := m.skips[name]; skipped {
+				test.Disabled = &reason
+			}
+		}
+		tests = append(tests, test)
+	}
+	return tests
+}
+
+// lint warns of what vLLM Ascend's own selector passes over, most of it in silence.
+func (m *Manifest) lint() {
+	listed := map[string]bool{}
+	for _, test := range m.Tests {
+		listed[test.File] = true
+	}
+	for _, mod := range m.modules {
+		for _, entry := range mod.Tests {
+			m.lintEntry(entry)
+		}
+		for _, skip := range mod.Skips {
+			if file := pathOf(skip.text); file != skip.text && listed[file] {
+				m.warnf(skip.line, "%s still runs, as its whole file is listed; skip the case in the file", skip.text)
+			}
+		}
+	}
+	for _, test := range m.Tests {
+		listed[test.Path()] = true
+	}
+	for _, file := range m.files {
+		if !listed[file] && m.route(file) != "" {
+			m.warnf(0, "no module lists %s, so it runs only when it changes; add it to a module's tests", file)
+		}
+	}
+	slices.SortFunc(m.Problems, shards.Problem.Compare)
+	m.Problems = slices.Compact(m.Problems)
+}
+
+func (m *Manifest) lintEntry(listed entry) {
+	targets, exists := m.expand(listed.text)
+	unrouted := slices.IndexFunc(targets, func(target string) bool { return m.route(target) == "" })
+	switch {
+	case !isTestPath(listed.text):
+		m.warnf(listed.line, "%s is ignored; tests must lie under %s or %s", listed.text, unitTests, e2eTests)
+	case !exists:
+		m.warnf(listed.line, "%s does not exist%s", pathOf(listed.text), suggest.DidYouMean(pathOf(listed.text), m.files))
+	case unrouted >= 0:
+		m.warnf(listed.line, "%s never runs, as no pattern routes it; add one to runner_mapping", targets[unrouted])
+	}
+}
+
+func (m *Manifest) warnf(line int, format string, args ...any) {
+	m.Problems = append(m.Problems, shards.Problem{File: m.file, Line: line, Message: fmt.Sprintf(format, args...), Warning: true})
+}
+
+func (m *Manifest) errorf(line int, format string, args ...any) error {
+	return errors.New(shards.Problem{File: m.file, Line: line, Message: fmt.Sprintf(format, args...)}.String())
+}
+
+func pathOf(target string) string {
+	return shards.TestID{File: target}.Path()
+}
+
+// within reports whether name is one of the paths or lies below one.
+func within(name string, paths ...string) bool {
+	return slices.ContainsFunc(paths, func(parent string) bool {
+		rest, found := strings.CutPrefix(name, parent)
+		return found && (rest == "" || rest[0] == '/')
+	})
+}
+
+func isTestPath(name string) bool {
+	return within(name, unitTests, e2eTests)
+}
+
+func isTestFile(name string) bool {
+	return strings.HasPrefix(path.Base(name), "test_") && strings.HasSuffix(name, ".py")
+}

@@ -1,0 +1,116 @@
+// Package registry finds the tests that a tree's Python files register, and what is wrong with those files.
+package registry
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"sync"
+
+	"github.com/shardline/shardline/internal/project/pyscan"
+	"github.com/shardline/shardline/shards"
+)
+
+// Tree is what a source's files hold. Each list is ordered by file, then by line.
+type Tree struct {
+	Files    []string
+	Tests    []shards.Test
+	Problems []shards.Problem
+}
+
+// Scan reads every file of a source. A fault in a file is a problem in the tree; only a bad glob or root is an error.
+func Scan(fsys fs.FS, source Source) (*Tree, error) {
+	if err := source.validate(); err != nil {
+		return nil, err
+	}
+	var (
+		files   []*file
+		workers sync.WaitGroup
+		queue   = make(chan *file, 1024) // long, so that the walk seldom waits for the readers
+	)
+	for range readers() {
+		workers.Go(func() {
+			r := reader{fsys: fsys}
+			for f := range queue {
+				f.scan(&r, source.ExtraKeywords)
+			}
+		})
+	}
+	w := walker{fsys: fsys, source: source, found: func(path string) {
+		files = append(files, &file{path: path})
+		queue <- files[len(files)-1]
+	}}
+	err := w.walk(".")
+	close(queue)
+	workers.Wait()
+	if err != nil {
+		return nil, err
+	}
+
+	slices.SortFunc(files, func(a, b *file) int { return cmp.Compare(a.path, b.path) })
+	tree := &Tree{Problems: w.problems}
+	for _, f := range files {
+		tree.Files = append(tree.Files, f.path)
+		tree.Tests = append(tree.Tests, f.tests...)
+		tree.Problems = append(tree.Problems, f.problems...)
+	}
+	slices.SortFunc(tree.Problems, shards.Problem.Compare)
+	tree.Problems = slices.Compact(tree.Problems)
+	return tree, nil
+}
+
+// file collects the findings in one test file.
+type file struct {
+	path     string
+	module   *pyscan.Module // valid only while the file is scanned
+	enabled  bool           // some registration, good or bad, is not disabled
+	tests    []shards.Test
+	problems []shards.Problem
+	reported map[shards.Problem]int // by kind
+}
+
+func (f *file) scan(r *reader, extraKeywords []string) {
+	err := r.load(f.path)
+	syntax, broken := errors.AsType[*pyscan.Error](err)
+	if err != nil && !broken {
+		f.problems = append(f.problems, unreadable(f.path, err))
+		return
+	}
+	f.module = &r.module
+	for _, registration := range f.registrations(extraKeywords) {
+		f.tests = append(f.tests, registration.Test)
+	}
+	switch {
+	case broken:
+		f.errorf(syntax.Offset, "%v", syntax)
+	case len(f.tests) == 0 && len(f.problems) == 0:
+		f.errorf(0, `no registration; add a line such as register_cpu_ci(est_time=10, suite="..."), or list the file under tests.exclude`)
+	case f.enabled:
+		f.checkEntryPoint()
+	}
+}
+
+func (f *file) errorf(offset int, format string, args ...any) {
+	f.report(shards.Problem{}, offset, format, args...)
+}
+
+func (f *file) warnf(offset int, format string, args ...any) {
+	f.report(shards.Problem{Warning: true}, offset, format, args...)
+}
+
+// maxProblems is how many problems of one kind are reported for a file.
+const maxProblems = 100
+
+// report adds a problem of the same kind as the given one, which has no place or message yet.
+func (f *file) report(problem shards.Problem, offset int, format string, args ...any) {
+	if f.reported == nil {
+		f.reported = map[shards.Problem]int{}
+	}
+	if f.reported[problem]++; f.reported[problem] > maxProblems {
+		return
+	}
+	problem.File, problem.Line, problem.Message = f.path, f.module.LineNumber(offset), fmt.Sprintf(format, args...)
+	f.problems = append(f.problems, problem)
+}

@@ -1,0 +1,57 @@
+package device
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/shardline/shardline/internal/runner/proc"
+)
+
+const (
+	// DefaultTimeout is how long a driver's tool may take before it counts as hung.
+	DefaultTimeout = 20 * time.Second
+
+	maxOutput = 1 << 20
+	maxQuoted = 2000
+)
+
+// errNoAnswer is the error of a tool that is missing, hangs or never stops printing. Asking again is no use.
+var errNoAnswer = errors.New("gave no answer")
+
+// Query runs the driver's tool once, with the environment env, and returns every device that it lists.
+// Unless ctx ends, an error is a [Fault] that quotes the tool.
+func (d Driver) Query(ctx context.Context, env []string, timeout time.Duration) (devices []Device, err error) {
+	var output cappedOutput
+	result, err := proc.Run(ctx, proc.Command{Args: append([]string{d.Tool}, d.args...), Env: env, Output: &output, Limit: timeout})
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case err != nil:
+		err = fmt.Errorf("%w (%w)", errNoAnswer, err)
+	case result.TimedOut:
+		err = fmt.Errorf("%w within %s", errNoAnswer, timeout)
+	case result.ExitCode != 0:
+		err = fmt.Errorf("failed with status %d", result.ExitCode)
+	default:
+		if devices, err = d.parse(string(output)); err == nil {
+			return devices, nil
+		}
+	}
+	if words := strings.TrimSpace(string(output)); words != "" {
+		return nil, faultf("%s %w:\n%.*s", d.Tool, err, maxQuoted, words)
+	}
+	return nil, faultf("%s %w", d.Tool, err)
+}
+
+type cappedOutput []byte
+
+func (o *cappedOutput) Write(p []byte) (int, error) {
+	if len(*o)+len(p) > maxOutput {
+		return 0, errors.New("more than 1 MiB")
+	}
+	*o = append(*o, p...)
+	return len(p), nil
+}

@@ -1,0 +1,152 @@
+// Package sglang stands in for SGLang's run_suite.py: it plans a part of one suite, which runs on that script's terms.
+package sglang
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/shardline/shardline/internal/project"
+	"github.com/shardline/shardline/internal/text/suggest"
+	"github.com/shardline/shardline/internal/text/textfile"
+	"github.com/shardline/shardline/shards"
+)
+
+// Part is a share of one suite.
+type Part struct {
+	Backend, Suite string
+	// Nightly takes only the registrations that say nightly=True, in place of only the others.
+	Nightly bool
+	// Specs, if there are any, narrow the suite to those files, whether nightly or not.
+	Specs []string
+	// Index counts from 0, and is less than Of.
+	Index, Of int
+	// Estimates replaces est_time in cutting the suite, by file.
+	Estimates map[string]float64
+	// Quarantine maps a file to the reason why its failures do not block.
+	Quarantine map[string]string
+}
+
+// Check explains what is wrong with the part, in the words of the script's flags.
+func (part Part) Check() error {
+	switch {
+	case !slices.Contains(shards.Backends(), part.Backend):
+		return fmt.Errorf("--hw cannot be %q; use one of %s", part.Backend, strings.Join(shards.Backends(), ", "))
+	case part.Of < 1:
+		return errors.New("--auto-partition-size must be at least 1")
+	case part.Index < 0 || part.Index >= part.Of:
+		return fmt.Errorf("--auto-partition-id cannot be %d; the parts are 0 to %d", part.Index, part.Of-1)
+	}
+	return nil
+}
+
+// Plan returns a plan with the part as its one shard, or with no shard if the part is empty.
+// It needs no pipeline, and no pool.
+func (part Part) Plan(p *project.Project) (*shards.Plan, error) {
+	tests, err := part.suiteTests(p)
+	if err != nil {
+		return nil, err
+	}
+	plan := &shards.Plan{Version: shards.PlanVersion, Commit: p.Commit, Partial: true, Shards: []shards.Shard{}}
+	var enabled, own []shards.PlannedTest
+	for _, test := range tests {
+		if test.Disabled == nil {
+			enabled = append(enabled, part.planned(test))
+		} else {
+			plan.Skipped = append(plan.Skipped, shards.Skipped{TestID: test.TestID, Reason: "disabled: " + *test.Disabled})
+		}
+	}
+	if part.Index < len(enabled) {
+		own = shards.Pack(enabled, min(part.Of, len(enabled)))[part.Index]
+	}
+	if own, plan.Problems = runnable(own, p.Problems); len(own) > 0 {
+		pool, _ := p.Config.Fleet().For(own[0].TestID)
+		shard := shards.Shard{ID: fmt.Sprintf("part-%d-of-%d", part.Index+1, part.Of), Wave: 1, Pool: pool.Name, Tests: own}
+		plan.Shards = append(plan.Shards, shard)
+	}
+	return plan, nil
+}
+
+// suiteTests returns the tests that are to be cut into parts.
+func (part Part) suiteTests(p *project.Project) ([]shards.Test, error) {
+	tests := slices.DeleteFunc(slices.Clone(p.Tests), func(t shards.Test) bool {
+		return t.Backend != part.Backend || t.Suite != part.Suite || t.Nightly != part.Nightly && len(part.Specs) == 0
+	})
+	if len(part.Specs) > 0 {
+		files, err := shards.Resolve(part.Specs, tests)
+		if err != nil {
+			return nil, fmt.Errorf("in the suite %s, %w", part.Suite, err)
+		}
+		tests = shards.Filter{Files: files}.Narrow(tests)
+	}
+	if len(tests) == 0 && !slices.Contains(p.Config.DeclaredSuites(), part.Suite) {
+		return nil, part.whyEmpty(p.Tests)
+	}
+	return tests, nil
+}
+
+func (part Part) whyEmpty(all []shards.Test) error {
+	var known []string
+	for _, test := range all {
+		switch {
+		case test.Backend != part.Backend:
+		case test.Suite != part.Suite:
+			known = append(known, test.Suite)
+		case test.Nightly:
+			return fmt.Errorf("the suite %q has only nightly tests; add --nightly", part.Suite)
+		default:
+			return fmt.Errorf("the suite %q has no nightly tests; leave out --nightly", part.Suite)
+		}
+	}
+	return fmt.Errorf("no %s test is registered in the suite %q, and the configuration does not name it under suites%s",
+		part.Backend, part.Suite, suggest.DidYouMean(part.Suite, known))
+}
+
+func (part Part) planned(test shards.Test) shards.PlannedTest {
+	planned := shards.PlannedTest{TestID: test.TestID, Estimate: test.EstTime, Quarantine: part.Quarantine[test.Path()]}
+	if estimate, found := part.Estimates[test.File]; found {
+		planned.Estimate, planned.Declared = estimate, test.EstTime
+	}
+	return planned
+}
+
+// runnable drops the tests whose files would not run as scripts, and returns the errors that make the part red:
+// one for each such file, and every bad registration, as that might belong to this suite.
+func runnable(tests []shards.PlannedTest, all []shards.Problem) (_ []shards.PlannedTest, red []shards.Problem) {
+	for _, problem := range all {
+		inFile := func(t shards.PlannedTest) bool { return t.Path() == problem.File }
+		switch {
+		case problem.Warning:
+		case !problem.EntryPoint:
+			red = append(red, problem)
+		case slices.ContainsFunc(tests, inFile):
+			tests, red = slices.DeleteFunc(tests, inFile), append(red, problem)
+		}
+	}
+	return tests, red
+}
+
+// TestedNothing reports whether the part is the whole suite and every file of it skipped itself, which is red.
+// One part of several cannot tell.
+func (part Part) TestedNothing(verdict *shards.Verdict) bool {
+	return part.Of == 1 && len(verdict.With(shards.StatusSkipped)) == len(verdict.Tests)
+}
+
+const maxModelSize = 64 << 20
+
+// ReadPartitionModel returns a suite's measured times, by file, from SGLang's model.json.
+func ReadPartitionModel(file, suite string) (map[string]float64, error) {
+	text, err := textfile.Read(file, maxModelSize)
+	if err != nil {
+		return nil, err
+	}
+	var model struct {
+		Est map[string]map[string]float64 `json:"est"`
+	}
+	if err := json.Unmarshal(text, &model); err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	return model.Est[suite], nil
+}
