@@ -91,7 +91,7 @@ func (o options) load() (w sim.Workload, tree *project.Project, err error) {
 	if tree, err = project.Read(registry.Dir(o.tree), cfg); err != nil {
 		return w, nil, err
 	}
-	w.Request, err = tree.Request(project.Wish{Pipeline: o.pipeline})
+	w.Request, err = tree.Request(project.Selection{Pipeline: o.pipeline})
 	w.Name = "Pipeline " + w.Pipeline.Name
 	return w, tree, err
 }

@@ -184,7 +184,7 @@ func (r report) selection(w sim.Workload, tree *project.Project, file string) er
 		if err != nil {
 			return err
 		}
-		if _, err := tree.Select(&request); err != nil {
+		if _, err := tree.LeaveOutUnaffected(&request); err != nil {
 			return err
 		}
 		part, err := spending(request)

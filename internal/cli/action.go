@@ -126,7 +126,7 @@ func (a *app) planInputs(ctx context.Context) (planOptions, error) {
 	if err := errors.Join(suitesErr, specsErr, eventErr); err != nil {
 		return planOptions{}, err
 	}
-	options := planOptions{wish: project.Wish{Pipeline: a.job.Input("pipeline"), Suites: suites, Specs: specs}}
+	options := planOptions{selection: project.Selection{Pipeline: a.job.Input("pipeline"), Suites: suites, Specs: specs}}
 	if event.PullRequest != nil {
 		var err error
 		if options.changed, err = git.MergedPaths(ctx, a.root, event.HeadSHA); err != nil {

@@ -39,7 +39,7 @@ func (a *app) recall(ctx context.Context, cfg *config.Config, options *planOptio
 	defer cancel()
 	store, event, err := a.historyStore(ctx, cfg)
 	if err == nil && event.PullRequest != nil {
-		pipeline, _ := cfg.Pipeline(options.wish.Pipeline) // planning reports a wrong name
+		pipeline, _ := cfg.Pipeline(options.selection.Pipeline) // planning reports a wrong name
 		var lookErr error
 		if options.failedBefore, lookErr = history.FailedBefore(ctx, store.Client, pipeline.Name, *event.PullRequest); lookErr != nil {
 			a.logf("The previous commit's failures are not known: %v", lookErr)

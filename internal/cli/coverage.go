@@ -30,7 +30,7 @@ func (a *app) coverageCommand() *cobra.Command {
 				return err
 			}
 			a.nameUnreadable(p)
-			coverage := oncall.Cover(p.Tests, p.Orphans(), backend)
+			coverage := oncall.Cover(p.Tests, p.TestsWithoutPipeline(), backend)
 			if asJSON {
 				return a.printJSON(coverage)
 			}

@@ -64,7 +64,7 @@ func (a *app) devicesCommand() *cobra.Command {
 }
 
 func (a *app) devicesWaitCommand(flags *driverFlags) *cobra.Command {
-	gate := device.Gate{Env: a.env, Logf: a.logf}
+	gate := device.Checker{Env: a.env, Logf: a.logf}
 	cmd := &cobra.Command{
 		Use:   "wait",
 		Short: "Wait until every visible device is healthy and free",

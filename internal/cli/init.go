@@ -53,7 +53,7 @@ func (a *app) initialize(options initOptions) error {
 	if err != nil {
 		return err
 	}
-	all, err := scaffold.Survey(a.root, cfg, a.configInRepository())
+	all, err := scaffold.CompareWorkflows(a.root, cfg, a.configInRepository())
 	if err != nil {
 		return err
 	}

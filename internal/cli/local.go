@@ -34,7 +34,7 @@ func (a *app) localCommand() *cobra.Command {
 			"It starts afresh unless given --resume, since the code may have been edited.\n\n" + specHelp,
 		Example: "  shardline local\n  shardline local --pool cpu --keep-going\n  shardline local test_lora.py::TestLoRA.test_merge",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			options.plan.wish.Specs = a.specs(args)
+			options.plan.selection.Specs = a.specs(args)
 			return a.local(cmd.Context(), options)
 		},
 	}

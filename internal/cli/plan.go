@@ -14,7 +14,7 @@ import (
 
 // planOptions are the flags that plan and local share.
 type planOptions struct {
-	wish                     project.Wish
+	selection                project.Selection
 	changedFile, historyFile string
 	// The Action asks git and GitHub instead.
 	changed      []string
@@ -23,7 +23,7 @@ type planOptions struct {
 }
 
 func (o *planOptions) addFlags(cmd *cobra.Command) {
-	addWishFlags(cmd, &o.wish)
+	addSelectionFlags(cmd, &o.selection)
 	cmd.Flags().StringVar(&o.changedFile, "changed", "", "a `file` that lists the changed paths, one a line; tests that they cannot affect are left out")
 	cmd.Flags().StringVar(&o.historyFile, "history", "", "a `file` of earlier runs, for measured times and recent failures")
 }
@@ -41,7 +41,7 @@ func (a *app) planCommand() *cobra.Command {
   shardline plan --pipeline pr --changed changed.txt --json > plan.json
   shardline plan --explain test_lora.py`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			options.wish.Specs = a.specs(args)
+			options.selection.Specs = a.specs(args)
 			p, err := a.project(cmd.Context())
 			if err != nil {
 				return err
@@ -73,7 +73,7 @@ func (a *app) planCommand() *cobra.Command {
 const specHelp = "A TEST is a path, a file name, a directory, a glob, or file::Class.test."
 
 func (a *app) plan(ctx context.Context, p *project.Project, options planOptions) (*shards.Plan, error) {
-	request, err := p.Request(options.wish)
+	request, err := p.Request(options.selection)
 	if err != nil {
 		return nil, err
 	}
@@ -84,10 +84,10 @@ func (a *app) plan(ctx context.Context, p *project.Project, options planOptions)
 			return nil, err
 		}
 	}
-	if blanket, err := p.Select(&request); err != nil {
+	if affectsAll, err := p.LeaveOutUnaffected(&request); err != nil {
 		return nil, err
-	} else if blanket != "" {
-		a.logf("nothing is left out, since a change to %s may affect any test", format.Plain(blanket))
+	} else if affectsAll != "" {
+		a.logf("nothing is left out, since a change to %s may affect any test", format.Plain(affectsAll))
 	}
 	if options.historyFile != "" {
 		request.History = a.historyOrNone(options.historyFile)

@@ -71,11 +71,11 @@ func (a *app) project(ctx context.Context) (*project.Project, error) {
 	return p, err
 }
 
-// addWishFlags adds the flags that choose a pipeline or a part of it.
-func addWishFlags(cmd *cobra.Command, wish *project.Wish) {
-	cmd.Flags().StringVar(&wish.Pipeline, "pipeline", "", "the pipeline (default: pr, or the only one)")
-	cmd.Flags().StringArrayVar(&wish.Suites, "suite", nil, "only this suite or glob; may be repeated")
-	cmd.Flags().StringArrayVar(&wish.Pools, "pool", nil, "only this pool or glob; may be repeated")
+// addSelectionFlags adds the flags that choose a pipeline or a part of it.
+func addSelectionFlags(cmd *cobra.Command, selection *project.Selection) {
+	cmd.Flags().StringVar(&selection.Pipeline, "pipeline", "", "the pipeline (default: pr, or the only one)")
+	cmd.Flags().StringArrayVar(&selection.Suites, "suite", nil, "only this suite or glob; may be repeated")
+	cmd.Flags().StringArrayVar(&selection.Pools, "pool", nil, "only this pool or glob; may be repeated")
 }
 
 // specs makes paths that a shell completed relative to the root, as tests are named.

@@ -46,7 +46,7 @@ func (a *app) timingsCommand() *cobra.Command {
 			}
 			if err == nil && write {
 				var files int
-				files, err = p.Correct(a.root, timings)
+				files, err = p.CorrectEstimates(a.root, timings)
 				a.logf("corrected est_time in %s", format.Count(files, "file"))
 			}
 			return err

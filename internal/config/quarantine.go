@@ -10,10 +10,10 @@ import (
 )
 
 // Quarantine holds, by path, the test files whose failures do not block.
-type Quarantine map[string]Excuse
+type Quarantine map[string]QuarantineEntry
 
-// Excuse says why a test is in quarantine, and for how long.
-type Excuse struct {
+// QuarantineEntry says why a test is in quarantine, and for how long.
+type QuarantineEntry struct {
 	Reason string `yaml:"reason" doc:"Why its failures do not block. The verdict shows it."`
 	Until  Date   `yaml:"until" doc:"The last day of the quarantine, in UTC, such as 2026-03-31."`
 }
@@ -37,7 +37,7 @@ func (d *Date) UnmarshalYAML(node *yaml.Node) (err error) {
 func (d Date) String() string { return d.Format(time.DateOnly) }
 
 // Expired reports whether the last day is over.
-func (e Excuse) Expired(now time.Time) bool { return !now.Before(e.Until.AddDate(0, 0, 1)) }
+func (e QuarantineEntry) Expired(now time.Time) bool { return !now.Before(e.Until.AddDate(0, 0, 1)) }
 
 // ByFile returns the quarantine with its paths spelled as tests are named.
 func (q Quarantine) ByFile() Quarantine {

@@ -42,7 +42,7 @@ func (p *Project) Check(configName string) []shards.Problem {
 		message := `command runs each file as a script, so a manifest's files pass without running a test; write [pytest, "{file}"]`
 		problems = append(problems, shards.Problem{File: configName, Message: message, Warning: true})
 	}
-	problems = append(problems, p.orphanWarnings(p.Orphans(), known)...)
+	problems = append(problems, p.orphanWarnings(p.TestsWithoutPipeline(), known)...)
 	slices.SortFunc(problems, shards.Problem.Compare)
 	return problems
 }

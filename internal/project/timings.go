@@ -50,9 +50,9 @@ func (p *Project) Timings(history *shards.History) []Timing {
 	return timings
 }
 
-// Correct writes the corrected times into the test files under root, and returns how many files it changed.
+// CorrectEstimates writes the corrected times into the test files under root, and returns how many files it changed.
 // A file that cannot be edited stops no other.
-func (p *Project) Correct(root string, timings []Timing) (int, error) {
+func (p *Project) CorrectEstimates(root string, timings []Timing) (int, error) {
 	if p.manifest != nil {
 		return 0, fmt.Errorf("only registrations can be corrected; edit the times in %s by hand", p.Config.Tests.Manifest)
 	}

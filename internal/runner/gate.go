@@ -28,7 +28,7 @@ func DeviceFailure(fault error) *shards.Failure {
 }
 
 type deviceGate struct {
-	gate    device.Gate
+	gate    device.Checker
 	machine *processes
 	leaker  string // what has left memory behind since the gate last opened
 }
@@ -44,7 +44,7 @@ func newGate(pool config.Pool, machine *processes) Gate {
 	if !gated {
 		return nil
 	}
-	return &deviceGate{machine: machine, gate: device.Gate{Driver: driver, Need: pool.Devices, Timeout: device.DefaultTimeout, Logf: machine.Logf}}
+	return &deviceGate{machine: machine, gate: device.Checker{Driver: driver, Need: pool.Devices, Timeout: device.DefaultTimeout, Logf: machine.Logf}}
 }
 
 func (g *deviceGate) Wait(ctx context.Context, test shards.PlannedTest) error {

@@ -77,8 +77,8 @@ func Wanted(c *config.Config, configPath string) (map[string]string, error) {
 	return files, err
 }
 
-// Survey compares the workflows under root with those of a configuration, which stands at configPath under root.
-func Survey(root string, c *config.Config, configPath string) ([]Workflow, error) {
+// CompareWorkflows compares the workflows under root with those of a configuration, which stands at configPath under root.
+func CompareWorkflows(root string, c *config.Config, configPath string) ([]Workflow, error) {
 	wanted, err := Wanted(c, configPath)
 	if err != nil {
 		return nil, err
@@ -105,7 +105,7 @@ func Check(root string, c *config.Config, configPath string) (problems []shards.
 	if present, _ := fs.Glob(os.DirFS(root), path.Join(workflows.Dir, workflows.File("*"))); len(present) == 0 {
 		return nil
 	}
-	all, err := Survey(root, c, configPath)
+	all, err := CompareWorkflows(root, c, configPath)
 	if err != nil {
 		return []shards.Problem{{File: configPath, Message: err.Error(), Warning: true}}
 	}

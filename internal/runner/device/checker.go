@@ -24,8 +24,8 @@ const (
 	leakShare = 0.02
 )
 
-// Gate holds work back until all the devices that it may use are healthy and free. It is not for concurrent use.
-type Gate struct {
+// Checker holds work back until all the devices that it may use are healthy and free. It is not for concurrent use.
+type Checker struct {
 	Driver   Driver
 	Env      []string      // the environment of the work, with its visibility variable
 	Need     int           // the least number of devices
@@ -44,31 +44,31 @@ type reading struct {
 }
 
 // Wait returns the devices once they are fit to use. Unless ctx ends, an error is a [Fault].
-func (g *Gate) Wait(ctx context.Context) ([]Device, error) {
+func (c *Checker) Wait(ctx context.Context) ([]Device, error) {
 	start, sick, logged := time.Now(), 0, time.Time{}
 	for {
-		now := g.read(ctx)
-		devices, obstacle := g.present(now)
+		now := c.read(ctx)
+		devices, obstacle := c.present(now)
 		if obstacle != nil {
 			sick++
 		} else {
-			sick, obstacle = 0, summarize("dirty device", devices, g.Free)
+			sick, obstacle = 0, summarize("dirty device", devices, c.Free)
 		}
 		waited := time.Since(start)
 		switch {
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
 		case obstacle == nil:
-			g.open(devices)
+			c.open(devices)
 			return devices, nil
-		case waited >= g.Patience, sick >= sickReadings, errors.Is(obstacle, errNoAnswer):
+		case waited >= c.Patience, sick >= sickReadings, errors.Is(obstacle, errNoAnswer):
 			return nil, faultf("gave up on the devices after %s: %w", waited.Round(time.Second), obstacle)
 		case time.Since(logged) >= 10*time.Second:
 			logged = time.Now()
-			g.Logf("waiting for the devices: %v", obstacle)
+			c.Logf("waiting for the devices: %v", obstacle)
 		}
 		select {
-		case <-time.After(min(pollInterval, g.Patience-waited)):
+		case <-time.After(min(pollInterval, c.Patience-waited)):
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
@@ -77,53 +77,53 @@ func (g *Gate) Wait(ctx context.Context) ([]Device, error) {
 
 // LeftBehind describes the memory that is in use now and was not when the gate last opened.
 // The next call of Wait starts from the same reading.
-func (g *Gate) LeftBehind(ctx context.Context) (leaks []string) {
-	now := g.read(ctx)
-	g.unused = &now
+func (c *Checker) LeftBehind(ctx context.Context) (leaks []string) {
+	now := c.read(ctx)
+	c.unused = &now
 	for _, after := range now.all {
-		i := slices.IndexFunc(g.opened, func(before Device) bool { return before.ID == after.ID })
+		i := slices.IndexFunc(c.opened, func(before Device) bool { return before.ID == after.ID })
 		if i < 0 {
 			continue
 		}
-		freeBefore, knownBefore := g.opened[i].free()
+		freeBefore, knownBefore := c.opened[i].free()
 		freeAfter, knownAfter := after.free()
 		if knownBefore && knownAfter && freeBefore-freeAfter > leakShare {
-			leaks = append(leaks, fmt.Sprintf("%d MiB on device %d", *after.UsedMB-*g.opened[i].UsedMB, after.ID))
+			leaks = append(leaks, fmt.Sprintf("%d MiB on device %d", *after.UsedMB-*c.opened[i].UsedMB, after.ID))
 		}
 	}
 	return leaks
 }
 
-func (g *Gate) read(ctx context.Context) reading {
-	if kept := g.unused; kept != nil {
-		g.unused = nil
+func (c *Checker) read(ctx context.Context) reading {
+	if kept := c.unused; kept != nil {
+		c.unused = nil
 		return *kept
 	}
-	all, err := g.Driver.Query(ctx, g.Env, g.Timeout)
+	all, err := c.Driver.Query(ctx, c.Env, c.Timeout)
 	return reading{all, err}
 }
 
-func (g *Gate) open(devices []Device) {
+func (c *Checker) open(devices []Device) {
 	for _, device := range devices {
-		if _, known := device.free(); !known && g.opened == nil {
-			g.Logf("%s does not know the memory of device %s, so that is not checked", g.Driver.Tool, device.Selector())
+		if _, known := device.free(); !known && c.opened == nil {
+			c.Logf("%s does not know the memory of device %s, so that is not checked", c.Driver.Tool, device.Selector())
 		}
 	}
-	g.opened = devices
+	c.opened = devices
 }
 
 // present returns the visible devices, unless something other than their memory is wrong.
-func (g *Gate) present(now reading) ([]Device, error) {
-	visible, trap := g.Driver.Visible(now.all, g.Env)
+func (c *Checker) present(now reading) ([]Device, error) {
+	visible, trap := c.Driver.Visible(now.all, c.Env)
 	switch {
 	case now.err != nil:
 		return nil, now.err
-	case len(visible) >= g.Need:
+	case len(visible) >= c.Need:
 		return visible, summarize("unhealthy device", visible, 0)
 	case trap != "":
 		trap = "; " + trap
 	}
-	return nil, fmt.Errorf("too few devices: %d needed, %d visible%s", g.Need, len(visible), trap)
+	return nil, fmt.Errorf("too few devices: %d needed, %d visible%s", c.Need, len(visible), trap)
 }
 
 func summarize(title string, devices []Device, free float64) error {

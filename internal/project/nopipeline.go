@@ -55,8 +55,8 @@ func (p *Project) whyNotRun(test shards.Test, known []string) string {
 	return "no pipeline selects it; add it to one"
 }
 
-// Orphans returns the enabled tests that no pipeline runs, and that are not said to run elsewhere.
-func (p *Project) Orphans() []shards.Test {
+// TestsWithoutPipeline returns the enabled tests that no pipeline runs, and that are not said to run elsewhere.
+func (p *Project) TestsWithoutPipeline() []shards.Test {
 	fleet, pipelines := p.Config.Fleet(), p.Config.AllPipelines()
 	return slices.DeleteFunc(slices.Clone(p.Tests), func(test shards.Test) bool {
 		runs := func(pipeline shards.Pipeline) bool { return pipeline.Runs(test, fleet) }

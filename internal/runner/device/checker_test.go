@@ -11,14 +11,14 @@ import (
 	"github.com/shardline/shardline/internal/runner/device/devicetest"
 )
 
-func newGate(t *testing.T, tool devicetest.Tool, need int, patience time.Duration, env ...string) *Gate {
-	return &Gate{
+func newChecker(t *testing.T, tool devicetest.Tool, need int, patience time.Duration, env ...string) *Checker {
+	return &Checker{
 		Driver: drivers["npu"], Env: append(tool.On(os.Environ()), env...), Logf: t.Logf,
 		Need: need, Free: DefaultFree, Patience: patience, Timeout: DefaultTimeout,
 	}
 }
 
-func TestGateJudgesAllVisibleDevices(t *testing.T) {
+func TestCheckerJudgesAllVisibleDevices(t *testing.T) {
 	npus := devicetest.NPUs
 	for _, c := range []struct {
 		name, output, env string
@@ -35,7 +35,7 @@ func TestGateJudgesAllVisibleDevices(t *testing.T) {
 		{"error text", "dcmi module initialize failed", "", 1, "dcmi module initialize failed"},
 	} {
 		tool := devicetest.Printing(t, "npu-smi", c.output)
-		_, err := newGate(t, tool, c.need, 0, c.env).Wait(t.Context())
+		_, err := newChecker(t, tool, c.need, 0, c.env).Wait(t.Context())
 		if (err == nil) != (c.want == "") || err != nil && (!errors.As(err, new(Fault)) || !strings.Contains(err.Error(), c.want)) {
 			t.Errorf("%s: got %v, want %q", c.name, err, c.want)
 		}
@@ -45,22 +45,22 @@ func TestGateJudgesAllVisibleDevices(t *testing.T) {
 func TestSlowReleaseIsNamedAndAwaited(t *testing.T) {
 	npus := devicetest.NPUs
 	tool := devicetest.Printing(t, "npu-smi", npus(3), npus(4), npus(90), npus(60), npus(3))
-	gate := newGate(t, tool, 1, time.Minute)
+	checker := newChecker(t, tool, 1, time.Minute)
 	for i, step := range []struct {
 		calls int
 		left  string
 	}{{1, ""}, {2, "86000 MiB on device 0"}, {5, ""}} {
-		if _, err := gate.Wait(t.Context()); err != nil || tool.Calls() != step.calls {
+		if _, err := checker.Wait(t.Context()); err != nil || tool.Calls() != step.calls {
 			t.Fatalf("before file %d: %v after %d queries, want %d", i, err, tool.Calls(), step.calls)
 		}
-		if left := strings.Join(gate.LeftBehind(t.Context()), ", "); left != step.left {
+		if left := strings.Join(checker.LeftBehind(t.Context()), ", "); left != step.left {
 			t.Errorf("file %d left %q, want %q", i, left, step.left)
 		}
 	}
 }
 
-func TestGateDoesNotWaitForAMissingTool(t *testing.T) {
-	if _, err := newGate(t, devicetest.Tool{}, 1, time.Hour, "PATH="+t.TempDir()).Wait(t.Context()); err == nil || !strings.Contains(err.Error(), "after 0s: npu-smi gave no answer") {
+func TestCheckerDoesNotWaitForAMissingTool(t *testing.T) {
+	if _, err := newChecker(t, devicetest.Tool{}, 1, time.Hour, "PATH="+t.TempDir()).Wait(t.Context()); err == nil || !strings.Contains(err.Error(), "after 0s: npu-smi gave no answer") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -68,9 +68,9 @@ func TestGateDoesNotWaitForAMissingTool(t *testing.T) {
 func TestInterruptedWaitIsNoFault(t *testing.T) {
 	tool := devicetest.Printing(t, "npu-smi", devicetest.NPUs(99))
 	ctx, cancel := context.WithCancel(t.Context())
-	gate := newGate(t, tool, 1, time.Hour)
-	gate.Logf = func(string, ...any) { cancel() }
-	if _, err := gate.Wait(ctx); !errors.Is(err, context.Canceled) || errors.As(err, new(Fault)) {
+	checker := newChecker(t, tool, 1, time.Hour)
+	checker.Logf = func(string, ...any) { cancel() }
+	if _, err := checker.Wait(ctx); !errors.Is(err, context.Canceled) || errors.As(err, new(Fault)) {
 		t.Errorf("got %v", err)
 	}
 }

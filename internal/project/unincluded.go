@@ -9,9 +9,9 @@ import (
 	"github.com/shardline/shardline/shards"
 )
 
-// Strays warns of registered files that lie among the tests, and whose names tests.include does not take.
+// CheckUnincludedFiles warns of registered files that lie among the tests, and whose names tests.include does not take.
 // Without it, a rename would end a test in silence.
-func (p *Project) Strays() (warnings []shards.Problem) {
+func (p *Project) CheckUnincludedFiles() (warnings []shards.Problem) {
 	source := Source(p.Config)
 	around := registry.Source{Exclude: slices.Concat(source.Include, source.Exclude, registry.Foreign()), ExtraKeywords: source.ExtraKeywords}
 	for _, glob := range source.Include {
