@@ -103,7 +103,7 @@ func commandsOn(hub *oncalltest.Week, since oncall.Since) []command {
 		}
 	}
 	watcher := func(client *github.Client) watch.Watcher {
-		return watch.Watcher{Desk: commands.Desk{Client: client, Root: "none", Config: &config.Config{}, Logf: func(string, ...any) {}, Sleep: func(time.Duration) {}}}
+		return watch.Watcher{Repo: commands.Repo{Client: client, Root: "none", Config: &config.Config{}, Logf: func(string, ...any) {}, Sleep: func(time.Duration) {}}}
 	}
 	comment := hub.CommentEvent(hub.AddComment(hub.Blocked, "maintainer", "/rerun-failed-ci").ID)
 	return []command{

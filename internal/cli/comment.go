@@ -17,12 +17,12 @@ func (a *app) commentCommand() *cobra.Command {
 It needs no configuration. A refusal is an answer to the commenter, and ends with status 0.`,
 		Example: "  shardline comment",
 		Args:    cobra.NoArgs,
-		RunE:    a.onEvent(commands.Desk.Handle),
+		RunE:    a.onEvent(commands.Repo.Handle),
 	}
 }
 
 // onEvent returns a command that handles the event which the environment describes.
-func (a *app) onEvent(handle func(commands.Desk, context.Context, github.Event) error) func(*cobra.Command, []string) error {
+func (a *app) onEvent(handle func(commands.Repo, context.Context, github.Event) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, _ []string) error {
 		event, err := github.ReadEvent(a.getenv)
 		if err != nil {

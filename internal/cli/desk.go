@@ -20,24 +20,24 @@ const (
 )
 
 // desk does without a configuration, and with the sound part of a faulty one: a rerun may be what lets its repair merge.
-func (a *app) desk(ctx context.Context, source configSource) (commands.Desk, error) {
+func (a *app) desk(ctx context.Context, source configSource) (commands.Repo, error) {
 	cfg, configErr := config.Load(a.configPath())
 	missing := errors.Is(configErr, fs.ErrNotExist)
 	if missing && a.configFile != "" {
-		return commands.Desk{}, configErr
+		return commands.Repo{}, configErr
 	}
 	client, err := a.github(ctx)
 	if err != nil {
-		return commands.Desk{}, err
+		return commands.Repo{}, err
 	}
 	if missing && source == fromAnywhere {
 		text, err := client.TextFile(ctx, config.DefaultPath, config.MaxSize)
 		if missing = errors.Is(err, github.ErrNotFound); err != nil && !missing {
-			return commands.Desk{}, err
+			return commands.Repo{}, err
 		}
 		cfg, configErr = config.Parse(config.DefaultPath+" on the default branch", text)
 	}
-	desk := commands.Desk{Root: a.root, Config: &config.Config{}, Client: client, Logf: a.logf}
+	desk := commands.Repo{Root: a.root, Config: &config.Config{}, Client: client, Logf: a.logf}
 	if missing {
 		return desk, nil
 	}

@@ -36,7 +36,7 @@ The status is 1 if a run could not be restarted. Unlike the comment, this does n
 		}
 		return nil
 	}
-	return a.runsCommand(cmd, func(ctx context.Context, desk commands.Desk, args []string) (runsWork, error) {
+	return a.runsCommand(cmd, func(ctx context.Context, desk commands.Repo, args []string) (runsWork, error) {
 		if *faults {
 			return a.machineFaultsWork(ctx, desk, since)
 		}
@@ -46,7 +46,7 @@ The status is 1 if a run could not be restarted. Unlike the comment, this does n
 }
 
 // machineFaultsWork takes only the very attempts that were found lost, since a run may have had another by now.
-func (a *app) machineFaultsWork(ctx context.Context, desk commands.Desk, since oncall.Since) (runsWork, error) {
+func (a *app) machineFaultsWork(ctx context.Context, desk commands.Repo, since oncall.Since) (runsWork, error) {
 	s, err := a.snapshot(ctx, since, fetch.Pulls)
 	if err != nil {
 		return runsWork{}, err
@@ -62,7 +62,7 @@ func (a *app) machineFaultsWork(ctx context.Context, desk commands.Desk, since o
 
 // rerunPlanner returns a planner for those of the head's newest runs that are wanted.
 func rerunPlanner(wanted func(github.PullRequest, github.Run) bool) planner {
-	return func(ctx context.Context, desk commands.Desk, pull github.PullRequest) ([]rerun.Step, error) {
+	return func(ctx context.Context, desk commands.Repo, pull github.PullRequest) ([]rerun.Step, error) {
 		if refusal := rerun.Refusal(pull); refusal != "" {
 			return []rerun.Step{{Action: rerun.Blocked, Reason: refusal}}, nil
 		}
@@ -81,13 +81,13 @@ func (a *app) cancelCommand() *cobra.Command {
 		Short:   "Cancel the unfinished runs of pull requests, as /cancel-ci does",
 		Example: "  shardline cancel 1234\n  shardline cancel --dry-run 1234 1240",
 		Args:    cobra.MinimumNArgs(1),
-	}, func(_ context.Context, _ commands.Desk, args []string) (runsWork, error) {
+	}, func(_ context.Context, _ commands.Repo, args []string) (runsWork, error) {
 		pulls, err := pullNumbers(args)
 		return runsWork{pulls: pulls, plan: planCancel, dropsQueued: true}, err
 	})
 }
 
-func planCancel(ctx context.Context, desk commands.Desk, pull github.PullRequest) ([]rerun.Step, error) {
+func planCancel(ctx context.Context, desk commands.Repo, pull github.PullRequest) ([]rerun.Step, error) {
 	return rerun.PlanCancel(ctx, desk.Client, desk.Config, pull, time.Time{})
 }
 

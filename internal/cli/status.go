@@ -51,7 +51,7 @@ func (a *app) status(ctx context.Context, number int, options statusOptions) err
 	}
 	var shown states.Pull
 	for {
-		state, err := watch.Watcher{Desk: desk}.Status(ctx, number)
+		state, err := watch.Watcher{Repo: desk}.Status(ctx, number)
 		switch {
 		case machine.IsMachine(err) && shown.Number != 0:
 			a.logf("shardline: %v; trying again", err)

@@ -22,7 +22,7 @@ import (
 const largeBatch = 10
 
 // A planner decides about the runs of a pull request. It changes nothing.
-type planner func(context.Context, commands.Desk, github.PullRequest) ([]rerun.Step, error)
+type planner func(context.Context, commands.Repo, github.PullRequest) ([]rerun.Step, error)
 
 // runsWork is what rerun or cancel has been asked to do.
 type runsWork struct {
@@ -49,7 +49,7 @@ func (r stepRow) stuck() bool {
 }
 
 // runsCommand gives a command the flags and the body that rerun and cancel share.
-func (a *app) runsCommand(cmd *cobra.Command, choose func(ctx context.Context, desk commands.Desk, args []string) (runsWork, error)) *cobra.Command {
+func (a *app) runsCommand(cmd *cobra.Command, choose func(ctx context.Context, desk commands.Repo, args []string) (runsWork, error)) *cobra.Command {
 	var options runsOptions
 	cmd.Flags().BoolVar(&options.dryRun, "dry-run", false, "only show what would be done")
 	cmd.Flags().BoolVar(&options.json, "json", false, "print JSON")
@@ -68,7 +68,7 @@ func (a *app) runsCommand(cmd *cobra.Command, choose func(ctx context.Context, d
 	return cmd
 }
 
-func (a *app) takeSteps(ctx context.Context, desk commands.Desk, work runsWork, options runsOptions) error {
+func (a *app) takeSteps(ctx context.Context, desk commands.Repo, work runsWork, options runsOptions) error {
 	planned, err := planSteps(ctx, desk, work.pulls, work.plan)
 	errs := []error{err}
 	if !options.dryRun && !options.yes {
@@ -101,7 +101,7 @@ func (a *app) takeSteps(ctx context.Context, desk commands.Desk, work runsWork, 
 	return errRed
 }
 
-func (w runsWork) do(ctx context.Context, desk commands.Desk, number int, steps []rerun.Step) ([]rerun.Step, error) {
+func (w runsWork) do(ctx context.Context, desk commands.Repo, number int, steps []rerun.Step) ([]rerun.Step, error) {
 	if w.dropsQueued && len(steps) > 0 {
 		if err := desk.DropQueued(ctx, number); err != nil {
 			return nil, err
@@ -111,7 +111,7 @@ func (w runsWork) do(ctx context.Context, desk commands.Desk, number int, steps 
 }
 
 // planSteps goes on after an error, and leaves that pull request out.
-func planSteps(ctx context.Context, desk commands.Desk, numbers []int, plan planner) (map[int][]rerun.Step, error) {
+func planSteps(ctx context.Context, desk commands.Repo, numbers []int, plan planner) (map[int][]rerun.Step, error) {
 	planned := map[int][]rerun.Step{}
 	var errs []error
 	for _, number := range numbers {

@@ -25,7 +25,7 @@ const (
 type answer struct {
 	paragraphs        []string
 	done, interrupted bool
-	owes              owed
+	pending           owed
 }
 
 func (a *answer) say(paragraph string) {
@@ -61,7 +61,7 @@ func (t *task) finish(ctx context.Context) error {
 	if len(t.paragraphs) > 0 {
 		err = t.reply(ctx)
 	}
-	if errors.Is(err, github.ErrLocked) && !t.owes.any() { // the reaction has to do
+	if errors.Is(err, github.ErrLocked) && !t.pending.any() { // the reaction has to do
 		t.Logf("%v", err)
 		err = nil
 	}
@@ -89,7 +89,7 @@ func (t *task) reply(ctx context.Context) error {
 	if t.interrupted {
 		r.Interrupted = t.key
 	} else {
-		r.Answers, r.owed = []string{t.key}, t.owes
+		r.Answers, r.owed = []string{t.key}, t.pending
 	}
 	earlier, found := replaceable(t.replies, r, text, t.key, t.at)
 	if !found {
@@ -112,7 +112,7 @@ func replaceable(replies []reply, next reply, text, key string, now time.Time) (
 		if recent && samePerson {
 			toPerson++
 		}
-		if len(r.Results) > 0 || slices.ContainsFunc(r.Reruns, func(o owedRerun) bool { return !slices.Contains(next.Reruns, o) }) {
+		if len(r.Results) > 0 || slices.ContainsFunc(r.Reruns, func(o pendingRerun) bool { return !slices.Contains(next.Reruns, o) }) {
 			continue
 		}
 		switch {
@@ -134,14 +134,14 @@ func replaceable(replies []reply, next reply, text, key string, now time.Time) (
 }
 
 // orElse returns a promise that only watch can keep, and adds the fallback if its workflow is not installed.
-func (d Desk) orElse(promise, fallback string) string {
-	if !d.installed(workflows.Watch) {
+func (repo Repo) orElse(promise, fallback string) string {
+	if !repo.installed(workflows.Watch) {
 		return promise + " That takes `shardline watch`, whose workflow is not installed here. " + fallback
 	}
 	return promise
 }
 
-func (d Desk) installed(workflow string) bool {
-	_, err := os.Stat(filepath.Join(d.Root, workflows.Dir, workflows.File(workflow)))
+func (repo Repo) installed(workflow string) bool {
+	_, err := os.Stat(filepath.Join(repo.Root, workflows.Dir, workflows.File(workflow)))
 	return !errors.Is(err, os.ErrNotExist)
 }

@@ -51,22 +51,22 @@ func (t *task) cancel(ctx context.Context) error {
 }
 
 // DropQueued drops a pull request's reruns that wait for a run's end. Call it before cancelling that run.
-func (d Desk) DropQueued(ctx context.Context, number int) error {
-	comments, err := d.Client.RecentComments(ctx, number, d.Client.Now().Add(-Lookback))
+func (repo Repo) DropQueued(ctx context.Context, number int) error {
+	comments, err := repo.Client.RecentComments(ctx, number, repo.Client.Now().Add(-Lookback))
 	if err == nil {
-		_, err = d.dropQueued(ctx, repliesIn(comments, d.IsOwn), time.Time{})
+		_, err = repo.dropQueued(ctx, repliesIn(comments, repo.IsOwn), time.Time{})
 	}
 	return err
 }
 
 // dropQueued changes the replies in place. Unless before is zero, it spares those that were written later.
-func (d Desk) dropQueued(ctx context.Context, replies []reply, before time.Time) (dropped bool, err error) {
+func (repo Repo) dropQueued(ctx context.Context, replies []reply, before time.Time) (dropped bool, err error) {
 	for i, r := range replies {
 		if len(r.Reruns) == 0 || !before.IsZero() && r.comment.CreatedAt.After(before) {
 			continue
 		}
 		replies[i].Reruns, dropped = nil, true
-		if err := d.amend(ctx, replies[i], "The request was dropped: CI was cancelled."); err != nil {
+		if err := repo.amend(ctx, replies[i], "The request was dropped: CI was cancelled."); err != nil {
 			return false, err
 		}
 	}

@@ -20,8 +20,8 @@ const (
 // lease is how long a handler that holds a reaction may be taken for alive.
 const lease = 5 * time.Minute
 
-// errUnsettled ends a task that must wait for GitHub or for another handler.
-var errUnsettled = errors.New("try again later")
+// errTryLater ends a task that must wait for GitHub or for another handler.
+var errTryLater = errors.New("try again later")
 
 func closes(reaction github.Reaction) bool {
 	return reaction.Content == succeeded || reaction.Content == refused
@@ -30,7 +30,7 @@ func closes(reaction github.Reaction) bool {
 // claim reports whether the order is still to be carried out. If another handler has it, claim waits a little for that
 // one's answer, and then takes over: every operation finds out for itself what has been done.
 func (t *task) claim(ctx context.Context) (bool, error) {
-	for look := range t.looks(ctx) {
+	for look := range t.pollWithBackoff(ctx) {
 		// An App gets its reaction added even where the workflow token has answered, before the switch.
 		if t.edit || t.swept || look > 0 || t.Config.Workflows.App.Used() {
 			if answered, err := t.answered(ctx); answered || err != nil {

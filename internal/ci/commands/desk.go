@@ -1,6 +1,6 @@
 // Package commands carries out the commands in comments on pull requests.
 //
-// [Desk.Handle] takes one event. [Desk.Sweep], which watch calls, does what is left over: reruns that had to wait for a
+// [Repo.Handle] takes one event. [Repo.ProcessPending], which watch calls, does what is left over: reruns that had to wait for a
 // run's end, the results of /rerun-test, and commands whose handler died or never ran.
 //
 // All state is on GitHub. Shardline's reactions show that a comment is taken and that it is answered (claim.go), and the
@@ -24,8 +24,8 @@ import (
 // maxCommands bounds the work and the reply that one comment can cause.
 const maxCommands = 10
 
-// Desk takes the commands of one repository. Only Sleep and ConfigErr may be nil.
-type Desk struct {
+// Repo takes the commands of one repository. Only Sleep and ConfigErr may be nil.
+type Repo struct {
 	Client *github.Client
 	// Root is a checkout of the default branch, which holds the permissions and the tests.
 	Root string
@@ -41,21 +41,21 @@ type Desk struct {
 
 // Handle carries out and answers the commands of an issue_comment event. A refusal is an answer, and no error.
 // The same event may be handled again, also at the same time: that does only what is still undone.
-func (d Desk) Handle(ctx context.Context, event github.Event) error {
+func (repo Repo) Handle(ctx context.Context, event github.Event) error {
 	if event.Comment == nil || event.Issue == nil {
 		return fmt.Errorf("commands come with the event issue_comment, and this is %s", event.Name)
 	}
-	o := orderIn(event, d.Config.Commands.Names())
+	o := orderIn(event, repo.Config.Commands.Names())
 	if len(o.commands) == 0 {
-		d.Logf("No command to carry out.")
+		repo.Logf("No command to carry out.")
 		return nil
 	}
-	return d.serve(ctx, o)
+	return repo.serve(ctx, o)
 }
 
 // A task is an order while it is carried out.
 type task struct {
-	Desk
+	Repo
 	order
 	answer
 	// self is shardline's login.
@@ -71,20 +71,20 @@ type task struct {
 	writer    *bool
 }
 
-func (d Desk) serve(ctx context.Context, o order) error {
+func (repo Repo) serve(ctx context.Context, o order) error {
 	ctx, cancel := context.WithTimeout(ctx, lease) // after that, another handler may take over
 	defer cancel()
-	t := &task{Desk: d, order: o, self: d.Account()}
+	t := &task{Repo: repo, order: o, self: repo.Account()}
 	if mine, err := t.claim(ctx); err != nil {
 		return err
 	} else if !mine {
-		d.Logf("Comment %d is answered already, or deleted.", o.comment.ID)
+		repo.Logf("Comment %d is answered already, or deleted.", o.comment.ID)
 		return nil
 	}
 	err := t.carryOut(ctx)
-	if Temporary(err) {
+	if IsTemporary(err) {
 		t.interrupted = true
-		t.say("This could not be finished: " + code(err.Error()) + " " + d.orElse("It will be taken up again.", "Please comment again."))
+		t.say("This could not be finished: " + code(err.Error()) + " " + repo.orElse("It will be taken up again.", "Please comment again."))
 	} else if err != nil {
 		t.say("This failed, and needs a maintainer: " + code(err.Error()))
 	}
@@ -131,27 +131,27 @@ func (t *task) carryOut(ctx context.Context) (err error) {
 }
 
 // Account returns the login behind shardline's token.
-func (d Desk) Account() string { return cmp.Or(d.Config.Commands.Account, github.ActionsBot) }
+func (repo Repo) Account() string { return cmp.Or(repo.Config.Commands.Account, github.ActionsBot) }
 
 // IsOwn reports whether a login is shardline's. With an App, the workflow token's still is, for what it wrote.
-func (d Desk) IsOwn(login string) bool {
-	return strings.EqualFold(login, d.Account()) || d.Config.Workflows.App.Used() && login == github.ActionsBot
+func (repo Repo) IsOwn(login string) bool {
+	return strings.EqualFold(login, repo.Account()) || repo.Config.Workflows.App.Used() && login == github.ActionsBot
 }
 
 func (t *task) isOwn(login string) bool { return t.isSelf(login) || t.IsOwn(login) }
 
 func (t *task) isSelf(login string) bool { return strings.EqualFold(login, t.self) }
 
-// Temporary reports whether a later try may succeed.
-func Temporary(err error) bool {
+// IsTemporary reports whether a later try may succeed.
+func IsTemporary(err error) bool {
 	_, limited := errors.AsType[*github.RateLimitError](err)
-	return limited || errors.Is(err, github.ErrUnavailable) || errors.Is(err, context.Canceled) || errors.Is(err, errUnsettled)
+	return limited || errors.Is(err, github.ErrUnavailable) || errors.Is(err, context.Canceled) || errors.Is(err, errTryLater)
 }
 
-// Pause lets time pass, unless ctx ends first.
-func (d Desk) Pause(ctx context.Context, length time.Duration) error {
-	if d.Sleep != nil {
-		d.Sleep(length)
+// Delay lets time pass, unless ctx ends first.
+func (repo Repo) Delay(ctx context.Context, length time.Duration) error {
+	if repo.Sleep != nil {
+		repo.Sleep(length)
 		return ctx.Err()
 	}
 	select {
@@ -161,12 +161,12 @@ func (d Desk) Pause(ctx context.Context, length time.Duration) error {
 	return ctx.Err()
 }
 
-// looks yields at once, and then after growing pauses that come to about 8 seconds.
-func (d Desk) looks(ctx context.Context) iter.Seq[int] {
+// pollWithBackoff yields at once, and then after growing pauses that come to about 8 seconds.
+func (repo Repo) pollWithBackoff(ctx context.Context) iter.Seq[int] {
 	const firstPause, pauses = 125 * time.Millisecond, 6
 	return func(yield func(int) bool) {
 		for look := 0; yield(look) && look < pauses && ctx.Err() == nil; look++ {
-			_ = d.Pause(ctx, firstPause<<look) // the caller's next request fails
+			_ = repo.Delay(ctx, firstPause<<look) // the caller's next request fails
 		}
 	}
 }

@@ -137,13 +137,13 @@ func (t *task) dispatch(ctx context.Context, batches []batch) error {
 		request := workflows.TestsRequest{PullRequest: t.pull.Number, Commit: t.pull.HeadSHA, Pipeline: b.pipeline, ID: t.key, Tests: b.files}
 		run := runOf(request, earlier, lock, locked)
 		if run.ID == 0 && !locked {
-			return fmt.Errorf("another handler is starting these tests; %w", errUnsettled)
+			return fmt.Errorf("another handler is starting these tests; %w", errTryLater)
 		} else if run.ID == 0 {
 			if run, err = t.start(ctx, request, repository); err != nil {
 				return errors.Join(err, t.unlock(ctx, lock, locked))
 			}
 		}
-		t.owes.Results = append(t.owes.Results, owedResult{Run: run.ID, Title: request.Title()})
+		t.pending.Results = append(t.pending.Results, pendingResult{Run: run.ID, Title: request.Title()})
 		t.succeed(fmt.Sprintf("[Started](%s) on commit %.12s, in the pipeline %s, on %s:\n%s",
 			run.URL, t.pull.HeadSHA, code(b.pipeline), code(strings.Join(b.pools, ", ")), list(b.files)))
 	}
@@ -188,8 +188,8 @@ func (t *task) start(ctx context.Context, request workflows.TestsRequest, reposi
 	if started.RunID != 0 || err != nil && !errors.Is(err, github.ErrUnavailable) {
 		return github.Run{ID: started.RunID, URL: started.URL}, err
 	}
-	for range t.looks(ctx) {
-		if run, err := t.findRun(ctx, owedResult{Title: request.Title()}); err == nil {
+	for range t.pollWithBackoff(ctx) {
+		if run, err := t.findRun(ctx, pendingResult{Title: request.Title()}); err == nil {
 			return run, nil
 		} else if !errors.Is(err, github.ErrNotFound) {
 			break

@@ -90,7 +90,7 @@ pipelines: {pr: {suites: ["*"]}}`
 func TestForkTests(t *testing.T) {
 	w := testsWorld(t, true, githubtest.Files{"test/test_new.py": gpuTest})
 	install := func(text string) {
-		testenv.Write(t, w.desk.Root, githubtest.Files{workflows.Dir + "/" + workflows.File(workflows.Tests): text})
+		testenv.Write(t, w.repo.Root, githubtest.Files{workflows.Dir + "/" + workflows.File(workflows.Tests): text})
 	}
 	install("name: tests")
 	w.wantAnswer(w.comment(maintainer, "/rerun-test test_new.py"), refused, "fork-tests")

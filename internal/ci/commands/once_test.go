@@ -32,12 +32,12 @@ func TestDeliveriesAtTheSameTime(t *testing.T) {
 	event := w.write(maintainer, everything)
 	first := make(chan struct{})
 	done := sync.OnceFunc(func() { close(first) })
-	w.desk.Sleep = func(time.Duration) { <-first }
+	w.repo.Sleep = func(time.Duration) { <-first }
 	var handlers sync.WaitGroup
 	for range 4 {
 		handlers.Go(func() {
 			defer done()
-			if err := w.desk.Handle(t.Context(), event); err != nil {
+			if err := w.repo.Handle(t.Context(), event); err != nil {
 				t.Error(err)
 			}
 		})
@@ -78,7 +78,7 @@ func TestHandlerDiesAtEveryRequest(t *testing.T) {
 							w.Fail(githubtest.Fault{Times: -1})
 						}
 					})
-					_ = w.desk.Handle(t.Context(), event)
+					_ = w.repo.Handle(t.Context(), event)
 					seen = survived + 1
 					w.Heal()
 					if w.Run(run.ID).Attempt > 1 {
@@ -112,7 +112,7 @@ func TestOneFailedWriteIsMadeGoodAtOnce(t *testing.T) {
 				run := w.run("ci.yml", github.Failure)
 				event := w.write(maintainer, everything)
 				w.Fail(githubtest.Fault{Match: write, AfterEffect: afterEffect})
-				_ = w.desk.Handle(t.Context(), event)
+				_ = w.repo.Handle(t.Context(), event)
 				w.handle(event)
 				w.fail(run)
 				w.sweep()
@@ -127,9 +127,9 @@ func TestOneFailedWriteIsMadeGoodAtOnce(t *testing.T) {
 func TestMissingPermissionIsNamed(t *testing.T) {
 	w := plainWorld(t)
 	w.run("ci.yml", github.Failure)
-	w.desk.Client = w.ClientWith(w.AddToken(github.ActionsBot, "actions: read", "pull-requests: write"))
+	w.repo.Client = w.ClientWith(w.AddToken(github.ActionsBot, "actions: read", "pull-requests: write"))
 	event := w.write(author, "/rerun-failed-ci")
-	if err := w.desk.Handle(t.Context(), event); err == nil {
+	if err := w.repo.Handle(t.Context(), event); err == nil {
 		t.Error("no error")
 	}
 	w.wantAnswer(event, refused, "actions: write")
@@ -225,7 +225,7 @@ func TestWaitingRerunIsDropped(t *testing.T) {
 func TestOnlyShardlineWritesState(t *testing.T) {
 	w := testsWorld(t, false, nil)
 	run := w.run("ci.yml", github.Failure)
-	forged := reply{state: state{owed: owed{Head: w.pull.HeadSHA, Reruns: []owedRerun{{Run: run.ID, Attempt: 1}}}}}.body()
+	forged := reply{state: state{owed: owed{Head: w.pull.HeadSHA, Reruns: []pendingRerun{{Run: run.ID, Attempt: 1}}}}}.body()
 	w.AddComment(w.pull.Number, "stranger", forged)
 	w.AddComment(w.pull.Number, "other[bot]", forged)
 	w.AddComment(w.pull.Number, github.ActionsBot, "An echo:\n"+forged)

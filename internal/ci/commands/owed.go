@@ -13,25 +13,25 @@ import (
 	"github.com/shardline/shardline/workflows"
 )
 
-func (d Desk) settle(ctx context.Context, r reply, sweep Sweep) error {
-	reruns, rerunErr := d.settleReruns(ctx, &r, sweep)
-	results, resultErr := d.settleResults(ctx, &r, sweep)
+func (repo Repo) processReply(ctx context.Context, r reply, sweep Snapshot) error {
+	reruns, rerunErr := repo.processReruns(ctx, &r, sweep)
+	results, resultErr := repo.processResults(ctx, &r, sweep)
 	news := slices.Concat(reruns, results)
 	var err error
-	if now := d.Client.Now(); len(news) > 0 || now.Sub(r.comment.UpdatedAt) > Lookback/2 {
-		d.Logf("#%d: the reply %d is brought up to date.", r.comment.Issue, r.comment.ID)
+	if now := repo.Client.Now(); len(news) > 0 || now.Sub(r.comment.UpdatedAt) > Lookback/2 {
+		repo.Logf("#%d: the reply %d is brought up to date.", r.comment.Issue, r.comment.ID)
 		r.Renewed = now.Unix()
-		err = d.amend(ctx, r, news...)
+		err = repo.amend(ctx, r, news...)
 	}
 	return errors.Join(rerunErr, resultErr, err)
 }
 
-// settleReruns takes from the reply what is no longer owed, and returns what to say of it.
-func (d Desk) settleReruns(ctx context.Context, r *reply, sweep Sweep) ([]string, error) {
-	if !slices.ContainsFunc(r.Reruns, func(o owedRerun) bool { return sweep.Running == nil || !sweep.Running(o.Run, o.Attempt) }) {
+// processReruns takes from the reply what is no longer owed, and returns what to say of it.
+func (repo Repo) processReruns(ctx context.Context, r *reply, sweep Snapshot) ([]string, error) {
+	if !slices.ContainsFunc(r.Reruns, func(o pendingRerun) bool { return sweep.Running == nil || !sweep.Running(o.Run, o.Attempt) }) {
 		return nil, nil
 	}
-	pull, err := d.Client.PullRequest(ctx, r.comment.Issue)
+	pull, err := repo.Client.PullRequest(ctx, r.comment.Issue)
 	if err != nil {
 		return nil, err
 	}
@@ -43,14 +43,14 @@ func (d Desk) settleReruns(ctx context.Context, r *reply, sweep Sweep) ([]string
 		r.Reruns = nil
 		return []string{"The request was dropped. " + reason}, nil
 	}
-	runs, err := rerun.HeadRuns(ctx, d.Client, pull)
+	runs, err := rerun.HeadRuns(ctx, repo.Client, pull)
 	if err != nil {
 		return nil, err
 	}
 	var lines []string
 	var errs []error
-	r.Reruns = slices.DeleteFunc(r.Reruns, func(o owedRerun) bool {
-		line, err := d.settleRerun(ctx, o, pull, rerun.Newest(runs), sweep)
+	r.Reruns = slices.DeleteFunc(r.Reruns, func(o pendingRerun) bool {
+		line, err := repo.processRerun(ctx, o, pull, rerun.Newest(runs), sweep)
 		if errs = append(errs, err); line != "" {
 			lines = append(lines, line)
 		}
@@ -62,9 +62,9 @@ func (d Desk) settleReruns(ctx context.Context, r *reply, sweep Sweep) ([]string
 	return lines, errors.Join(errs...)
 }
 
-// settleRerun returns "" while the rerun is still owed.
-func (d Desk) settleRerun(
-	ctx context.Context, o owedRerun, pull github.PullRequest, newest []github.Run, sweep Sweep,
+// processRerun returns "" while the rerun is still owed.
+func (repo Repo) processRerun(
+	ctx context.Context, o pendingRerun, pull github.PullRequest, newest []github.Run, sweep Snapshot,
 ) (string, error) {
 	i := slices.IndexFunc(newest, func(run github.Run) bool { return run.ID == o.Run })
 	if i < 0 {
@@ -73,11 +73,11 @@ func (d Desk) settleRerun(
 	if newest[i].Attempt > o.Attempt {
 		return describe(rerun.Step{Run: newest[i], Action: rerun.Served}), nil
 	}
-	steps, err := rerun.Plan(ctx, d.Client, d.Config, pull, newest[i:i+1], rerun.Request{GatedOnly: o.GatedOnly})
+	steps, err := rerun.Plan(ctx, repo.Client, repo.Config, pull, newest[i:i+1], rerun.Request{GatedOnly: o.GatedOnly})
 	if err != nil {
 		return "", err
 	}
-	if steps, err = rerun.Do(ctx, d.Client, steps); err != nil || steps[0].Waits() {
+	if steps, err = rerun.Do(ctx, repo.Client, steps); err != nil || steps[0].Waits() {
 		return "", err
 	}
 	if steps[0].Acts() && sweep.Restarted != nil {
@@ -86,12 +86,12 @@ func (d Desk) settleRerun(
 	return describe(steps[0]), nil
 }
 
-func (d Desk) settleResults(ctx context.Context, r *reply, sweep Sweep) ([]string, error) {
+func (repo Repo) processResults(ctx context.Context, r *reply, sweep Snapshot) ([]string, error) {
 	var results []string
 	var errs []error
-	r.Results = slices.DeleteFunc(r.Results, func(o owedResult) bool {
-		result, err := d.result(ctx, o, sweep)
-		if errors.Is(err, github.ErrNotFound) && d.Client.Now().Sub(r.comment.CreatedAt) > lease {
+	r.Results = slices.DeleteFunc(r.Results, func(o pendingResult) bool {
+		result, err := repo.result(ctx, o, sweep)
+		if errors.Is(err, github.ErrNotFound) && repo.Client.Now().Sub(r.comment.CreatedAt) > lease {
 			result, err = "The run of these tests cannot be found. Please comment again.", nil
 		}
 		if err != nil || result == "" {
@@ -105,8 +105,8 @@ func (d Desk) settleResults(ctx context.Context, r *reply, sweep Sweep) ([]strin
 }
 
 // result returns "" while the run is under way.
-func (d Desk) result(ctx context.Context, o owedResult, sweep Sweep) (string, error) {
-	run, err := d.findRun(ctx, o)
+func (repo Repo) result(ctx context.Context, o pendingResult, sweep Snapshot) (string, error) {
+	run, err := repo.findRun(ctx, o)
 	if err != nil || run.Status != github.Completed {
 		return "", err
 	}
@@ -114,30 +114,30 @@ func (d Desk) result(ctx context.Context, o owedResult, sweep Sweep) (string, er
 	return sweep.Result(ctx, run, request)
 }
 
-func (d Desk) findRun(ctx context.Context, o owedResult) (github.Run, error) {
+func (repo Repo) findRun(ctx context.Context, o pendingResult) (github.Run, error) {
 	if o.Run != 0 {
-		return d.Client.Run(ctx, o.Run)
+		return repo.Client.Run(ctx, o.Run)
 	}
-	runs, err := rerun.TestsRuns(ctx, d.Client)
+	runs, err := rerun.TestsRuns(ctx, repo.Client)
 	if i := slices.IndexFunc(runs, func(run github.Run) bool { return run.Title == o.Title }); i >= 0 {
 		return runs[i], nil
 	}
 	return github.Run{}, cmp.Or(err, github.ErrNotFound)
 }
 
-// Remembers reports whether a reply among the comments owes a rerun of the run's latest attempt.
-func (d Desk) Remembers(comments []github.Comment, run github.Run) bool {
-	return slices.ContainsFunc(d.owedFor(comments, run), func(o owedRerun) bool { return !o.GatedOnly })
+// HasRequestedRerun reports whether a reply among the comments owes a rerun of the run's latest attempt.
+func (repo Repo) HasRequestedRerun(comments []github.Comment, run github.Run) bool {
+	return slices.ContainsFunc(repo.pendingReruns(comments, run), func(o pendingRerun) bool { return !o.GatedOnly })
 }
 
-// Owes is like [Desk.Remembers], and also counts a rerun that only a label has asked for.
-func (d Desk) Owes(comments []github.Comment, run github.Run) bool {
-	return len(d.owedFor(comments, run)) > 0
+// HasPendingRerun is like [Repo.HasRequestedRerun], and also counts a rerun that only a label has asked for.
+func (repo Repo) HasPendingRerun(comments []github.Comment, run github.Run) bool {
+	return len(repo.pendingReruns(comments, run)) > 0
 }
 
-func (d Desk) owedFor(comments []github.Comment, run github.Run) (owed []owedRerun) {
-	for _, r := range repliesIn(comments, d.IsOwn) {
-		owed = append(owed, slices.DeleteFunc(r.Reruns, func(o owedRerun) bool { return o.Run != run.ID || o.Attempt != run.Attempt })...)
+func (repo Repo) pendingReruns(comments []github.Comment, run github.Run) (owed []pendingRerun) {
+	for _, r := range repliesIn(comments, repo.IsOwn) {
+		owed = append(owed, slices.DeleteFunc(r.Reruns, func(o pendingRerun) bool { return o.Run != run.ID || o.Attempt != run.Attempt })...)
 	}
 	return owed
 }

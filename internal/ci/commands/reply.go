@@ -23,24 +23,24 @@ type state struct {
 	owed
 }
 
-// owed is what [Desk.Sweep] still has to do for a reply.
+// owed is what [Repo.ProcessPending] still has to do for a reply.
 type owed struct {
-	Head    string       `json:"head,omitempty"`
-	Reruns  []owedRerun  `json:"reruns,omitempty"`
-	Results []owedResult `json:"results,omitempty"`
+	Head    string          `json:"head,omitempty"`
+	Reruns  []pendingRerun  `json:"reruns,omitempty"`
+	Results []pendingResult `json:"results,omitempty"`
 	// Renewed is when a sweep last edited the reply to keep it among the recent comments.
 	Renewed int64 `json:"renewed,omitempty"`
 }
 
-// owedRerun names an attempt that was unfinished. Once the run has a later one, nothing more is owed.
-type owedRerun struct {
+// pendingRerun names an attempt that was unfinished. Once the run has a later one, nothing more is owed.
+type pendingRerun struct {
 	Run       int64 `json:"run"`
 	Attempt   int   `json:"attempt"`
 	GatedOnly bool  `json:"gated_only,omitempty"`
 }
 
-// owedResult names a run of /rerun-test. Run is 0 if GitHub has not told it.
-type owedResult struct {
+// pendingResult names a run of /rerun-test. Run is 0 if GitHub has not told it.
+type pendingResult struct {
 	Run   int64  `json:"run,omitempty"`
 	Title string `json:"title"`
 }
@@ -74,7 +74,7 @@ func (r reply) body() string {
 }
 
 // amend adds paragraphs to a reply, and stores its state.
-func (d Desk) amend(ctx context.Context, r reply, paragraphs ...string) error {
+func (repo Repo) amend(ctx context.Context, r reply, paragraphs ...string) error {
 	r.text = strings.Join(append([]string{r.text}, paragraphs...), "\n\n")
-	return github.IgnoreNotFound(d.Client.EditComment(ctx, r.comment.ID, r.body()))
+	return github.IgnoreNotFound(repo.Client.EditComment(ctx, r.comment.ID, r.body()))
 }

@@ -10,7 +10,7 @@ import (
 func FuzzReply(f *testing.F) {
 	f.Add("ann -->\n", stateStart+`{"reruns": [{"run": 7}]}`+stateEnd)
 	f.Fuzz(func(t *testing.T, login, text string) {
-		isOwn := Desk{Config: &config.Config{}}.IsOwn
+		isOwn := Repo{Config: &config.Config{}}.IsOwn
 		self := github.User{Login: github.ActionsBot}
 		if len(repliesIn([]github.Comment{{Body: text, Author: github.User{Login: "ann"}}}, isOwn)) > 0 {
 			t.Error("a stranger wrote state")

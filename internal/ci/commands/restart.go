@@ -74,7 +74,7 @@ func (t *task) restart(ctx context.Context, request rerun.Request) (bool, error)
 		case step.Action == rerun.Leave && !step.Run.Unsuccessful():
 			continue
 		case step.Waits():
-			t.owes.Head, t.owes.Reruns = t.pull.HeadSHA, append(t.owes.Reruns, owedRerun{step.Run.ID, step.Run.Attempt, request.GatedOnly})
+			t.pending.Head, t.pending.Reruns = t.pull.HeadSHA, append(t.pending.Reruns, pendingRerun{step.Run.ID, step.Run.Attempt, request.GatedOnly})
 		case step.Acts() || step.Action == rerun.Served:
 			restarted = true
 		}
@@ -88,7 +88,7 @@ func (t *task) restart(ctx context.Context, request rerun.Request) (bool, error)
 	} else if !restarted {
 		t.say("There is nothing to re-run: no run of the head commit has failed.")
 	}
-	if len(t.owes.Reruns) > 0 {
+	if len(t.pending.Reruns) > 0 {
 		awaited := "run"
 		if slices.ContainsFunc(steps, func(s rerun.Step) bool { return s.Action == rerun.Paused }) {
 			awaited = "pause"

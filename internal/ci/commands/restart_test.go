@@ -143,7 +143,7 @@ func TestRights(t *testing.T) {
 
 func TestDamagedPermissionsGrantNothingAndStopNoMaintainer(t *testing.T) {
 	w := plainWorld(t)
-	testenv.Write(t, w.desk.Root, githubtest.Files{permissions.Path: grants + ","})
+	testenv.Write(t, w.repo.Root, githubtest.Files{permissions.Path: grants + ","})
 	run := w.run("ci.yml", github.Failure)
 	w.wantAnswer(w.comment("helper", "/rerun-failed-ci"), refused, "cannot be read")
 	w.comment(maintainer, "/rerun-failed-ci")
@@ -168,7 +168,7 @@ func TestLabelThatStaysHiddenPutsTheRerunOff(t *testing.T) {
 	w.SetQuirks(githubtest.Quirks{LabelVisibleOnRead: 9})
 	run := w.run("ci.yml", github.Skipped)
 	event := w.write(maintainer, "/tag-and-rerun-ci")
-	if err := w.desk.Handle(t.Context(), event); err == nil {
+	if err := w.repo.Handle(t.Context(), event); err == nil {
 		t.Error("no error")
 	}
 	w.wantAttempt(run, 1)
@@ -265,7 +265,7 @@ func TestALabelThatTheRepositoryLacks(t *testing.T) {
 	w.Configure(func(s *githubtest.Settings) { s.Labels = []github.Label{{Name: "run-ci"}} })
 	grant := func(issues string) {
 		token := w.AddToken(github.ActionsBot, "contents: read", "actions: write", "pull-requests: write", issues)
-		w.desk.Client = w.ClientWith(token)
+		w.repo.Client = w.ClientWith(token)
 	}
 	grant("issues: read")
 	w.wantAnswer(w.comment(maintainer, "/tag-and-rerun-ci extra"), refused,

@@ -73,7 +73,7 @@ func (t *task) tag(ctx context.Context, commands []command) (tagged bool, err er
 		}
 		return false, err
 	}
-	for range t.looks(ctx) {
+	for range t.pollWithBackoff(ctx) {
 		if t.pull, err = t.Client.PullRequest(ctx, t.pull.Number); err != nil {
 			return false, err
 		}
@@ -81,7 +81,7 @@ func (t *task) tag(ctx context.Context, commands []command) (tagged bool, err er
 			return true, nil
 		}
 	}
-	return false, fmt.Errorf("the label %s was added, but GitHub does not show it yet; %w", labels[0], errUnsettled)
+	return false, fmt.Errorf("the label %s was added, but GitHub does not show it yet; %w", labels[0], errTryLater)
 }
 
 // explainMissingLabels names the labels that the repository lacks, which GitHub's refusal does not.

@@ -50,7 +50,7 @@ var gpuTest = script(`register_cuda_ci(est_time=1, stage="base-b", runner_config
 type world struct {
 	*githubtest.Server
 	t    *testing.T
-	desk Desk
+	repo Repo
 	pull github.PullRequest
 	// stages are those of the comments at the last sweep.
 	stages map[int64]string
@@ -78,7 +78,7 @@ func newWorld(t *testing.T, configuration string, pull github.PullRequest, chang
 	if err != nil {
 		t.Fatal(err)
 	}
-	w.desk = Desk{Client: w.Client(), Root: testenv.Tree(t, files), Config: cfg, Logf: t.Logf, Sleep: func(time.Duration) {}}
+	w.repo = Repo{Client: w.Client(), Root: testenv.Tree(t, files), Config: cfg, Logf: t.Logf, Sleep: func(time.Duration) {}}
 	t.Cleanup(w.repliesAreInert)
 	return w
 }
@@ -137,7 +137,7 @@ func (w *world) write(login, body string) github.Event {
 
 func (w *world) handle(event github.Event) {
 	w.t.Helper()
-	if err := w.desk.Handle(w.t.Context(), event); err != nil {
+	if err := w.repo.Handle(w.t.Context(), event); err != nil {
 		w.t.Fatal(err)
 	}
 }
@@ -151,12 +151,12 @@ func (w *world) comment(login, body string) github.Event {
 
 func (w *world) sweep() {
 	w.t.Helper()
-	comments, err := github.Collect(w.desk.Client.CommentsSince(w.t.Context(), w.Now().Add(-Lookback)))
+	comments, err := github.Collect(w.repo.Client.CommentsSince(w.t.Context(), w.Now().Add(-Lookback)))
 	if err == nil {
-		err = w.desk.Sweep(w.t.Context(), Sweep{
+		err = w.repo.ProcessPending(w.t.Context(), Snapshot{
 			Comments: comments,
 			Open:     func(number int) bool { return w.Pull(number).Open },
-			Checked:  func(c github.Comment) bool { return w.stages[c.ID] == w.desk.Stage(c) },
+			Checked:  func(c github.Comment) bool { return w.stages[c.ID] == w.repo.Progress(c) },
 			Result: func(_ context.Context, run github.Run, request workflows.TestsRequest) (string, error) {
 				return fmt.Sprintf("Result of #%d: %s.", request.PullRequest, run.Conclusion), nil
 			},
@@ -166,7 +166,7 @@ func (w *world) sweep() {
 		w.t.Fatal(err)
 	}
 	for _, c := range comments {
-		w.stages[c.ID] = w.desk.Stage(c)
+		w.stages[c.ID] = w.repo.Progress(c)
 	}
 }
 

@@ -94,7 +94,7 @@ func TestUntrustedTextStaysInertAndSmall(t *testing.T) {
 					t.Errorf("the comment holds %q", live)
 				}
 			}
-			if (commands.Desk{Config: &config.Config{}}).Stage(github.Comment{Body: comment}) != "" {
+			if (commands.Repo{Config: &config.Config{}}).Progress(github.Comment{Body: comment}) != "" {
 				t.Error("the comment holds a command")
 			}
 		}

@@ -94,7 +94,7 @@ func (s *sweep) threads(event github.Event) map[int]*thread {
 		}
 	}
 	for _, comment := range s.comments {
-		if stage := s.Stage(comment); stage != "" && (threads[comment.Issue] != nil || s.Wrote(comment)) {
+		if stage := s.Progress(comment); stage != "" && (threads[comment.Issue] != nil || s.Wrote(comment)) {
 			of(comment.Issue).commands.add(keyOf(comment.ID, stage))
 		}
 	}

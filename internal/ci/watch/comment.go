@@ -19,14 +19,14 @@ const (
 	maxLedger = github.MaxCommentBytes - maxText - 100
 )
 
-func isStatesComment(desk commands.Desk, comment github.Comment) bool {
-	return desk.Wrote(comment) && strings.HasPrefix(comment.Body, marker)
+func isStatesComment(repo commands.Repo, comment github.Comment) bool {
+	return repo.Wrote(comment) && strings.HasPrefix(comment.Body, marker)
 }
 
 // redraft has the CI States comment written, if its text is no longer true.
 func (s *sweep) redraft(ctx context.Context, pull github.PullRequest, state states.Pull, comments []github.Comment) {
 	draft := github.Comment{Issue: pull.Number}
-	if i := slices.IndexFunc(comments, func(c github.Comment) bool { return isStatesComment(s.Desk, c) }); i >= 0 {
+	if i := slices.IndexFunc(comments, func(c github.Comment) bool { return isStatesComment(s.Repo, c) }); i >= 0 {
 		draft.ID, draft.Body = comments[i].ID, comments[i].Body
 	} else if !pull.Open || len(state.Pipelines) == 0 {
 		return

@@ -75,7 +75,7 @@ func (s *sweep) endsUnseen(run github.Run, ofOpenPull bool) bool {
 		return false
 	case s.startsSweep(run):
 		return byToken
-	case s.Owes(s.comments, run):
+	case s.HasPendingRerun(s.comments, run):
 		return true
 	case !states.Shown(s.Config, run):
 		return false

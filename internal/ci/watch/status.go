@@ -29,7 +29,7 @@ func (w Watcher) Status(ctx context.Context, number int) (states.Pull, error) {
 		facts := &all[i]
 		hindsight.Revise(ctx, pull, *facts)
 		if facts.Run.Status != github.Completed {
-			facts.Remembered = w.Remembers(comments, facts.Run)
+			facts.Remembered = w.HasRequestedRerun(comments, facts.Run)
 			facts.Latest.Jobs, err = w.Client.Jobs(ctx, facts.Run.ID)
 		} else if due := facts.Due(w.Config.Watch); due != states.Nothing {
 			facts.Held = rerun.Refusal(pull)

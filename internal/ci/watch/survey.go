@@ -81,7 +81,7 @@ func (w Watcher) survey(ctx context.Context, scope scope, remembered ledger) (*s
 	if err != nil {
 		return s, err
 	}
-	if err := s.readComments(ctx, w.Desk); err != nil && !errors.Is(err, github.ErrNotFound) {
+	if err := s.readComments(ctx, w.Repo); err != nil && !errors.Is(err, github.ErrNotFound) {
 		return s, err
 	}
 	if remembered.Serial > s.last.Serial {
@@ -132,14 +132,14 @@ func (s *survey) listsAll(numbers []int) bool {
 }
 
 // readComments reads back to the newest ledger. The sweep that wrote it has seen the older ones.
-func (s *survey) readComments(ctx context.Context, desk commands.Desk) error {
-	since := desk.Client.Now().Add(-rerunWindow).Truncate(24 * time.Hour) // the same address all day, for its ETag
-	for comment, err := range desk.Client.CommentsSince(ctx, since) {
+func (s *survey) readComments(ctx context.Context, repo commands.Repo) error {
+	since := repo.Client.Now().Add(-rerunWindow).Truncate(24 * time.Hour) // the same address all day, for its ETag
+	for comment, err := range repo.Client.CommentsSince(ctx, since) {
 		if err != nil {
 			return err
 		}
 		s.comments = append(s.comments, comment)
-		if l, found := ledgerIn(comment.Body); found && isStatesComment(desk, comment) && l.Serial > s.last.Serial {
+		if l, found := ledgerIn(comment.Body); found && isStatesComment(repo, comment) && l.Serial > s.last.Serial {
 			s.stored, s.last, s.holder = l, l, comment
 		}
 		if n := len(s.comments); n == maxComments || n%page == 0 && !s.cold() {

@@ -35,14 +35,14 @@ func (s *sweep) visit(ctx context.Context, t *thread) error {
 	} else if err != nil {
 		return err
 	}
-	commandsErr := s.Desk.Sweep(ctx, commands.Sweep{
+	commandsErr := s.ProcessPending(ctx, commands.Snapshot{
 		Comments:  comments,
 		Open:      func(int) bool { return t.pull.Open },
 		Running:   t.running,
 		Restarted: func(run github.Run) { s.noteRestart(states.Facts{Run: run}.Restarted().Run) },
 		Checked: func(c github.Comment) bool {
 			due, waits := s.last.Due[t.pull.Number]
-			return (!waits || due != nextSweep) && s.last.Seen.hold(keyOf(c.ID, s.Stage(c)))
+			return (!waits || due != nextSweep) && s.last.Seen.hold(keyOf(c.ID, s.Progress(c)))
 		},
 		Result: func(ctx context.Context, run github.Run, _ workflows.TestsRequest) (string, error) {
 			return s.testsResult(ctx, t, run)
@@ -65,7 +65,7 @@ func (s *sweep) reconcile(ctx context.Context, t *thread, comments []github.Comm
 		return err
 	}
 	for _, run := range runs {
-		if run.Status == github.Completed && t.running(run.ID, run.Attempt) && s.Owes(comments, run) {
+		if run.Status == github.Completed && t.running(run.ID, run.Attempt) && s.HasPendingRerun(comments, run) {
 			s.comeBack(t, nextSweep) // it has ended during this sweep, perhaps with no event
 			s.pending.sweepAt(s.Client.Now())
 		}
@@ -79,8 +79,8 @@ func (s *sweep) reconcile(ctx context.Context, t *thread, comments []github.Comm
 		if s.failedSince(t.pull.BaseBranch, all[i].Run) {
 			s.hindsight.Revise(ctx, t.pull, all[i])
 		}
-		all[i].Remembered = s.Remembers(comments, all[i].Run)
-		if all[i].Run.Status == github.Completed && s.Owes(comments, all[i].Run) && s.paused(ctx) {
+		all[i].Remembered = s.HasRequestedRerun(comments, all[i].Run)
+		if all[i].Run.Status == github.Completed && s.HasPendingRerun(comments, all[i].Run) && s.paused(ctx) {
 			s.comeBack(t, afterPause)
 		}
 		errs = append(errs, s.tend(ctx, t, &all[i]))

@@ -123,7 +123,7 @@ func (x *waiter) rateLimited() bool { return x.now.Before(x.rateReset) }
 func (x *waiter) sleep(ctx context.Context) error {
 	pause := max(x.job.Interval, x.nextPoll.Sub(x.now), x.rateReset.Sub(x.now))
 	x.now = x.now.Add(pause)
-	return x.Pause(ctx, pause)
+	return x.Delay(ctx, pause)
 }
 
 func (x *waiter) readClock() {
@@ -134,7 +134,7 @@ func (x *waiter) readClock() {
 
 // tolerate returns err, unless a later try may succeed.
 func (x *waiter) tolerate(err error) error {
-	if !commands.Temporary(err) {
+	if !commands.IsTemporary(err) {
 		return err
 	}
 	x.Logf("shardline: %v", err)
@@ -192,7 +192,7 @@ func (x *waiter) sweep(ctx context.Context, event github.Event, scope scope) {
 // planRetry leaves a refusal, and an outage that lasts, to the sweep that the next event starts.
 func (x *waiter) planRetry() {
 	x.retryAt = time.Time{}
-	if !commands.Temporary(x.latest.err()) {
+	if !commands.IsTemporary(x.latest.err()) {
 		x.failures = 0
 		return
 	}

@@ -28,8 +28,8 @@ const (
 	rateReserve = 4
 )
 
-// Watcher watches the repository whose commands the desk takes.
-type Watcher struct{ commands.Desk }
+// Watcher watches the repository whose commands the repo takes.
+type Watcher struct{ commands.Repo }
 
 // sweep is one pass over the repository.
 type sweep struct {

@@ -54,7 +54,7 @@ func newRepository(t *testing.T) *repository {
 }
 
 func (r *repository) watcher() watch.Watcher {
-	return watch.Watcher{Desk: commands.Desk{Client: r.ClientWith(r.token), Root: r.root, Config: r.cfg, Logf: func(string, ...any) {}, Sleep: r.Advance}}
+	return watch.Watcher{Repo: commands.Repo{Client: r.ClientWith(r.token), Root: r.root, Config: r.cfg, Logf: func(string, ...any) {}, Sleep: r.Advance}}
 }
 
 // sweep leaves only its own requests in the log.
