@@ -24,18 +24,18 @@ func (a *app) runStep(ctx context.Context) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	state, err := a.job.ShardState(a.job.Input("shard"))
 	if err != nil {
-		return machine.Machine(err)
+		return machine.Fault(err)
 	}
 	end, err := state.Begin()
 	defer end()
 	if err != nil {
-		return machine.Machine(err)
+		return machine.Fault(err)
 	}
 	err = a.runShardOfJob(ctx, state)
 	if a.job.Input("separate-teardown") != "true" {
 		a.tearDown(context.WithoutCancel(ctx), state)
 	}
-	return cmp.Or(err, machine.Machine(state.Save()))
+	return cmp.Or(err, machine.Fault(state.Save()))
 }
 
 func (a *app) runShardOfJob(ctx context.Context, state *action.ShardState) error {
@@ -87,7 +87,7 @@ func resultOf(ctx context.Context, err error) action.Result {
 		return action.ResultHandedBack
 	case interrupted && errors.Is(context.Cause(ctx), action.ErrStopped):
 		return action.ResultStopped
-	case interrupted, machine.IsMachine(err):
+	case interrupted, machine.IsFault(err):
 		return ""
 	}
 	return action.ResultFailed
@@ -121,7 +121,7 @@ func (a *app) reportHandBack(shard shards.Shard, fault *runner.HandedBackError) 
 		return err
 	}
 	if shard.Wave == shards.RecoveryWave {
-		return fault
+		return machine.Fault(fault)
 	}
 	a.job.Annotate(action.Warning, "Tests were handed back", fault.Error())
 	return nil

@@ -24,17 +24,17 @@ func (a *app) stopStep(ctx context.Context) error {
 	if err == nil {
 		err = a.job.Output("result", string(state.Result))
 	}
-	return machine.Machine(err)
+	return machine.Fault(err)
 }
 
 // teardownStep is a step of its own because a cancel spares a step under always() for five minutes.
 func (a *app) teardownStep(ctx context.Context) error {
 	state, err := a.job.ShardState(a.job.Input("shard"))
 	if err != nil {
-		return machine.Machine(err)
+		return machine.Fault(err)
 	}
 	a.tearDown(ctx, state)
-	return machine.Machine(state.Save())
+	return machine.Fault(state.Save())
 }
 
 func (a *app) saveTeardown(host *runner.Host, shard shards.Shard, state *action.ShardState) error {
@@ -47,7 +47,7 @@ func (a *app) saveTeardown(host *runner.Host, shard shards.Shard, state *action.
 	state.Teardown = &action.Teardown{
 		Text: own.Teardown, Dir: host.Root, Log: scriptLog(host, shard, "teardown"), Env: added, Secrets: own.Secrets,
 	}
-	return machine.Machine(state.Save())
+	return machine.Fault(state.Save())
 }
 
 // tearDown runs the tear-down that the state holds, once. A failure is only a warning.

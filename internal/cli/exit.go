@@ -30,7 +30,7 @@ func (a *app) exitStatus(err error) int {
 		return exitInterrupted
 	}
 	a.logf("shardline: %v", err)
-	if machine.IsMachine(err) {
+	if machine.IsFault(err) {
 		return exitMachine
 	}
 	return exitBadInput

@@ -86,7 +86,7 @@ func (a *app) writeConfig(options initOptions) (cfg *config.Config, err error) {
 		return nil, err
 	}
 	if err := scaffold.Write(a.configPath(), text); err != nil {
-		return nil, machine.Machine(err)
+		return nil, machine.Fault(err)
 	}
 	fmt.Fprintf(a.stdout, "wrote %s, with %s and %s\n", a.configInRepository(), format.Count(len(cfg.Pools), "pool"), format.Count(len(cfg.Pipelines), "pipeline"))
 	if !cfg.HasTests() && !options.commentsOnly {
@@ -108,7 +108,7 @@ func (a *app) applyWorkflow(workflow scaffold.Workflow, force bool) error {
 		did = "removed"
 	}
 	if err := workflow.Apply(a.root); err != nil {
-		return machine.Machine(err)
+		return machine.Fault(err)
 	}
 	fmt.Fprintln(a.stdout, did, workflow.Path)
 	return nil

@@ -92,7 +92,7 @@ func (a *app) local(ctx context.Context, options localOptions) error {
 	a.rememberLocally(verdict)
 	err = a.showVerdict(verdict, options.verdict)
 	if errors.Is(err, errRed) && local.MachineFellShort(verdict) {
-		return machine.Machine(errors.New("this machine could not run every test"))
+		return machine.Fault(errors.New("this machine could not run every test"))
 	}
 	return err
 }

@@ -109,7 +109,7 @@ func record(ctx context.Context, recorder logprob.Recorder, prompts []string, to
 		return err
 	}
 	_, err = to.Write(responses)
-	return machine.Machine(err)
+	return machine.Fault(err)
 }
 
 // recordToFile finds out that it cannot write the file before the server has done any work.
@@ -125,5 +125,5 @@ func recordToFile(ctx context.Context, recorder logprob.Recorder, prompts []stri
 	if err := record(ctx, recorder, prompts, file); err != nil {
 		return err
 	}
-	return machine.Machine(file.CloseAtomicallyReplace())
+	return machine.Fault(file.CloseAtomicallyReplace())
 }

@@ -138,7 +138,7 @@ func cutShort(s *oncall.Snapshot) error {
 	if s.Incomplete == "" {
 		return nil
 	}
-	return machine.Machine(errors.New("the answer is incomplete: " + s.Incomplete))
+	return machine.Fault(errors.New("the answer is incomplete: " + s.Incomplete))
 }
 
 func (a *app) snapshot(ctx context.Context, since oncall.Since, need fetch.Need) (*oncall.Snapshot, error) {

@@ -132,7 +132,7 @@ func (a *app) host(cfg *config.Config, plan *shards.Plan, resultsDir string, kee
 		host.Observer = a.job.Observe(host.Observer)
 		host.Env, err = a.job.Confine(host.Env)
 	}
-	return host, machine.Machine(err)
+	return host, machine.Fault(err)
 }
 
 // runShard runs a shard and shows how its tests stand.

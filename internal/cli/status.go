@@ -53,7 +53,7 @@ func (a *app) status(ctx context.Context, number int, options statusOptions) err
 	for {
 		state, err := watch.Watcher{Repo: desk}.Status(ctx, number)
 		switch {
-		case machine.IsMachine(err) && shown.Number != 0:
+		case machine.IsFault(err) && shown.Number != 0:
 			a.logf("shardline: %v; trying again", err)
 		case err != nil:
 			return err

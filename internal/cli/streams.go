@@ -21,7 +21,7 @@ type checkedWriter struct {
 func (w *checkedWriter) Write(p []byte) (int, error) {
 	n, err := w.to.Write(p)
 	if err != nil {
-		fault := machine.Machine(fmt.Errorf("cannot print the results: %w", err))
+		fault := machine.Fault(fmt.Errorf("cannot print the results: %w", err))
 		w.failed.Store(&fault)
 		return n, fault
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	gh "github.com/google/go-github/v60/github"
+
+	"github.com/shardline/shardline/internal/machine"
 )
 
 // The causes of a failed call, for errors.Is. A rate limit is a [*RateLimitError].
@@ -17,7 +19,7 @@ var (
 	ErrForbidden   = errors.New("not allowed")
 	ErrBadToken    = errors.New("the token is wrong or has expired")
 	ErrRefused     = errors.New("refused") // for any reason that has no name here
-	ErrUnavailable = errors.New("GitHub is unavailable")
+	ErrUnavailable = machine.Fault(errors.New("GitHub is unavailable"))
 	ErrTooLarge    = errors.New("too large")
 
 	ErrAlreadyRunning = errors.New("the run has not finished")
@@ -71,12 +73,6 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Cause }
 
-// MachineFault reports whether the same call may work later: after an outage or a rate limit.
-func (e *Error) MachineFault() bool {
-	_, limited := errors.AsType[*RateLimitError](e.Cause)
-	return limited || errors.Is(e.Cause, ErrUnavailable)
-}
-
 // failed turns go-github's error, if there is one, into ours.
 func (call apiCall) failed(err error) error {
 	if err == nil {
@@ -100,7 +96,7 @@ func (call apiCall) failed(err error) error {
 
 func causeOf(response *http.Response, message string, needs permission) error {
 	if wait, limited := rateLimitWait(response); limited {
-		return &RateLimitError{Reset: dateOf(response).Add(wait)}
+		return machine.Fault(&RateLimitError{Reset: dateOf(response).Add(wait)})
 	}
 	switch status := response.StatusCode; {
 	case status >= http.StatusInternalServerError:

@@ -14,6 +14,7 @@ import (
 
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/github/githubtest"
+	"github.com/shardline/shardline/internal/machine"
 )
 
 // fails checks the cause, the words, and that only an outage counts as the machine's fault.
@@ -23,7 +24,7 @@ func fails(t *testing.T, err, cause error, words ...string) {
 	if !ours || !errors.Is(err, cause) {
 		t.Fatalf("got %v, want %v", err, cause)
 	}
-	same(t, failure.MachineFault(), errors.Is(cause, github.ErrUnavailable))
+	same(t, machine.IsFault(failure), errors.Is(cause, github.ErrUnavailable))
 	for _, word := range words {
 		if !strings.Contains(err.Error(), word) {
 			t.Errorf("%q lacks %q", err, word)
@@ -155,7 +156,7 @@ func TestLongRateLimitsGoByGitHubsClock(t *testing.T) {
 		err := errorOf(c.Run(t.Context(), w.run.ID))
 		limit, found := errors.AsType[*github.RateLimitError](err)
 		failure, _ := errors.AsType[*github.Error](err)
-		if !found || !limit.Reset.Equal(reset) || !failure.MachineFault() {
+		if !found || !limit.Reset.Equal(reset) || !machine.IsFault(failure) {
 			t.Fatalf("got %v, want a limit until %v", err, reset)
 		}
 	}

@@ -57,7 +57,7 @@ func (r Recorder) Record(ctx context.Context, prompts []string) ([]byte, error) 
 			return nil, err
 		}
 		if _, err := parse(body); err != nil {
-			return nil, machine.Machine(fmt.Errorf("the answer to prompt %d: %w", i+1, err))
+			return nil, machine.Fault(fmt.Errorf("the answer to prompt %d: %w", i+1, err))
 		}
 		// JSON has line breaks only between its tokens.
 		lines = append(lines, strings.NewReplacer("\n", "", "\r", "").Replace(string(body))+"\n"...)
@@ -105,7 +105,7 @@ func (r Recorder) firstModel(ctx context.Context, client *retryablehttp.Client, 
 	}
 	var models struct{ Data []struct{ ID string } }
 	if json.Unmarshal(body, &models) != nil || len(models.Data) == 0 {
-		return "", machine.Machine(fmt.Errorf("the server lists no model: %.200q", body))
+		return "", machine.Fault(fmt.Errorf("the server lists no model: %.200q", body))
 	}
 	return models.Data[0].ID, nil
 }
@@ -127,18 +127,18 @@ func (r Recorder) call(ctx context.Context, client *retryablehttp.Client, addres
 	}
 	answer, err := client.Do(request)
 	if err != nil {
-		return nil, machine.Machine(err)
+		return nil, machine.Fault(err)
 	}
 	defer answer.Body.Close()
 	if body, err = textfile.ReadAll(answer.Body, maxFileSize); err != nil {
-		return nil, machine.Machine(fmt.Errorf("%s: %w", address.Redacted(), err))
+		return nil, machine.Fault(fmt.Errorf("%s: %w", address.Redacted(), err))
 	}
 	if answer.StatusCode == http.StatusOK {
 		return body, nil
 	}
 	err = fmt.Errorf("%s answers %s: %.500s", address.Redacted(), answer.Status, bytes.TrimSpace(body))
 	if answer.StatusCode >= http.StatusInternalServerError || answer.StatusCode == http.StatusTooManyRequests {
-		return nil, machine.Machine(err)
+		return nil, machine.Fault(err)
 	}
 	return nil, err
 }

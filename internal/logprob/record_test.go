@@ -52,7 +52,7 @@ func TestRecordSaysWhoIsAtFault(t *testing.T) {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, c.answer, c.status) }))
 		t.Cleanup(server.Close)
 		_, err := Recorder{URL: server.URL, Model: "m", Logf: t.Logf}.Record(t.Context(), []string{"a"})
-		if err == nil || !strings.Contains(err.Error(), c.want) || machine.IsMachine(err) != c.server {
+		if err == nil || !strings.Contains(err.Error(), c.want) || machine.IsFault(err) != c.server {
 			t.Errorf("%d: got %v", c.status, err)
 		}
 	}

@@ -43,10 +43,8 @@ func (s *Shard) runBatch(ctx context.Context, members []int) error {
 	for n, i := range members {
 		tests[n], sources[n] = s.Tests[i], s.Machine.Source(s.Tests[i].TestID)
 	}
-	if s.Gate != nil {
-		if err := s.Gate.Wait(ctx, tests[0]); err != nil {
-			return err
-		}
+	if err := s.waitForDevices(ctx, tests[0]); err != nil {
+		return err
 	}
 	started := s.Now()
 	parts, err := s.Batcher.TryTogether(ctx, tests)

@@ -12,7 +12,7 @@ import (
 
 // Gate keeps tests off devices that are sick or still in use.
 type Gate interface {
-	// Wait returns once the test's devices are fit to use, or a [device.Fault] if they do not become so.
+	// Wait returns once the test's devices are fit to use, or a fault of the machine if they do not become so.
 	Wait(ctx context.Context, test shards.PlannedTest) error
 	// LeftBehind describes the device memory that the work of that name, which has just ended, has left in use.
 	LeftBehind(ctx context.Context, name string) []string

@@ -3,12 +3,11 @@ package runner
 
 import (
 	"context"
-	"errors"
 	"io"
 	"slices"
 	"time"
 
-	"github.com/shardline/shardline/internal/runner/device"
+	"github.com/shardline/shardline/internal/machine"
 	"github.com/shardline/shardline/shards"
 )
 
@@ -66,11 +65,13 @@ type Shard struct {
 	Runner string
 	Now    func() time.Time
 
+	// remaining holds the test whose turn it is, and those after it.
+	remaining []shards.PlannedTest
 	// batched holds each test that has been in a batch, with its result there until that is recorded.
 	batched map[shards.TestID]*Batched
 }
 
-// HandedBackError says that the machine is at fault, and that the shard's unfinished tests wait for another.
+// HandedBackError says why the shard's unfinished tests wait for another machine.
 type HandedBackError struct {
 	Runner  string
 	Failure *shards.Failure
@@ -80,26 +81,22 @@ func (e *HandedBackError) Error() string {
 	return "the runner " + e.Runner + " is at fault, and hands its remaining tests back: " + e.Failure.Reason
 }
 
-// MachineFault is always true.
-func (*HandedBackError) MachineFault() bool { return true }
-
 // Run tries, in order, the tests that have no pass yet, until the first confirmed failure. That failure is no
 // error: the journal tells of it. A fault of the machine is a [*HandedBackError].
 func (s *Shard) Run(ctx context.Context) error {
 	s.batched = map[shards.TestID]*Batched{}
 	for i, test := range s.Tests {
+		s.remaining = s.Tests[i:]
 		var last shards.Try
 		err := s.batchFrom(ctx, i)
 		if err == nil && !s.settled(test) {
 			last, err = s.confirm(ctx, s.step(i))
 		}
 		switch {
-		case errors.As(err, new(device.Fault)):
-			return s.HandBack(s.Tests[i:], DeviceFailure(err))
 		case err != nil:
 			return err
 		case last.Outcome.Failed() && last.Failure.IsMachine():
-			return s.HandBack(s.Tests[i:], last.Failure)
+			return s.HandBack(s.remaining, last.Failure)
 		case !s.KeepGoing && s.Journal.Result(s.Shard, test).Blocks():
 			return nil
 		}
@@ -152,10 +149,8 @@ func (s *Shard) try(ctx context.Context, step Step) (Tried, error) {
 		_, _ = io.WriteString(s.Observer.Started(step), batched.Output) // the log has it too
 		return batched.Tried, nil
 	}
-	if s.Gate != nil {
-		if err := s.Gate.Wait(ctx, step.Test); err != nil {
-			return Tried{}, err
-		}
+	if err := s.waitForDevices(ctx, step.Test); err != nil {
+		return Tried{}, err
 	}
 	started, source := s.Now(), s.Machine.Source(step.Test.TestID)
 	tried, err := s.Machine.Try(ctx, step.Test, s.Observer.Started(step))
@@ -170,6 +165,18 @@ func (s *Shard) try(ctx context.Context, step Step) (Tried, error) {
 	return tried, nil
 }
 
+// waitForDevices hands the remaining tests back if the devices do not become fit to use.
+func (s *Shard) waitForDevices(ctx context.Context, test shards.PlannedTest) error {
+	if s.Gate == nil {
+		return nil
+	}
+	err := s.Gate.Wait(ctx, test)
+	if machine.IsFault(err) {
+		return s.HandBack(s.remaining, DeviceFailure(err))
+	}
+	return err
+}
+
 // worthRetrying denies a retry to a file that the change touches, so that a new flake does not slip in.
 func worthRetrying(test shards.PlannedTest, tried Tried) bool {
 	return tried.Outcome == shards.OutcomeFailed && !tried.Hopeless && !test.Changed && !test.FailsAsDefaultBranch(tried.Failure)
@@ -181,7 +188,7 @@ func (s *Shard) HandBack(tests []shards.PlannedTest, fault *shards.Failure) erro
 	if err := s.giveUp(tests, shards.OutcomeHandedBack, shards.CauseMachine, fault); err != nil {
 		return err
 	}
-	return &HandedBackError{Runner: s.Runner, Failure: fault}
+	return machine.Fault(&HandedBackError{Runner: s.Runner, Failure: fault})
 }
 
 // Abandon records why the tests that have no pass cannot start, where another machine would do no better.

@@ -77,7 +77,7 @@ func (a about) finding(status Status, format string, args []any) Finding {
 // unread is the finding for something that could not be read. A person can see it on the page.
 func (a about) unread(err error, page string) Finding {
 	finding := a.unknown("%v", err)
-	if machine.IsMachine(err) {
+	if machine.IsFault(err) {
 		return finding.fix("Run doctor again later.")
 	}
 	return finding.fix("Look at %s, or run doctor with a token that may read this.", page)

@@ -38,7 +38,7 @@ func checkWritten(f *Facts, source github.RunFilter) Finding {
 	switch {
 	case f.HistoryRuns.Err != nil:
 		return subject.unread(f.HistoryRuns.Err, page)
-	case errors.Is(err, github.ErrForbidden), errors.Is(err, github.ErrBadToken), machine.IsMachine(err):
+	case errors.Is(err, github.ErrForbidden), errors.Is(err, github.ErrBadToken), machine.IsFault(err):
 		return subject.unread(err, page)
 	}
 	ended := slices.IndexFunc(f.HistoryRuns.Value, func(run github.Run) bool {

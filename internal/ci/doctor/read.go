@@ -62,10 +62,10 @@ type reader struct {
 // ask makes a call, unless an earlier one met an outage or a rate limit. It would only wait through its retries.
 func ask[T any](r *reader, call func(context.Context) (T, error)) Answer[T] {
 	if r.Outage != nil {
-		return Answer[T]{Err: machine.Machine(errNotAsked)}
+		return Answer[T]{Err: machine.Fault(errNotAsked)}
 	}
 	value, err := call(r.ctx)
-	if machine.IsMachine(err) {
+	if machine.IsFault(err) {
 		r.Outage = err
 	}
 	return Answer[T]{value, err}

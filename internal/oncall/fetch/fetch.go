@@ -83,7 +83,7 @@ func (f Fetcher) Snapshot(parent context.Context, since oncall.Since, need Need)
 	f.Cache.prune()
 	s.Now = f.Client.Now()
 	err := context.Cause(ctx)
-	if machine.IsMachine(err) {
+	if machine.IsFault(err) {
 		s.Incomplete, err = err.Error(), nil
 	}
 	return s.Snapshot, cmp.Or(parent.Err(), err)

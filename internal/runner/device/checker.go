@@ -43,7 +43,7 @@ type reading struct {
 	err error
 }
 
-// Wait returns the devices once they are fit to use. Unless ctx ends, an error is a [Fault].
+// Wait returns the devices once they are fit to use. Unless ctx ends, an error is a fault of the machine.
 func (c *Checker) Wait(ctx context.Context) ([]Device, error) {
 	start, sick, logged := time.Now(), 0, time.Time{}
 	for {

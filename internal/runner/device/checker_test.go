@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shardline/shardline/internal/machine"
 	"github.com/shardline/shardline/internal/runner/device/devicetest"
 )
 
@@ -36,7 +37,7 @@ func TestCheckerJudgesAllVisibleDevices(t *testing.T) {
 	} {
 		tool := devicetest.Printing(t, "npu-smi", c.output)
 		_, err := newChecker(t, tool, c.need, 0, c.env).Wait(t.Context())
-		if (err == nil) != (c.want == "") || err != nil && (!errors.As(err, new(Fault)) || !strings.Contains(err.Error(), c.want)) {
+		if (err == nil) != (c.want == "") || err != nil && (!machine.IsFault(err) || !strings.Contains(err.Error(), c.want)) {
 			t.Errorf("%s: got %v, want %q", c.name, err, c.want)
 		}
 	}
@@ -70,7 +71,7 @@ func TestInterruptedWaitIsNoFault(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	checker := newChecker(t, tool, 1, time.Hour)
 	checker.Logf = func(string, ...any) { cancel() }
-	if _, err := checker.Wait(ctx); !errors.Is(err, context.Canceled) || errors.As(err, new(Fault)) {
+	if _, err := checker.Wait(ctx); !errors.Is(err, context.Canceled) || machine.IsFault(err) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -104,11 +104,6 @@ func Installed() (Driver, error) {
 	return Driver{}, errors.New("both npu-smi and nvidia-smi are on PATH: name a backend")
 }
 
-// Fault is an error of the devices or their driver's tool, and so the machine's.
-type Fault struct{ error }
-
-func (f Fault) Unwrap() error { return f.error }
-
 func faultf(format string, args ...any) error {
-	return Fault{machine.Machine(fmt.Errorf(format, args...))}
+	return machine.Fault(fmt.Errorf(format, args...))
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/shardline/shardline/internal/machine"
 	"github.com/shardline/shardline/internal/runner/device/devicetest"
 	"github.com/shardline/shardline/internal/runner/proc"
 	"github.com/shardline/shardline/internal/testenv"
@@ -78,7 +79,7 @@ func TestRealErrorsAreQuotedWhateverTheStatus(t *testing.T) {
 		text, driver := sample(t, name), drivers[backend]
 		tool := devicetest.Printing(t, driver.Tool, text)
 		_, err := driver.Query(t.Context(), tool.On(os.Environ()), DefaultTimeout)
-		if !errors.As(err, new(Fault)) || !strings.Contains(err.Error(), strings.TrimSpace(text)) {
+		if !machine.IsFault(err) || !strings.Contains(err.Error(), strings.TrimSpace(text)) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}

@@ -22,7 +22,7 @@ const (
 var errNoAnswer = errors.New("gave no answer")
 
 // Query runs the driver's tool once, with the environment env, and returns every device that it lists.
-// Unless ctx ends, an error is a [Fault] that quotes the tool.
+// Unless ctx ends, an error is a fault of the machine that quotes the tool.
 func (d Driver) Query(ctx context.Context, env []string, timeout time.Duration) (devices []Device, err error) {
 	var output cappedOutput
 	result, err := proc.Run(ctx, proc.Command{Args: append([]string{d.Tool}, d.args...), Env: env, Output: &output, Limit: timeout})

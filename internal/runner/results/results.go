@@ -31,7 +31,7 @@ func DiskError(err error) error {
 	if err == nil {
 		return nil
 	}
-	return machine.Machine(fmt.Errorf("cannot store the results: %w", err))
+	return machine.Fault(fmt.Errorf("cannot store the results: %w", err))
 }
 
 // ReadPlan reads a plan from a file.
