@@ -136,5 +136,5 @@ func (m *troubled) Try(_ context.Context, test shards.PlannedTest, _ io.Writer) 
 
 type unobserved struct{}
 
-func (unobserved) Started(runner.Step) io.Writer          { return io.Discard }
-func (unobserved) Finished(runner.Step, shards.Try, bool) {}
+func (unobserved) Started(runner.TryInfo) io.Writer          { return io.Discard }
+func (unobserved) Finished(runner.TryInfo, shards.Try, bool) {}

@@ -83,13 +83,13 @@ type observer struct {
 	group io.WriteCloser
 }
 
-func (o *observer) Started(step runner.Step) io.Writer {
+func (o *observer) Started(step runner.TryInfo) io.Writer {
 	o.Observer.Started(step)
 	o.group = o.job.Group("Output of " + format.Plain(step.Test.File))
 	return o.group
 }
 
-func (o *observer) Finished(step runner.Step, try shards.Try, again bool) {
+func (o *observer) Finished(step runner.TryInfo, try shards.Try, again bool) {
 	o.group.Close()
 	o.job.takeTestSummary()
 	o.Observer.Finished(step, try, again)

@@ -57,8 +57,8 @@ func (s *Shard) runBatch(ctx context.Context, members []int) error {
 		}
 		return s.runBatch(ctx, members[len(members)/2:])
 	}
-	if s.Gate != nil {
-		s.Gate.LeftBehind(ctx, "the batch that starts with "+tests[0].File)
+	if s.DeviceCheck != nil {
+		s.DeviceCheck.LeftBehind(ctx, "the batch that starts with "+tests[0].File)
 	}
 	for n, test := range tests {
 		result := parts[test.TestID]
@@ -67,7 +67,7 @@ func (s *Shard) runBatch(ctx context.Context, members []int) error {
 		}
 		result.Started, result.Source, s.batched[test.TestID] = started, sources[n], result
 		if !result.Outcome.Failed() {
-			if _, err := s.confirm(context.WithoutCancel(ctx), s.step(members[n])); err != nil {
+			if _, err := s.confirm(context.WithoutCancel(ctx), s.tryInfo(members[n])); err != nil {
 				return err
 			}
 		}

@@ -10,8 +10,8 @@ import (
 	"github.com/shardline/shardline/shards"
 )
 
-// Gate keeps tests off devices that are sick or still in use.
-type Gate interface {
+// DeviceCheck keeps tests off devices that are sick or still in use.
+type DeviceCheck interface {
 	// Wait returns once the test's devices are fit to use, or a fault of the machine if they do not become so.
 	Wait(ctx context.Context, test shards.PlannedTest) error
 	// LeftBehind describes the device memory that the work of that name, which has just ended, has left in use.
@@ -27,7 +27,7 @@ func DeviceFailure(fault error) *shards.Failure {
 	}
 }
 
-type deviceGate struct {
+type deviceCheck struct {
 	gate    device.Checker
 	machine *processes
 	leaker  string // what has left memory behind since the gate last opened
@@ -39,15 +39,15 @@ func DriverOf(pool config.Pool) (driver device.Driver, gated bool) {
 	return driver, err == nil && pool.Devices > 0
 }
 
-func newGate(pool config.Pool, machine *processes) Gate {
+func newDeviceCheck(pool config.Pool, machine *processes) DeviceCheck {
 	driver, gated := DriverOf(pool)
 	if !gated {
 		return nil
 	}
-	return &deviceGate{machine: machine, gate: device.Checker{Driver: driver, Need: pool.Devices, Timeout: device.DefaultTimeout, Logf: machine.Logf}}
+	return &deviceCheck{machine: machine, gate: device.Checker{Driver: driver, Need: pool.Devices, Timeout: device.DefaultTimeout, Logf: machine.Logf}}
 }
 
-func (g *deviceGate) Wait(ctx context.Context, test shards.PlannedTest) error {
+func (g *deviceCheck) Wait(ctx context.Context, test shards.PlannedTest) error {
 	settings := g.machine.settings(test)
 	g.gate.Env, g.gate.Free, g.gate.Patience = g.machine.env(settings.Env), settings.FreeMemory, settings.DeviceWait
 	_, err := g.gate.Wait(ctx)
@@ -57,7 +57,7 @@ func (g *deviceGate) Wait(ctx context.Context, test shards.PlannedTest) error {
 	return err
 }
 
-func (g *deviceGate) LeftBehind(ctx context.Context, name string) []string {
+func (g *deviceCheck) LeftBehind(ctx context.Context, name string) []string {
 	leaks := g.gate.LeftBehind(ctx)
 	if g.leaker = ""; len(leaks) > 0 {
 		g.leaker = name

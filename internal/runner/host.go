@@ -56,7 +56,7 @@ func (h *Host) With(shard shards.Shard, use func(*Shard) error) error {
 	pool := h.Config.Pools[shard.Pool]
 	return use(&Shard{
 		Shard: shard, Journal: journal, Store: writer.Append, Observer: h.Observer,
-		Machine: machine, Gate: newGate(pool, machine), Batcher: machine, BatchSize: pool.Batch,
+		Machine: machine, DeviceCheck: newDeviceCheck(pool, machine), Batcher: machine, BatchSize: pool.Batch,
 		Retries:   func(test shards.PlannedTest) int { return machine.settings(test).Retries },
 		RetryWait: h.RetryWait, KeepGoing: h.KeepsGoing(),
 		Attempt: h.Attempt, Runner: h.Name, Now: time.Now,

@@ -76,7 +76,7 @@ func (p *processes) Try(ctx context.Context, test shards.PlannedTest, live io.Wr
 	}}
 	if !ended.Interrupted {
 		judged := reader.Judge(triage.Exit{Code: ended.ExitCode, Signal: ended.Signal, TimedOut: ended.TimedOut})
-		tried.Outcome, tried.Failure, tried.Hopeless = judged.Outcome, judged.Failure, judged.Hopeless
+		tried.Outcome, tried.Failure, tried.NoRetry = judged.Outcome, judged.Failure, judged.NoRetry
 	}
 	return tried, nil
 }

@@ -40,7 +40,7 @@ func (p *processes) TryTogether(ctx context.Context, tests []shards.PlannedTest)
 		return nil, fmt.Errorf("a batch: %w", err)
 	case ended.Interrupted:
 		return nil, context.Canceled
-	case ended.TimedOut: // halving would wait out the limit again at each step
+	case ended.TimedOut: // halving would wait out the limit again for each half
 		p.Logf("the batch reached its time limit, so its files run one by one")
 		return map[shards.TestID]*Batched{}, nil
 	case len(ended.Leaked) > 0:

@@ -22,12 +22,12 @@ type Machine interface {
 // Tried is what a [Machine] knows of a try.
 type Tried struct {
 	shards.Try
-	// Hopeless is set when a second try cannot end otherwise.
-	Hopeless bool
+	// NoRetry is set when a second try cannot end otherwise.
+	NoRetry bool
 }
 
-// Step is one try, as a person watching would count it.
-type Step struct {
+// TryInfo is one try, as a person watching would count it.
+type TryInfo struct {
 	Shard string
 	Test  shards.PlannedTest
 	// Number counts the shard's tests from 1 to Of, and Retry the further tries at this one.
@@ -37,9 +37,9 @@ type Step struct {
 // Observer is told of each try as it happens.
 type Observer interface {
 	// Started returns where the try's output goes.
-	Started(step Step) io.Writer
+	Started(info TryInfo) io.Writer
 	// Finished follows each Started, also when the test could not be tried: try is then an interrupted one.
-	Finished(step Step, try shards.Try, again bool)
+	Finished(info TryInfo, try shards.Try, again bool)
 }
 
 // Shard is one attempt at one shard.
@@ -51,8 +51,8 @@ type Shard struct {
 	Store    func(shards.Entry) error
 	Machine  Machine
 	Observer Observer
-	// Gate, if set, is passed before each try.
-	Gate Gate
+	// DeviceCheck, if set, is passed before each try.
+	DeviceCheck DeviceCheck
 	// Batcher, if set, gives up to BatchSize tests their first try at once.
 	Batcher   Batcher
 	BatchSize int
@@ -90,7 +90,7 @@ func (s *Shard) Run(ctx context.Context) error {
 		var last shards.Try
 		err := s.batchFrom(ctx, i)
 		if err == nil && !s.settled(test) {
-			last, err = s.confirm(ctx, s.step(i))
+			last, err = s.confirm(ctx, s.tryInfo(i))
 		}
 		switch {
 		case err != nil:
@@ -104,8 +104,8 @@ func (s *Shard) Run(ctx context.Context) error {
 	return nil
 }
 
-func (s *Shard) step(i int) Step {
-	return Step{Shard: s.ID, Test: s.Tests[i], Number: i + 1, Of: len(s.Tests)}
+func (s *Shard) tryInfo(i int) TryInfo {
+	return TryInfo{Shard: s.ID, Test: s.Tests[i], Number: i + 1, Of: len(s.Tests)}
 }
 
 func (s *Shard) settled(test shards.PlannedTest) bool {
@@ -118,16 +118,16 @@ func (s *Shard) Pending() []shards.PlannedTest {
 }
 
 // confirm tries a test until it passes or a further try is not worth its price, and returns the last try.
-func (s *Shard) confirm(ctx context.Context, step Step) (shards.Try, error) {
-	for ; ctx.Err() == nil; step.Retry++ {
-		tried, err := s.try(ctx, step)
+func (s *Shard) confirm(ctx context.Context, info TryInfo) (shards.Try, error) {
+	for ; ctx.Err() == nil; info.Retry++ {
+		tried, err := s.try(ctx, info)
 		if err != nil {
 			return shards.Try{}, err
 		}
-		tried.Retrying = step.Retry < s.Retries(step.Test) && worthRetrying(step.Test, tried)
-		err = s.record(step.Test, tried.Try)
+		tried.Retrying = info.Retry < s.Retries(info.Test) && worthRetrying(info.Test, tried)
+		err = s.record(info.Test, tried.Try)
 		again := err == nil && tried.Retrying
-		s.Observer.Finished(step, tried.Try, again)
+		s.Observer.Finished(info, tried.Try, again)
 		if err == nil && tried.Outcome == shards.OutcomeInterrupted {
 			err = context.Canceled
 		}
@@ -143,34 +143,34 @@ func (s *Shard) confirm(ctx context.Context, step Step) (shards.Try, error) {
 }
 
 // try makes one try behind the gate, or takes the one that a batch has made.
-func (s *Shard) try(ctx context.Context, step Step) (Tried, error) {
-	if batched := s.batched[step.Test.TestID]; batched != nil {
-		s.batched[step.Test.TestID] = nil
-		_, _ = io.WriteString(s.Observer.Started(step), batched.Output) // the log has it too
+func (s *Shard) try(ctx context.Context, info TryInfo) (Tried, error) {
+	if batched := s.batched[info.Test.TestID]; batched != nil {
+		s.batched[info.Test.TestID] = nil
+		_, _ = io.WriteString(s.Observer.Started(info), batched.Output) // the log has it too
 		return batched.Tried, nil
 	}
-	if err := s.waitForDevices(ctx, step.Test); err != nil {
+	if err := s.waitForDevices(ctx, info.Test); err != nil {
 		return Tried{}, err
 	}
-	started, source := s.Now(), s.Machine.Source(step.Test.TestID)
-	tried, err := s.Machine.Try(ctx, step.Test, s.Observer.Started(step))
+	started, source := s.Now(), s.Machine.Source(info.Test.TestID)
+	tried, err := s.Machine.Try(ctx, info.Test, s.Observer.Started(info))
 	if err != nil {
-		s.Observer.Finished(step, shards.Try{Outcome: shards.OutcomeInterrupted}, false)
+		s.Observer.Finished(info, shards.Try{Outcome: shards.OutcomeInterrupted}, false)
 		return Tried{}, err
 	}
 	tried.Started, tried.Source = started, source
-	if s.Gate != nil {
-		tried.Leaks = append(tried.Leaks, s.Gate.LeftBehind(ctx, step.Test.File)...)
+	if s.DeviceCheck != nil {
+		tried.Leaks = append(tried.Leaks, s.DeviceCheck.LeftBehind(ctx, info.Test.File)...)
 	}
 	return tried, nil
 }
 
 // waitForDevices hands the remaining tests back if the devices do not become fit to use.
 func (s *Shard) waitForDevices(ctx context.Context, test shards.PlannedTest) error {
-	if s.Gate == nil {
+	if s.DeviceCheck == nil {
 		return nil
 	}
-	err := s.Gate.Wait(ctx, test)
+	err := s.DeviceCheck.Wait(ctx, test)
 	if machine.IsFault(err) {
 		return s.HandBack(s.remaining, DeviceFailure(err))
 	}
@@ -179,7 +179,7 @@ func (s *Shard) waitForDevices(ctx context.Context, test shards.PlannedTest) err
 
 // worthRetrying denies a retry to a file that the change touches, so that a new flake does not slip in.
 func worthRetrying(test shards.PlannedTest, tried Tried) bool {
-	return tried.Outcome == shards.OutcomeFailed && !tried.Hopeless && !test.Changed && !test.FailsAsDefaultBranch(tried.Failure)
+	return tried.Outcome == shards.OutcomeFailed && !tried.NoRetry && !test.Changed && !test.FailsAsDefaultBranch(tried.Failure)
 }
 
 // HandBack records that this machine gives up those of the tests that have no pass. Unless that fails, it

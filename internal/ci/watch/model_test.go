@@ -394,8 +394,8 @@ type machine struct {
 }
 
 func (*machine) Source(shards.TestID) string            { return "" }
-func (*machine) Started(runner.Step) io.Writer          { return io.Discard }
-func (*machine) Finished(runner.Step, shards.Try, bool) {}
+func (*machine) Started(runner.TryInfo) io.Writer          { return io.Discard }
+func (*machine) Finished(runner.TryInfo, shards.Try, bool) {}
 
 func (c *machine) Try(_ context.Context, test shards.PlannedTest, _ io.Writer) (runner.Tried, error) {
 	m := c.run

@@ -32,21 +32,21 @@ func NewBars(w io.Writer, palette Palette, tests int) *Bars {
 }
 
 // Started implements [runner.Observer].
-func (b *Bars) Started(step runner.Step) io.Writer {
+func (b *Bars) Started(info runner.TryInfo) io.Writer {
 	started := time.Now()
-	b.running.Store(step.Test.TestID, b.progress.New(0, mpb.NopStyle(), mpb.PrependDecorators(decor.Any(func(decor.Statistics) string {
-		return position(step) + " " + format.Plain(path.Base(step.Test.File)) + " " + format.Duration(time.Since(started).Seconds())
+	b.running.Store(info.Test.TestID, b.progress.New(0, mpb.NopStyle(), mpb.PrependDecorators(decor.Any(func(decor.Statistics) string {
+		return position(info) + " " + format.Plain(path.Base(info.Test.File)) + " " + format.Duration(time.Since(started).Seconds())
 	}))))
 	return io.Discard
 }
 
 // Finished implements [runner.Observer].
-func (b *Bars) Finished(step runner.Step, try shards.Try, again bool) {
-	if row, found := b.running.LoadAndDelete(step.Test.TestID); found {
+func (b *Bars) Finished(info runner.TryInfo, try shards.Try, again bool) {
+	if row, found := b.running.LoadAndDelete(info.Test.TestID); found {
 		row.(*mpb.Bar).Abort(true)
 	}
 	if try.Outcome.Failed() {
-		b.lines.Finished(step, try, again)
+		b.lines.Finished(info, try, again)
 	}
 	if !again {
 		b.total.Increment()

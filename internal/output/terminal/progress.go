@@ -19,23 +19,23 @@ type Lines struct {
 }
 
 // Started implements [runner.Observer].
-func (l Lines) Started(step runner.Step) io.Writer {
+func (l Lines) Started(info runner.TryInfo) io.Writer {
 	if l.Live == nil {
 		return io.Discard
 	}
-	fmt.Fprintf(l.Out, "%s running %s\n", position(step), format.Plain(step.Test.File))
+	fmt.Fprintf(l.Out, "%s running %s\n", position(info), format.Plain(info.Test.File))
 	return l.Live
 }
 
 // Finished implements [runner.Observer].
-func (l Lines) Finished(step runner.Step, try shards.Try, again bool) {
+func (l Lines) Finished(info runner.TryInfo, try shards.Try, again bool) {
 	word, remark := l.Palette.Odd(string(try.Outcome)), ""
 	switch {
 	case again:
 		remark = "; trying again" + format.Because(try.Failure)
 	case try.Outcome.Failed():
 		word, remark = l.Palette.Bad(string(try.Outcome)), format.Because(try.Failure)
-	case try.Outcome == shards.OutcomePassed && step.Retry > 0:
+	case try.Outcome == shards.OutcomePassed && info.Retry > 0:
 		word = l.Palette.Odd("flaky")
 	case try.Outcome == shards.OutcomePassed:
 		word = l.Palette.Good("passed")
@@ -43,9 +43,9 @@ func (l Lines) Finished(step runner.Step, try shards.Try, again bool) {
 	if len(try.Leaks) > 0 {
 		remark += "; left behind: " + format.Plain(strings.Join(try.Leaks, ", "))
 	}
-	fmt.Fprintf(l.Out, "%s %s %s in %s%s\n", position(step), word, format.Plain(step.Test.File), format.Duration(try.Seconds), remark)
+	fmt.Fprintf(l.Out, "%s %s %s in %s%s\n", position(info), word, format.Plain(info.Test.File), format.Duration(try.Seconds), remark)
 }
 
-func position(step runner.Step) string {
-	return fmt.Sprintf("[%s %d/%d]", step.Shard, step.Number, step.Of)
+func position(info runner.TryInfo) string {
+	return fmt.Sprintf("[%s %d/%d]", info.Shard, info.Number, info.Of)
 }

@@ -25,9 +25,9 @@ type Exit struct {
 
 // Judgement is the result of one try.
 type Judgement struct {
-	Outcome  shards.Outcome
-	Failure  *shards.Failure // nil unless it failed or timed out
-	Hopeless bool            // a second try cannot help
+	Outcome shards.Outcome
+	Failure *shards.Failure // nil unless it failed or timed out
+	NoRetry bool            // a second try cannot help
 }
 
 // Judge decides the try, once all its output has been written.

@@ -37,7 +37,7 @@ func brief(j Judgement) string {
 		return string(j.Outcome)
 	}
 	s := string(j.Failure.Cause) + " " + j.Failure.Kind
-	if j.Hopeless {
+	if j.NoRetry {
 		s += " hopeless"
 	}
 	return s
