@@ -6,11 +6,6 @@ import (
 	"strings"
 )
 
-// Backends returns the kinds of hardware that a test can be registered for.
-func Backends() []string {
-	return []string{"cpu", "cuda", "amd", "npu", "xpu", "musa", "mlx"}
-}
-
 // TestID names one registration. A file that is registered twice is two tests.
 type TestID struct {
 	// File is a path, or "path::case" when only a part of the file is meant.

@@ -7,13 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/shardline/shardline/internal/backend"
 	"github.com/shardline/shardline/internal/project"
-	"github.com/shardline/shardline/shards"
 )
 
 // addCompletions lets a shell complete the project's own names, in every command that takes them.
 func (a *app) addCompletions(cmd *cobra.Command) {
-	backends := cobra.FixedCompletions(shards.Backends(), cobra.ShellCompDirectiveNoFileComp)
+	backends := cobra.FixedCompletions(backend.Names(), cobra.ShellCompDirectiveNoFileComp)
 	files := a.completeFrom(func(p *project.Project) []string { return p.Files })
 	if cmd.Name() == "coverage" { // elsewhere --backend names the kind of device
 		_ = cmd.RegisterFlagCompletionFunc("backend", backends)
@@ -24,7 +24,7 @@ func (a *app) addCompletions(cmd *cobra.Command) {
 		"suite":    a.completeFrom((*project.Project).Suites),
 		"explain":  files,
 		"hw":       backends,
-		"backend":  cobra.FixedCompletions([]string{"npu", "cuda"}, cobra.ShellCompDirectiveNoFileComp),
+		"backend":  cobra.FixedCompletions(backend.NamesWithDriver(), cobra.ShellCompDirectiveNoFileComp),
 	} {
 		_ = cmd.RegisterFlagCompletionFunc(flag, complete) // fails for a flag that this command lacks, or that has its function
 	}

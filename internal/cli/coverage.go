@@ -7,14 +7,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/shardline/shardline/internal/backend"
 	"github.com/shardline/shardline/internal/oncall"
 	"github.com/shardline/shardline/internal/oncall/report"
-	"github.com/shardline/shardline/shards"
 )
 
 func (a *app) coverageCommand() *cobra.Command {
 	var asJSON bool
-	var backend string
+	var backendName string
 	cmd := &cobra.Command{
 		Use:     "coverage",
 		Short:   "Count the tests by backend and directory, and show what does not run",
@@ -22,23 +22,23 @@ func (a *app) coverageCommand() *cobra.Command {
 		Example: "  shardline coverage --backend npu",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if backend = strings.ToLower(backend); backend != "" && !slices.Contains(shards.Backends(), backend) {
-				return fmt.Errorf("--backend cannot be %q; give one of %s", backend, strings.Join(shards.Backends(), ", "))
+			if backendName = strings.ToLower(backendName); backendName != "" && !slices.Contains(backend.Names(), backendName) {
+				return fmt.Errorf("--backend cannot be %q; give one of %s", backendName, strings.Join(backend.Names(), ", "))
 			}
 			p, err := a.project(cmd.Context())
 			if err != nil {
 				return err
 			}
 			a.nameUnreadable(p)
-			coverage := oncall.Cover(p.Tests, p.TestsWithoutPipeline(), backend)
+			coverage := oncall.Cover(p.Tests, p.TestsWithoutPipeline(), backendName)
 			if asJSON {
 				return a.printJSON(coverage)
 			}
-			report.Coverage(a.stdout, coverage, backend)
+			report.Coverage(a.stdout, coverage, backendName)
 			return nil
 		},
 	}
-	cmd.Flags().StringVar(&backend, "backend", "", "count what this backend lacks, and list only its disabled tests and idle suites")
+	cmd.Flags().StringVar(&backendName, "backend", "", "count what this backend lacks, and list only its disabled tests and idle suites")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }

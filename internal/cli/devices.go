@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/shardline/shardline/internal/backend"
 	"github.com/shardline/shardline/internal/output/terminal"
 	"github.com/shardline/shardline/internal/runner/device"
 )
@@ -56,7 +57,8 @@ func (a *app) devicesCommand() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.PersistentFlags().StringVar(&flags.backend, "backend", "", "npu or cuda (default: the one whose tool is on PATH)")
+	cmd.PersistentFlags().StringVar(&flags.backend, "backend", "",
+		strings.Join(backend.NamesWithDriver(), " or ")+" (default: the one whose tool is on PATH)")
 	cmd.PersistentFlags().DurationVar(&flags.timeout, "timeout", device.DefaultTimeout, "how long the driver's tool may take")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	cmd.AddCommand(a.devicesWaitCommand(&flags))

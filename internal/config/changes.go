@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/shardline/shardline/internal/backend"
 	"github.com/shardline/shardline/shards"
 )
 
@@ -30,8 +31,8 @@ func (c Changes) check(at place) {
 		at := at.key("only").key(strconv.Itoa(i + 1))
 		at.key("paths").require(len(scope.Paths), "give the globs of the paths")
 		at.key("suites").require(len(scope.Backends)+len(scope.Suites), "give the backends or suites that these paths affect")
-		for _, backend := range scope.Backends {
-			at.key("backends").oneOf(backend, shards.Backends())
+		for _, name := range scope.Backends {
+			at.key("backends").oneOf(name, backend.Names())
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/shardline/shardline/internal/backend"
 	"github.com/shardline/shardline/shards"
 )
 
@@ -60,8 +61,8 @@ func (t Tests) check(at place) {
 }
 
 func (p Pool) check(at place) {
-	at.key("backend").require(len(p.Backend), "give one of "+strings.Join(shards.Backends(), ", "))
-	at.key("backend").oneOf(p.Backend, shards.Backends())
+	at.key("backend").require(len(p.Backend), "give one of "+strings.Join(backend.Names(), ", "))
+	at.key("backend").oneOf(p.Backend, backend.Names())
 	at.key("suites").require(len(p.Suites), "give the globs of the suites that these runners take")
 	at.key("runs-on").require(len(p.RunsOn), "give the runners' labels")
 	at.key("devices").within(p.Devices, 0, 1024)

@@ -3,7 +3,7 @@ package config
 import (
 	"reflect"
 
-	"github.com/shardline/shardline/shards"
+	"github.com/shardline/shardline/internal/backend"
 )
 
 type schema = map[string]any
@@ -57,7 +57,7 @@ func schemaOf(t reflect.Type) schema {
 
 // allowedValues returns the values that a key may have, if they are few.
 func allowedValues(key string) []string {
-	return map[string][]string{"backend": shards.Backends(), "backends": shards.Backends(), "events": events()}[key]
+	return map[string][]string{"backend": backend.Names(), "backends": backend.Names(), "events": events()}[key]
 }
 
 func requiredKeys(t reflect.Type) []string {

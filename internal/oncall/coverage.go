@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shardline/shardline/internal/backend"
 	"github.com/shardline/shardline/shards"
 )
 
@@ -44,8 +45,8 @@ type IdleSuite struct {
 
 // Cover counts the tests by the directories just below the one that they all share. The orphans are those of them that
 // nothing runs. With a backend, only its disabled tests and idle suites are listed.
-func Cover(tests, orphans []shards.Test, backend string) Coverage {
-	c := Coverage{Backends: []string{}, Directories: []Directory{}, Total: Directory{Enabled: map[string]int{}}, Disabled: []Disabled{}, Idle: idleSuites(orphans, backend)}
+func Cover(tests, orphans []shards.Test, backendName string) Coverage {
+	c := Coverage{Backends: []string{}, Directories: []Directory{}, Total: Directory{Enabled: map[string]int{}}, Disabled: []Disabled{}, Idle: idleSuites(orphans, backendName)}
 	enabled := map[string]map[string]bool{}
 	for _, test := range tests {
 		if enabled[test.Path()] == nil {
@@ -53,12 +54,12 @@ func Cover(tests, orphans []shards.Test, backend string) Coverage {
 		}
 		if test.Disabled == nil {
 			enabled[test.Path()][test.Backend] = true
-		} else if cmp.Or(backend, test.Backend) == test.Backend {
+		} else if cmp.Or(backendName, test.Backend) == test.Backend {
 			c.Disabled = append(c.Disabled, Disabled{test.TestID, *test.Disabled})
 		}
 	}
-	for _, known := range shards.Backends() {
-		if known == backend || slices.ContainsFunc(tests, func(test shards.Test) bool { return test.Backend == known }) {
+	for _, known := range backend.Names() {
+		if known == backendName || slices.ContainsFunc(tests, func(test shards.Test) bool { return test.Backend == known }) {
 			c.Backends = append(c.Backends, known)
 		}
 	}
@@ -78,11 +79,11 @@ func Cover(tests, orphans []shards.Test, backend string) Coverage {
 	return c
 }
 
-func idleSuites(orphans []shards.Test, backend string) []IdleSuite {
+func idleSuites(orphans []shards.Test, backendName string) []IdleSuite {
 	suites := []IdleSuite{}
 	idle := map[IdleSuite]int{}
 	for _, test := range orphans {
-		if cmp.Or(backend, test.Backend) == test.Backend {
+		if cmp.Or(backendName, test.Backend) == test.Backend {
 			idle[IdleSuite{Backend: test.Backend, Suite: test.Suite}]++
 		}
 	}
@@ -97,8 +98,8 @@ func idleSuites(orphans []shards.Test, backend string) []IdleSuite {
 
 func (d *Directory) add(backends map[string]bool) {
 	d.Files++
-	for backend := range backends {
-		d.Enabled[backend]++
+	for backendName := range backends {
+		d.Enabled[backendName]++
 	}
 }
 

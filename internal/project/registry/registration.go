@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shardline/shardline/internal/backend"
 	"github.com/shardline/shardline/internal/project/pyscan"
 	"github.com/shardline/shardline/internal/text/suggest"
 	"github.com/shardline/shardline/shards"
@@ -22,16 +23,16 @@ func (f *file) registrations(extraKeywords []string) []registration {
 	for _, statement := range f.module.Statements(f.candidateLines()...) {
 		f.checkRenaming(statement)
 		for _, call := range statement.Calls() {
-			backend, ok := f.backendOf(call, statement)
+			backendName, ok := f.backendOf(call, statement)
 			if !ok {
 				continue
 			}
-			r, ok := f.bind(call, backend, extraKeywords)
+			r, ok := f.bind(call, backendName, extraKeywords)
 			if !f.wellPlaced(call, statement) || !ok {
 				continue
 			}
 			if first, twice := lines[r.TestID]; twice {
-				f.errorf(call.Offset, "already registered for %s in suite %q on line %d; remove one of the two", backend, r.Suite, first)
+				f.errorf(call.Offset, "already registered for %s in suite %q on line %d; remove one of the two", backendName, r.Suite, first)
 				continue
 			}
 			lines[r.TestID] = r.Line
@@ -75,27 +76,27 @@ func (f *file) checkRenaming(statement pyscan.Statement) {
 }
 
 // backendIn returns the middle of a name of the shape register_<backend>_ci.
-func backendIn(name string) (backend string, shaped bool) {
-	backend, prefixed := strings.CutPrefix(name, "register_")
-	backend, suffixed := strings.CutSuffix(backend, "_ci")
-	return backend, prefixed && suffixed && !strings.Contains(backend, "_")
+func backendIn(name string) (backendName string, shaped bool) {
+	backendName, prefixed := strings.CutPrefix(name, "register_")
+	backendName, suffixed := strings.CutSuffix(backendName, "_ci")
+	return backendName, prefixed && suffixed && !strings.Contains(backendName, "_")
 }
 
 // backendOf returns the backend that a call registers for. It reports a call that only looks like a registration.
 func (f *file) backendOf(call pyscan.Call, statement pyscan.Statement) (string, bool) {
 	name := lastPart(call.Name)
-	backend, shaped := backendIn(name)
-	if shaped && slices.Contains(shards.Backends(), backend) {
-		return backend, true
+	backendName, shaped := backendIn(name)
+	if shaped && slices.Contains(backend.Names(), backendName) {
+		return backendName, true
 	}
 	if !shaped && (statement.Indent > 0 || !standsAlone(call, statement) || !passesEstimate(call)) {
 		return "", false
 	}
 	const slip = 4 // edits, as in register_ci
 	switch nearest, edits := nearestFunction(name); {
-	case shaped && isNewBackend(backend, edits):
-		f.warnf(call.Offset, "%q is none of the known backends (%s); correct it unless it is a new one", backend, strings.Join(shards.Backends(), ", "))
-		return backend, true
+	case shaped && isNewBackend(backendName, edits):
+		f.warnf(call.Offset, "%q is none of the known backends (%s); correct it unless it is a new one", backendName, strings.Join(backend.Names(), ", "))
+		return backendName, true
 	case shaped || edits <= slip:
 		f.errorf(call.Offset, "%s() is misspelt, and registers nothing; did you mean %s()?", name, nearest)
 	case keyword(call, "est_time") != nil:
@@ -108,8 +109,8 @@ func (f *file) backendOf(call pyscan.Call, statement pyscan.Statement) (string, 
 func nearestFunction(name string) (nearest string, edits int) {
 	letters := func(word string) string { return string(slices.Sorted(slices.Values([]byte(word)))) }
 	var functions []string
-	for _, backend := range shards.Backends() {
-		function := "register_" + backend + "_ci"
+	for _, backendName := range backend.Names() {
+		function := "register_" + backendName + "_ci"
 		if letters(function) == letters(name) {
 			return function, 1
 		}
@@ -119,11 +120,11 @@ func nearestFunction(name string) (nearest string, edits int) {
 }
 
 // isNewBackend tells hardware that we have not heard of, which must not turn every run red, from a slip of the keys.
-func isNewBackend(backend string, editsFromKnown int) bool {
-	if backend == "" || backend == "gpu" || backend != strings.ToLower(backend) {
+func isNewBackend(backendName string, editsFromKnown int) bool {
+	if backendName == "" || backendName == "gpu" || backendName != strings.ToLower(backendName) {
 		return false
 	}
-	return editsFromKnown > 1 || len(backend) == 3 && strings.HasSuffix(backend, "pu") // tpu and hpu are one letter from cpu
+	return editsFromKnown > 1 || len(backendName) == 3 && strings.HasSuffix(backendName, "pu") // tpu and hpu are one letter from cpu
 }
 
 func passesEstimate(call pyscan.Call) bool {

@@ -3,7 +3,7 @@ package scaffold
 import (
 	_ "embed"
 
-	"github.com/shardline/shardline/shards"
+	"github.com/shardline/shardline/internal/backend"
 )
 
 //go:embed markers.py
@@ -12,8 +12,8 @@ var markerFunction string
 // Markers returns a Python module from which tests can import the register function of each backend.
 func Markers() string {
 	module := markerFunction + "\n\n"
-	for _, backend := range shards.Backends() {
-		module += "register_" + backend + "_ci = _marker\n"
+	for _, name := range backend.Names() {
+		module += "register_" + name + "_ci = _marker\n"
 	}
 	return module
 }

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/shardline/shardline/internal/backend"
 	"github.com/shardline/shardline/internal/project/manifest"
 	"github.com/shardline/shardline/internal/project/registry"
 	"github.com/shardline/shardline/shards"
@@ -44,7 +45,11 @@ type Proposal struct {
 
 // Text returns the proposal as a configuration file.
 func (p Proposal) Text() (string, error) {
-	functions := template.FuncMap{"quote": workflows.Quote, "containerOptions": containerOptions}
+	functions := template.FuncMap{
+		"quote":            workflows.Quote,
+		"containerOptions": containerOptions,
+		"containerAdvice":  containerAdvice,
+	}
 	layout, err := template.New("").Funcs(functions).Parse(configTemplate)
 	if err != nil {
 		return "", err
@@ -99,7 +104,7 @@ func proposePools(tests []shards.Test) (pools shards.Pools) {
 		if at := strings.LastIndex(test.Suite, "-test-"); at >= 0 && !strings.Contains(test.Suite, "/") {
 			k.runner, glob = test.Suite[at+len("-test-"):], "*"+literal(test.Suite[at:])
 		}
-		if k.backend == "cpu" || k.runner == k.backend || !shards.ValidName(k.backend+"-"+k.runner) {
+		if backend.Named(k.backend).NoDevices || k.runner == k.backend || !shards.ValidName(k.backend+"-"+k.runner) {
 			k.runner = ""
 		}
 		suites[k] = append(suites[k], glob)
@@ -114,9 +119,9 @@ func proposePools(tests []shards.Test) (pools shards.Pools) {
 		}
 		pool.RunsOn = []string{"self-hosted", pool.Name}
 		switch count := hardware.FindStringSubmatch(k.runner); {
-		case k.backend == "cpu":
+		case backend.Named(k.backend).NoDevices:
 			pool.RunsOn = []string{"ubuntu-latest"}
-		case k.backend != "cuda" && k.backend != "npu": // shardline cannot read other devices
+		case backend.Named(k.backend).Driver == nil: // its devices cannot be checked
 		case count != nil:
 			devices, _ := strconv.Atoi(count[1])
 			pool.Devices = min(devices, 1024)

@@ -12,19 +12,19 @@ import (
 )
 
 const (
-	// DefaultFree is the share of each device's memory that the gate asks to be free.
+	// DefaultFree is the share of each device's memory that must be free.
 	DefaultFree = 0.7
-	// DefaultPatience is how long the gate waits for memory.
+	// DefaultPatience is how long to wait for memory.
 	DefaultPatience = 50 * time.Second
 
 	pollInterval = time.Second
-	// Waiting seldom cures a missing or sick device or a failing tool, so a few readings in a row settle those.
-	sickReadings = 5
+	// Waiting seldom helps with a missing or unhealthy device or a failing tool, so this many readings in a row end it.
+	maxBadReadings = 5
 	// An idle device's memory varies a little. Growth beyond this share of it was left behind.
 	leakShare = 0.02
 )
 
-// Checker holds work back until all the devices that it may use are healthy and free. It is not for concurrent use.
+// Checker makes work wait until all the devices that it may use are healthy and free. It is not for concurrent use.
 type Checker struct {
 	Driver   Driver
 	Env      []string      // the environment of the work, with its visibility variable
@@ -34,8 +34,8 @@ type Checker struct {
 	Timeout  time.Duration // how long the tool may take
 	Logf     func(format string, args ...any)
 
-	opened []Device // the devices as they were when the gate last opened
-	unused *reading // what LeftBehind read, which spares the next Wait a query
+	ready  []Device // the devices as they were when Wait last succeeded
+	unused *reading // what LeftBehind read, so that the next Wait needs no query
 }
 
 type reading struct {
@@ -45,27 +45,29 @@ type reading struct {
 
 // Wait returns the devices once they are fit to use. Unless ctx ends, an error is a fault of the machine.
 func (c *Checker) Wait(ctx context.Context) ([]Device, error) {
-	start, sick, logged := time.Now(), 0, time.Time{}
+	start := time.Now()
+	badReadings := 0
+	var logged time.Time
 	for {
-		now := c.read(ctx)
-		devices, obstacle := c.present(now)
-		if obstacle != nil {
-			sick++
+		devices, notReady := c.healthyDevices(c.read(ctx))
+		if notReady != nil {
+			badReadings++
 		} else {
-			sick, obstacle = 0, summarize("dirty device", devices, c.Free)
+			badReadings = 0
+			notReady = unfitError("dirty device", devices, c.Free)
 		}
 		waited := time.Since(start)
 		switch {
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
-		case obstacle == nil:
-			c.open(devices)
+		case notReady == nil:
+			c.setReady(devices)
 			return devices, nil
-		case waited >= c.Patience, sick >= sickReadings, errors.Is(obstacle, errNoAnswer):
-			return nil, faultf("gave up on the devices after %s: %w", waited.Round(time.Second), obstacle)
+		case waited >= c.Patience, badReadings >= maxBadReadings, errors.Is(notReady, errNoAnswer):
+			return nil, faultf("gave up on the devices after %s: %w", waited.Round(time.Second), notReady)
 		case time.Since(logged) >= 10*time.Second:
 			logged = time.Now()
-			c.Logf("waiting for the devices: %v", obstacle)
+			c.Logf("waiting for the devices: %v", notReady)
 		}
 		select {
 		case <-time.After(min(pollInterval, c.Patience-waited)):
@@ -75,27 +77,28 @@ func (c *Checker) Wait(ctx context.Context) ([]Device, error) {
 	}
 }
 
-// LeftBehind describes the memory that is in use now and was not when the gate last opened.
+// LeftBehind describes the memory that is in use now and was not when Wait last succeeded.
 // The next call of Wait starts from the same reading.
 func (c *Checker) LeftBehind(ctx context.Context) (leaks []string) {
 	now := c.read(ctx)
 	c.unused = &now
 	for _, after := range now.all {
-		i := slices.IndexFunc(c.opened, func(before Device) bool { return before.ID == after.ID })
+		i := slices.IndexFunc(c.ready, func(before Device) bool { return before.ID == after.ID })
 		if i < 0 {
 			continue
 		}
-		freeBefore, knownBefore := c.opened[i].free()
-		freeAfter, knownAfter := after.free()
+		freeBefore, knownBefore := c.ready[i].FreeShare()
+		freeAfter, knownAfter := after.FreeShare()
 		if knownBefore && knownAfter && freeBefore-freeAfter > leakShare {
-			leaks = append(leaks, fmt.Sprintf("%d MiB on device %d", *after.UsedMB-*c.opened[i].UsedMB, after.ID))
+			leaks = append(leaks, fmt.Sprintf("%d MiB on device %d", *after.UsedMB-*c.ready[i].UsedMB, after.ID))
 		}
 	}
 	return leaks
 }
 
 func (c *Checker) read(ctx context.Context) reading {
-	if kept := c.unused; kept != nil {
+	kept := c.unused
+	if kept != nil {
 		c.unused = nil
 		return *kept
 	}
@@ -103,30 +106,32 @@ func (c *Checker) read(ctx context.Context) reading {
 	return reading{all, err}
 }
 
-func (c *Checker) open(devices []Device) {
+func (c *Checker) setReady(devices []Device) {
 	for _, device := range devices {
-		if _, known := device.free(); !known && c.opened == nil {
-			c.Logf("%s does not know the memory of device %s, so that is not checked", c.Driver.Tool, device.Selector())
+		_, known := device.FreeShare()
+		if !known && c.ready == nil {
+			c.Logf("%s does not know the memory of device %s, so that is not checked",
+				c.Driver.Tool, device.Selector())
 		}
 	}
-	c.opened = devices
+	c.ready = devices
 }
 
-// present returns the visible devices, unless something other than their memory is wrong.
-func (c *Checker) present(now reading) ([]Device, error) {
-	visible, trap := c.Driver.Visible(now.all, c.Env)
+// healthyDevices returns the visible devices, unless something other than their memory is wrong.
+func (c *Checker) healthyDevices(now reading) ([]Device, error) {
+	visible, warning := c.Driver.Visible(now.all, c.Env)
 	switch {
 	case now.err != nil:
 		return nil, now.err
 	case len(visible) >= c.Need:
-		return visible, summarize("unhealthy device", visible, 0)
-	case trap != "":
-		trap = "; " + trap
+		return visible, unfitError("unhealthy device", visible, 0)
+	case warning != "":
+		warning = "; " + warning
 	}
-	return nil, fmt.Errorf("too few devices: %d needed, %d visible%s", c.Need, len(visible), trap)
+	return nil, fmt.Errorf("too few devices: %d needed, %d visible%s", c.Need, len(visible), warning)
 }
 
-func summarize(title string, devices []Device, free float64) error {
+func unfitError(title string, devices []Device, free float64) error {
 	var reasons []string
 	unfit := Unfit(devices, free)
 	for _, id := range slices.Sorted(maps.Keys(unfit)) {
@@ -138,14 +143,16 @@ func summarize(title string, devices []Device, free float64) error {
 	return fmt.Errorf("%s: %s", title, strings.Join(reasons, "; "))
 }
 
-// Unfit says, by id, what is wrong with each device that is unhealthy or has less than the given share of its memory free.
+// Unfit says, by id, what is wrong with each device that is unhealthy or has less than that share of its memory free.
 func Unfit(devices []Device, free float64) map[int]error {
 	unfit := map[int]error{}
 	for _, d := range devices {
-		if share, known := d.free(); !d.Healthy {
+		share, known := d.FreeShare()
+		if !d.Healthy {
 			unfit[d.ID] = fmt.Errorf("device %d reports %s", d.ID, d.Health)
 		} else if known && max(share, 0) < free {
-			unfit[d.ID] = fmt.Errorf("device %d has %d of %d MiB in use (%.0f%% free, %.4g%% wanted)", d.ID, *d.UsedMB, *d.TotalMB, math.Floor(100*share), 100*free)
+			unfit[d.ID] = fmt.Errorf("device %d has %d of %d MiB in use (%.0f%% free, %.4g%% wanted)",
+				d.ID, *d.UsedMB, *d.TotalMB, math.Floor(100*share), 100*free)
 		}
 	}
 	return unfit

@@ -14,7 +14,7 @@ import (
 
 func newChecker(t *testing.T, tool devicetest.Tool, need int, patience time.Duration, env ...string) *Checker {
 	return &Checker{
-		Driver: drivers["npu"], Env: append(tool.On(os.Environ()), env...), Logf: t.Logf,
+		Driver: driverOf(t, "npu"), Env: append(tool.On(os.Environ()), env...), Logf: t.Logf,
 		Need: need, Free: DefaultFree, Patience: patience, Timeout: DefaultTimeout,
 	}
 }

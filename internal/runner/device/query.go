@@ -24,8 +24,9 @@ var errNoAnswer = errors.New("gave no answer")
 // Query runs the driver's tool once, with the environment env, and returns every device that it lists.
 // Unless ctx ends, an error is a fault of the machine that quotes the tool.
 func (d Driver) Query(ctx context.Context, env []string, timeout time.Duration) (devices []Device, err error) {
-	var output cappedOutput
-	result, err := proc.Run(ctx, proc.Command{Args: append([]string{d.Tool}, d.args...), Env: env, Output: &output, Limit: timeout})
+	var output limitedOutput
+	args := append([]string{d.Tool}, d.Args...)
+	result, err := proc.Run(ctx, proc.Command{Args: args, Env: env, Output: &output, Limit: timeout})
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
@@ -36,7 +37,8 @@ func (d Driver) Query(ctx context.Context, env []string, timeout time.Duration) 
 	case result.ExitCode != 0:
 		err = fmt.Errorf("failed with status %d", result.ExitCode)
 	default:
-		if devices, err = d.parse(string(output)); err == nil {
+		devices, err = d.Parse(string(output))
+		if err == nil {
 			return devices, nil
 		}
 	}
@@ -46,9 +48,9 @@ func (d Driver) Query(ctx context.Context, env []string, timeout time.Duration) 
 	return nil, faultf("%s %w", d.Tool, err)
 }
 
-type cappedOutput []byte
+type limitedOutput []byte
 
-func (o *cappedOutput) Write(p []byte) (int, error) {
+func (o *limitedOutput) Write(p []byte) (int, error) {
 	if len(*o)+len(p) > maxOutput {
 		return 0, errors.New("more than 1 MiB")
 	}

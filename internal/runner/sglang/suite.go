@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shardline/shardline/internal/backend"
 	"github.com/shardline/shardline/internal/project"
 	"github.com/shardline/shardline/internal/text/suggest"
 	"github.com/shardline/shardline/internal/text/textfile"
@@ -32,8 +33,8 @@ type Part struct {
 // Check explains what is wrong with the part, in the words of the script's flags.
 func (part Part) Check() error {
 	switch {
-	case !slices.Contains(shards.Backends(), part.Backend):
-		return fmt.Errorf("--hw cannot be %q; use one of %s", part.Backend, strings.Join(shards.Backends(), ", "))
+	case !slices.Contains(backend.Names(), part.Backend):
+		return fmt.Errorf("--hw cannot be %q; use one of %s", part.Backend, strings.Join(backend.Names(), ", "))
 	case part.Of < 1:
 		return errors.New("--auto-partition-size must be at least 1")
 	case part.Index < 0 || part.Index >= part.Of:

@@ -1,4 +1,4 @@
-package device
+package backend
 
 import (
 	"errors"
@@ -7,11 +7,45 @@ import (
 	"strings"
 )
 
+var npu = Backend{
+	Name: "npu",
+	Driver: &Driver{
+		Tool:      "npu-smi",
+		Args:      []string{"info"},
+		Parse:     parseNPU,
+		Variable:  "ASCEND_RT_VISIBLE_DEVICES",
+		ascending: true,
+	},
+	ContainerOptions: npuContainerOptions,
+	ContainerAdvice: `
+# The NPU options suit a runner whose devices are numbered from 0. For several runners on one host, install Ascend
+# Docker Runtime, replace the numbered devices with "--runtime ascend --env ASCEND_VISIBLE_DEVICES", and set that
+# variable in each runner's .env file.`,
+}
+
+func npuContainerOptions(devices int) (lines []string) {
+	var chips []string
+	for number := range devices {
+		chips = append(chips, fmt.Sprintf("--device /dev/davinci%d", number))
+	}
+	for line := range slices.Chunk(chips, 4) {
+		lines = append(lines, strings.Join(line, " "))
+	}
+	lines = append(lines, "--device /dev/davinci_manager --device /dev/devmm_svm --device /dev/hisi_hdc")
+	// Read-only, because a pull request's code is root in the container.
+	for _, path := range []string{
+		"/usr/local/Ascend/driver", "/usr/local/dcmi", "/usr/local/bin/npu-smi", "/etc/ascend_install.info",
+	} {
+		lines = append(lines, fmt.Sprintf("--volume %[1]s:%[1]s:ro", path))
+	}
+	return append(lines, sharedMemory)
+}
+
 // parseNPU reads the device table of `npu-smi info`, in which the header and each chip take two rows.
 func parseNPU(output string) ([]Device, error) {
 	rows := deviceTable(output)
 	if len(rows) <= 2 {
-		return nil, errors.New("lists no device")
+		return nil, errNoDevice
 	}
 	layout, known := npuLayoutOf(rows[0], rows[1])
 	if !known {
@@ -21,7 +55,8 @@ func parseNPU(output string) ([]Device, error) {
 	for chip := range slices.Chunk(rows[2:], 2) {
 		device, ok := layout.read(chip, len(devices))
 		if !ok {
-			return nil, fmt.Errorf("prints the row %q, which does not fit its header", strings.Join(chip[len(chip)-1], " | "))
+			row := strings.Join(chip[len(chip)-1], " | ")
+			return nil, fmt.Errorf("prints the row %q, which does not fit its header", row)
 		}
 		devices = append(devices, device)
 	}
@@ -74,15 +109,18 @@ func (l npuLayout) read(rows [][]string, position int) (Device, bool) {
 	if len(rows) != 2 || len(rows[0]) != l.columns || len(rows[1]) != l.columns {
 		return Device{}, false
 	}
-	health, usage := rows[0][l.health], strings.Fields(rows[1][l.columns-1])
+	health := rows[0][l.health]
+	usageCell := rows[1][l.columns-1]
+	usage := strings.Fields(usageCell)
 	end := len(usage)
-	if end < 3 || usage[end-2] != "/" || strings.Count(rows[1][l.columns-1], "/") != l.pairs || strings.Contains(health, ":") {
+	hasPairs := end >= 3 && usage[end-2] == "/" && strings.Count(usageCell, "/") == l.pairs
+	if !hasPairs || strings.Contains(health, ":") {
 		return Device{}, false
 	}
 	device := Device{ID: position, Name: lastWord(rows[0][l.health-1]), Health: health, Healthy: health == "OK"}
 	device.setMemory(usage[end-3], usage[end-1])
 	if l.logicalID {
-		id := count(lastWord(rows[1][0]))
+		id := parseCount(lastWord(rows[1][0]))
 		if id == nil {
 			return Device{}, false
 		}
