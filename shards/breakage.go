@@ -2,28 +2,30 @@ package shards
 
 import "slices"
 
-// Breakage is an unbroken series of failures of one test on the default branch.
+// Breakage is a series of failures of one test on the default branch, in one pipeline, with no pass between them.
+// Pipelines can run a test with different settings, so a result in one says nothing about another.
 type Breakage struct {
 	// Failures are ordered oldest first. There is at least one.
 	Failures []PastResult
-	// LastGood is the run before them, and Mended the run after. Each is nil if the history has none.
-	LastGood, Mended *PastRun
+	// LastGood is the run before them, and FixedBy the run after. Each is nil if the history has none.
+	LastGood, FixedBy *PastRun
 }
 
-// Breakages returns the test's breakages, oldest first. Only the last can be unmended.
-func (h *History) Breakages(id TestID) []Breakage {
-	if len(h.record(id).Faults) == 0 {
+// Breakages returns the test's breakages in the pipeline, oldest first. Only the last can be without a fix.
+func (h *History) Breakages(pipeline string, id TestID) []Breakage {
+	if len(h.record(id).Failures) == 0 {
 		return nil
 	}
 	var all []Breakage
 	var current Breakage
-	for _, result := range h.Results(id) {
+	for _, result := range h.Results(pipeline, id) {
 		switch {
 		case result.Run.Local:
 		case result.Status.Failed():
 			current.Failures = append(current.Failures, result)
 		default:
-			if current.Mended = &result.Run; len(current.Failures) > 0 {
+			if len(current.Failures) > 0 {
+				current.FixedBy = &result.Run
 				all = append(all, current)
 			}
 			current = Breakage{LastGood: &result.Run}
@@ -35,53 +37,54 @@ func (h *History) Breakages(id TestID) []Breakage {
 	return all
 }
 
-// BrokenAs returns the signature of the failure that is the default branch's latest result of the test.
-// It is "" if that result is no failure, or if there is none.
-func (h *History) BrokenAs(id TestID) string {
-	all := h.Breakages(id)
-	if len(all) == 0 || all[len(all)-1].Mended != nil {
-		return ""
-	}
-	return all[len(all)-1].Latest().Signature
+// Broken returns the test's breakage in the pipeline, if it has one that is not fixed.
+func (h *History) Broken(pipeline string, id TestID) (Breakage, bool) {
+	return lastWhere(h.Breakages(pipeline, id), func(b Breakage) bool { return b.FixedBy == nil })
 }
 
 // Latest returns the last of the failures.
 func (b Breakage) Latest() PastResult { return b.Failures[len(b.Failures)-1] }
 
-// Explains reports whether a result of the run with that ID is this breakage's doing: it has the same error, and the
-// run was created while the default branch was broken. A pass on the very commit that failed shows a flake instead.
+// Explains reports whether this breakage caused a result of the run with that ID: the result has the same error, and
+// the run was created while the default branch was broken. The run must be of the breakage's pipeline.
 func (b Breakage) Explains(result Result, run int64) bool {
 	if !result.CodeFailed() || result.Failure == nil || result.Failure.Signature == "" {
 		return false
 	}
-	return b.spans(run) && slices.ContainsFunc(b.Failures, func(f PastResult) bool { return f.Signature == result.Failure.Signature })
+	sameError := func(past PastResult) bool { return past.Signature == result.Failure.Signature }
+	return b.covers(run) && slices.ContainsFunc(b.Failures, sameError)
 }
 
-func (b Breakage) spans(run int64) bool {
+func (b Breakage) covers(run int64) bool {
 	begun := b.LastGood == nil || b.LastGood.ID < run
-	if b.Mended == nil {
+	if b.FixedBy == nil {
 		return begun
 	}
-	return begun && run < b.Mended.ID && b.Mended.Commit != b.Latest().Run.Commit
+	// A pass on the same commit that failed shows a flake, and not a fix.
+	return begun && run < b.FixedBy.ID && b.FixedBy.Commit != b.Latest().Run.Commit
 }
 
-// BreakagesAt returns the breakages, of all tests, that were under way when the run with that ID was created.
-func (h *History) BreakagesAt(run int64) (all []Breakage) {
+// BreakagesAt returns the pipeline's breakages, of all tests, at the time when the run with that ID was created.
+func (h *History) BreakagesAt(pipeline string, run int64) (all []Breakage) {
 	if h == nil {
 		return nil
 	}
 	for _, record := range h.Tests {
-		all = append(all, slices.DeleteFunc(h.Breakages(record.TestID), func(b Breakage) bool { return !b.spans(run) })...)
+		for _, breakage := range h.Breakages(pipeline, record.TestID) {
+			if breakage.covers(run) {
+				all = append(all, breakage)
+			}
+		}
 	}
 	return all
 }
 
-// Mended returns the run of the default branch that mended the breakage behind a result of the run with that ID.
-// A rerun of that run tests the old merge commit, and is certain to fail again.
-func (h *History) Mended(result Result, run int64) (PastRun, bool) {
-	for _, breakage := range h.Breakages(result.TestID) {
-		if breakage.Mended != nil && breakage.Explains(result, run) {
-			return *breakage.Mended, true
+// FixedBy returns the run of the default branch that fixed the breakage behind a result of the pipeline's run with
+// that ID. A rerun of that run tests the old merge commit, and is certain to fail again.
+func (h *History) FixedBy(pipeline string, result Result, run int64) (PastRun, bool) {
+	for _, breakage := range h.Breakages(pipeline, result.TestID) {
+		if breakage.FixedBy != nil && breakage.Explains(result, run) {
+			return *breakage.FixedBy, true
 		}
 	}
 	return PastRun{}, false

@@ -6,13 +6,13 @@ import (
 	"slices"
 )
 
-// leastPeers is how many measured tests it takes to tell anything about another.
-const leastPeers = 3
+// minPeers is how many measured tests it takes to estimate another.
+const minPeers = 3
 
-// Estimates returns the durations that the history has learned of the tests. One that has never passed takes
-// after the measured tests of its suite that declare the same time, which is then likely a placeholder; if it
-// declares no time, after the whole suite.
-func (h *History) Estimates(tests []Test) map[TestID]float64 {
+// estimates returns how long the tests take in the pipeline, as far as the history can tell. A test that has never
+// passed gets the typical time of the measured tests of its suite that declare the same time, which is then likely a
+// placeholder. If it declares no time, it gets that of the whole suite.
+func (h *History) estimates(pipeline string, tests []Test) map[TestID]float64 {
 	if h == nil {
 		return nil
 	}
@@ -20,18 +20,21 @@ func (h *History) Estimates(tests []Test) map[TestID]float64 {
 		backend, suite string
 		declared       float64
 	}
+	pipelines := pipelinesOf(h.Runs)
 	learned, peers := map[TestID]float64{}, map[group][]float64{}
 	for _, test := range tests {
-		if seconds, passes := h.Duration(test.TestID); passes > 0 {
-			learned[test.TestID] = seconds
-			for g := range setOf([]group{{test.Backend, test.Suite, test.EstTime}, {test.Backend, test.Suite, 0}}) {
-				peers[g] = append(peers[g], seconds)
-			}
+		seconds, passes := latestDuration(h.record(test.TestID).timingsFor(pipeline, pipelines))
+		if passes == 0 {
+			continue
+		}
+		learned[test.TestID] = seconds
+		for g := range setOf([]group{{test.Backend, test.Suite, test.EstTime}, {test.Backend, test.Suite, 0}}) {
+			peers[g] = append(peers[g], seconds)
 		}
 	}
 	usual := map[group]float64{}
 	for g, durations := range peers {
-		if len(durations) >= leastPeers {
+		if len(durations) >= minPeers {
 			usual[g] = typical(durations)
 		}
 	}
@@ -44,10 +47,32 @@ func (h *History) Estimates(tests []Test) map[TestID]float64 {
 	return learned
 }
 
-// Duration returns how long a pass of the test takes, and how many passes that rests on: none, if it is unknown.
+// timingsFor leaves out the timings of other pipelines, whose settings may differ, unless the test has no others.
+// A timing can outlive its run. Its pipeline is then unknown, and it counts for each.
+func (r Record) timingsFor(pipeline string, pipelines map[int64]string) map[int64]float64 {
+	own := maps.Clone(r.Timings)
+	maps.DeleteFunc(own, func(run int64, _ float64) bool {
+		other, known := pipelines[run]
+		return known && other != pipeline
+	})
+	if len(own) == 0 {
+		return r.Timings
+	}
+	return own
+}
+
+// Duration returns how long a pass of the test takes, over all pipelines, and from how many passes that is known.
 func (h *History) Duration(id TestID) (seconds float64, passes int) {
-	timings := h.record(id).Timings
-	return typical(slices.Collect(maps.Values(timings))), len(timings)
+	return latestDuration(h.record(id).Timings)
+}
+
+func latestDuration(timings map[int64]float64) (seconds float64, passes int) {
+	runs := slices.Sorted(maps.Keys(timings))
+	var latest []float64
+	for _, run := range runs[max(0, len(runs)-keptTimings):] {
+		latest = append(latest, timings[run])
+	}
+	return typical(latest), len(latest)
 }
 
 // typical returns the mean of the middle half of the values, which one stalled download does not move. It sorts them.

@@ -14,8 +14,9 @@ const (
 	keptRuns            = 200
 	keptRunsPerPipeline = 60
 	keptTests           = 40_000
-	keptFaults          = 20_000
-	keptTimings         = 7   // per test
+	keptFailures        = 20_000
+	keptTimings         = 7 // per test and pipeline
+	keptTimingsPerTest  = 28
 	keptText            = 200 // characters of a failure's reason or signature
 )
 
@@ -43,17 +44,17 @@ func recordOf(run int64, result Result) Record {
 		record.Timings = map[int64]float64{run: roundSeconds(max(0, result.Seconds))}
 	}
 	if status == StatusFlaky || status.Failed() {
-		var fault Fault
+		var failure PastFailure
 		if result.Failure != nil {
-			fault.Signature = fmt.Sprintf("%.*s", keptText, result.Failure.Signature)
-			fault.Reason = fmt.Sprintf("%.*s", keptText, result.Failure.Reason)
+			failure.Signature = fmt.Sprintf("%.*s", keptText, result.Failure.Signature)
+			failure.Reason = fmt.Sprintf("%.*s", keptText, result.Failure.Reason)
 		}
 		for _, try := range result.Tries {
 			if codeFailure(try) {
-				fault.Seconds = roundSeconds(fault.Seconds + try.Seconds)
+				failure.Seconds = roundSeconds(failure.Seconds + try.Seconds)
 			}
 		}
-		record.Faults = map[int64]Fault{run: fault}
+		record.Failures = map[int64]PastFailure{run: failure}
 	}
 	return record
 }
@@ -69,7 +70,7 @@ func (h *History) Merge(other *History) *History {
 		for _, from := range source.Tests {
 			record, known := records[from.TestID]
 			if !known {
-				record = Record{from.TestID, strings.Repeat(string(noMark), len(runs)), map[int64]float64{}, map[int64]Fault{}}
+				record = Record{from.TestID, strings.Repeat(string(noMark), len(runs)), map[int64]float64{}, map[int64]PastFailure{}}
 			}
 			record.takeResults(from, runs, places)
 			for run, seconds := range from.Timings {
@@ -80,7 +81,7 @@ func (h *History) Merge(other *History) *History {
 			records[from.TestID] = record
 		}
 	}
-	return &History{Version: HistoryVersion, Runs: runs, Tests: recordsToKeep(records)}
+	return &History{Version: HistoryVersion, Runs: runs, Tests: recordsToKeep(records, pipelinesOf(runs))}
 }
 
 // placeRuns returns the index among the kept runs of each of a history's own, or -1 if it is dropped,
@@ -98,7 +99,7 @@ func placeRuns(own, kept []PastRun) (places []int, superseded map[int64]bool) {
 	return places, superseded
 }
 
-// takeResults copies another record's marks and faults to their places among the runs.
+// takeResults copies another record's marks and failures to their places among the runs.
 func (r *Record) takeResults(from Record, runs []PastRun, places []int) {
 	letters := []byte(r.Marks)
 	for i, at := range places {
@@ -106,8 +107,8 @@ func (r *Record) takeResults(from Record, runs []PastRun, places []int) {
 			continue
 		}
 		letters[at] = from.Marks[i]
-		if fault, found := from.Faults[runs[at].ID]; found {
-			r.Faults[runs[at].ID] = fault
+		if failure, found := from.Failures[runs[at].ID]; found {
+			r.Failures[runs[at].ID] = failure
 		}
 	}
 	r.Marks = string(letters)
@@ -119,36 +120,33 @@ func compareRuns(a, b PastRun) int {
 
 func runsToKeep(sources []*History) []PastRun {
 	var all []PastRun
-	faults := map[int64]int{}
+	failures := map[int64]int{}
 	for _, source := range sources {
 		all = append(all, source.Runs...)
 		own := map[int64]int{}
 		for _, record := range source.Tests {
-			for run := range record.Faults {
+			for run := range record.Failures {
 				own[run]++
-				faults[run] = max(faults[run], own[run])
+				failures[run] = max(failures[run], own[run])
 			}
 		}
 	}
 	slices.SortStableFunc(all, func(a, b PastRun) int { return cmp.Or(compareRuns(b, a), b.Attempt-a.Attempt) })
-	kept, perPipeline, room := []PastRun{}, map[string]int{}, keptFaults
+	kept, perPipeline, room := []PastRun{}, map[string]int{}, keptFailures
 	for _, run := range slices.CompactFunc(all, func(a, b PastRun) bool { return a.ID == b.ID }) {
 		if perPipeline[run.Pipeline]++; perPipeline[run.Pipeline] <= keptRunsPerPipeline && len(kept) < keptRuns && room > 0 {
-			kept, room = append(kept, run), room-faults[run.ID]
+			kept, room = append(kept, run), room-failures[run.ID]
 		}
 	}
 	slices.Reverse(kept)
 	return kept
 }
 
-func recordsToKeep(records map[TestID]Record) []Record {
+func recordsToKeep(records map[TestID]Record, pipelines map[int64]string) []Record {
 	kept := []Record{}
 	for _, record := range records {
-		runs := slices.Sorted(maps.Keys(record.Timings))
-		for _, run := range runs[:max(0, len(runs)-keptTimings)] {
-			delete(record.Timings, run)
-		}
-		if len(runs) > 0 || record.lastResult() >= 0 {
+		record.dropOldTimings(pipelines)
+		if len(record.Timings) > 0 || record.lastResult() >= 0 {
 			kept = append(kept, record)
 		}
 	}
@@ -158,6 +156,34 @@ func recordsToKeep(records map[TestID]Record) []Record {
 	}
 	slices.SortFunc(kept, func(a, b Record) int { return a.Compare(b.TestID) })
 	return kept
+}
+
+// dropOldTimings counts each pipeline apart, so that a frequent one does not push out the timings of a rare one.
+// Those of a run that the history has dropped stay only while the test has few others.
+func (r Record) dropOldTimings(pipelines map[int64]string) {
+	total, perPipeline := 0, map[string]int{}
+	for _, run := range slices.Backward(slices.Sorted(maps.Keys(r.Timings))) {
+		pipeline, known := pipelines[run]
+		newer := total
+		if known {
+			newer = perPipeline[pipeline]
+		}
+		if newer >= keptTimings || total >= keptTimingsPerTest {
+			delete(r.Timings, run)
+			continue
+		}
+		perPipeline[pipeline]++
+		total++
+	}
+}
+
+// pipelinesOf returns the pipeline of each run, by the run's ID.
+func pipelinesOf(runs []PastRun) map[int64]string {
+	pipelines := make(map[int64]string, len(runs))
+	for _, run := range runs {
+		pipelines[run.ID] = run.Pipeline
+	}
+	return pipelines
 }
 
 // lastResult returns the index of the latest run that gave the test a result, or -1.

@@ -12,9 +12,6 @@ import (
 // HistoryVersion is the format of the histories that this package writes and reads.
 const HistoryVersion = 1
 
-// MaxHistorySize is the largest history that is read, in bytes. [History.Merge] keeps one smaller.
-const MaxHistorySize = 64 << 20
-
 // History is what earlier runs have shown: durations, flakes and recent results. It is never changed in place,
 // and a nil History is an empty one.
 type History struct {
@@ -44,12 +41,12 @@ type Record struct {
 	Marks string `json:"marks"`
 	// Timings holds the seconds that the latest passes took, by run.
 	Timings map[int64]float64 `json:"timings,omitempty"`
-	// Faults holds the failures and flakes, by run.
-	Faults map[int64]Fault `json:"faults,omitempty"`
+	// Failures holds the failures and flakes, by run.
+	Failures map[int64]PastFailure `json:"faults,omitempty"`
 }
 
-// Fault is a failure or a flake that was not the machine's.
-type Fault struct {
+// PastFailure is a failure or a flake that was not the machine's.
+type PastFailure struct {
 	Signature string `json:"signature,omitempty"`
 	Reason    string `json:"reason,omitempty"`
 	// Seconds is the time that the failed tries took.

@@ -65,15 +65,16 @@ func TestHistoryBrokenAs(t *testing.T) {
 		{"a rerun passes", shards.PastRun{ID: 3, Attempt: 2}, ended("a.py", shards.StatusFlaky, 1, bad.Failure), ""},
 		{"the first attempt arrives again", shards.PastRun{ID: 3, Attempt: 1}, bad, ""},
 	} {
-		if h = folded(h, step.run, step.result); h.BrokenAs(pastID("a.py")) != step.want {
-			t.Errorf("%s: got %q, want %q", step.name, h.BrokenAs(pastID("a.py")), step.want)
+		h = folded(h, step.run, step.result)
+		if got := plannedIn(t, "pr", h).BrokenAs; got != step.want {
+			t.Errorf("%s: got %q, want %q", step.name, got, step.want)
 		}
 	}
 }
 
 func TestHistoryMachineFaultIsNoFlake(t *testing.T) {
 	h := folded(nil, shards.PastRun{ID: 1}, ended("a.py", shards.StatusFlaky, 5, &shards.Failure{Cause: shards.CauseMachine}))
-	if results := h.Results(pastID("a.py")); len(results) != 1 || results[0].Status != shards.StatusPassed || results[0].Run.Commit != "c1" {
+	if results := h.Results("pr", pastID("a.py")); len(results) != 1 || results[0].Status != shards.StatusPassed || results[0].Run.Commit != "c1" {
 		t.Errorf("got %+v, want one pass at c1", results)
 	}
 }
@@ -123,7 +124,7 @@ func FuzzParseHistory(f *testing.F) {
 	f.Add(historyJSON(f, folded(nil, shards.PastRun{ID: 1}, ended("a.py", shards.StatusFlaky, 5, &shards.Failure{Signature: "x"}))))
 	f.Fuzz(func(t *testing.T, text string) {
 		if h, err := shards.ParseHistory([]byte(text)); err == nil {
-			h.BrokenAs(pastID("a.py"))
+			h.Broken("pr", pastID("a.py"))
 			historyJSON(t, folded(h, shards.PastRun{ID: 1}, ended("a.py", shards.StatusPassed, 1, nil)))
 		}
 	})

@@ -212,7 +212,15 @@ func TestMeasuredTimesReplacePlaceholders(t *testing.T) {
 
 	alike, other := r.Tests[0], r.Tests[0]
 	alike.File, other.File, other.EstTime = "new.py", "other.py", 50
-	learned := r.History.Estimates(append(r.Tests, alike, other))
+	r.Tests = append(r.Tests, alike, other)
+	learned := map[shards.TestID]float64{}
+	for _, shard := range mustPlan(t, r).Shards {
+		for _, test := range shard.Tests {
+			if test.Learned {
+				learned[test.TestID] = test.Estimate
+			}
+		}
+	}
 	if _, guessed := learned[other.TestID]; learned[alike.TestID] != 766.67 || guessed {
 		t.Errorf("got %v, want only new.py to take after its suite", learned)
 	}

@@ -170,11 +170,11 @@ func codeFailure(t Try) bool {
 	return t.Outcome.Failed() && !t.Failure.IsMachine()
 }
 
-func lastWhere(tries []Try, fits func(Try) bool) (Try, bool) {
-	for _, try := range slices.Backward(tries) {
-		if fits(try) {
-			return try, true
+func lastWhere[T any](items []T, fits func(T) bool) (last T, found bool) {
+	for _, item := range slices.Backward(items) {
+		if fits(item) {
+			return item, true
 		}
 	}
-	return Try{}, false
+	return last, false
 }

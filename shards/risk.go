@@ -73,7 +73,7 @@ func (r Request) assess(byPool map[string][]PlannedTest) map[string][]candidate 
 			if first {
 				stage = "1"
 			}
-			failing, flaking := r.History.recentRates(test.TestID)
+			failing, flaking := r.History.recentRates(r.Pipeline.Name, test.TestID)
 			risk := usual + failing + float64(flaking*flaking) // a flake must strike twice
 			switch blocks := test.Quarantine == ""; {
 			case test.Changed:
@@ -96,12 +96,12 @@ func (r Request) assess(byPool map[string][]PlannedTest) map[string][]candidate 
 	return assessed
 }
 
-// recentRates returns the shares of failures and of flakes among a test's latest results.
-func (h *History) recentRates(id TestID) (failing, flaking float64) {
-	if len(h.record(id).Faults) == 0 {
+// recentRates returns the shares of failures and of flakes among a test's latest results in the pipeline.
+func (h *History) recentRates(pipeline string, id TestID) (failing, flaking float64) {
+	if len(h.record(id).Failures) == 0 {
 		return 0, 0
 	}
-	results := h.Results(id)
+	results := h.Results(pipeline, id)
 	results = results[max(0, len(results)-lately):]
 	for _, result := range results {
 		if result.Status.Failed() {

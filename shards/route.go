@@ -7,7 +7,7 @@ import (
 
 // route returns the tests to run, by pool, and enters everything else under the plan's Skipped and Problems.
 func (r Request) route(plan *Plan) map[string][]PlannedTest {
-	changed, learned := setOf(r.Changed), r.History.Estimates(r.Tests)
+	changed, learned := setOf(r.Changed), r.History.estimates(r.Pipeline.Name, r.Tests)
 	unrunnable := r.unrunnableFiles()
 	tests := slices.Clone(r.Tests)
 	slices.SortStableFunc(tests, func(a, b Test) int { return a.Compare(b.TestID) })
@@ -46,7 +46,9 @@ func (r Request) route(plan *Plan) map[string][]PlannedTest {
 		for _, id := range targets {
 			planned := PlannedTest{
 				TestID: id, Estimate: test.EstTime, Changed: changed[test.Path()], Quarantine: r.Quarantine[test.Path()],
-				BrokenAs: r.History.BrokenAs(id),
+			}
+			if breakage, broken := r.History.Broken(r.Pipeline.Name, id); broken {
+				planned.BrokenAs = breakage.Latest().Signature
 			}
 			if seconds, known := learned[id]; known {
 				planned.Estimate, planned.Declared, planned.Learned = seconds, test.EstTime, true

@@ -13,9 +13,9 @@ import (
 	"github.com/shardline/shardline/shards"
 )
 
-// Broken is a test whose latest result on the default branch is a failure.
+// Broken is a test whose latest result on the default branch is a failure, in one pipeline.
 type Broken struct {
-	shards.TestID
+	PipelineTest
 	Reason string `json:"reason"`
 	// LastGood is "" if the history has no pass.
 	LastGood string `json:"last_good"`
@@ -47,30 +47,26 @@ type Pull struct {
 	URL    string `json:"url"`
 }
 
-// Outdated is a pull request that is red from a breakage which is mended. Only an update of its branch helps.
+// Outdated is a pull request that is red from a breakage which is fixed. Only an update of its branch helps.
 type Outdated struct {
 	Pull
 	Test shards.TestID `json:"test"`
-	// MendedBy is the first commit on which the default branch passed the test again.
-	MendedBy string `json:"mended_by"`
+	// FixedBy is the first commit on which the default branch passed the test again.
+	FixedBy string `json:"mended_by"`
 }
 
 // Broken returns the tests that the default branch fails, the longest broken first.
 func (s *Snapshot) Broken() []Broken {
 	all := []Broken{}
-	if s.History == nil {
-		return all
-	}
 	failures := s.pullFailures()
-	for _, record := range s.History.Tests {
-		breakages := s.History.Breakages(record.TestID)
-		if len(breakages) == 0 || breakages[len(breakages)-1].Mended != nil {
+	for _, test := range s.pastTests() {
+		breakage, found := s.History.Broken(test.Pipeline, test.TestID)
+		if !found {
 			continue
 		}
-		breakage := breakages[len(breakages)-1]
 		first := breakage.Failures[0].Run
 		broken := Broken{
-			TestID: record.TestID, Reason: breakage.Latest().Reason, FirstBad: first.Commit, Since: first.Time,
+			PipelineTest: test, Reason: breakage.Latest().Reason, FirstBad: first.Commit, Since: first.Time,
 			Failures: len(breakage.Failures), Suspects: []Suspect{}, Blocked: []Pull{},
 		}
 		if breakage.LastGood != nil {
@@ -80,7 +76,7 @@ func (s *Snapshot) Broken() []Broken {
 			broken.Suspects = append(broken.Suspects, suspectOf(commit))
 		}
 		for _, failure := range failures {
-			if failure.TestID == record.TestID && breakage.Explains(failure.Result, failure.run) {
+			if failure.test == test && breakage.Explains(failure.result, failure.run) {
 				broken.Blocked = append(broken.Blocked, failure.pull)
 			}
 		}
@@ -98,8 +94,8 @@ func (b Broken) Span() Span { return Span{b.LastGood, b.FirstBad} }
 func (s *Snapshot) Outdated() []Outdated {
 	all := []Outdated{}
 	for _, failure := range s.pullFailures() {
-		if by, mended := s.History.Mended(failure.Result, failure.run); mended {
-			all = append(all, Outdated{failure.pull, failure.TestID, by.Commit})
+		if by, fixed := s.History.FixedBy(failure.test.Pipeline, failure.result, failure.run); fixed {
+			all = append(all, Outdated{failure.pull, failure.test.TestID, by.Commit})
 		}
 	}
 	return slices.CompactFunc(all, func(a, b Outdated) bool { return a.Number == b.Number })
@@ -125,9 +121,10 @@ func (s *Snapshot) RedHeads() map[int64]github.PullRequest {
 }
 
 type pullFailure struct {
-	shards.Result
-	pull Pull
-	run  int64
+	test   PipelineTest
+	result shards.Result
+	pull   Pull
+	run    int64
 }
 
 // pullFailures returns the present failures of the open pull requests into the default branch, by number.
@@ -135,10 +132,15 @@ func (s *Snapshot) pullFailures() []pullFailure {
 	var failures []pullFailure
 	red := s.RedHeads()
 	for _, run := range s.Judged() {
-		if pull, found := red[run.ID]; found && pull.BaseBranch == s.DefaultBranch {
-			for _, result := range run.Outcome.Troubled {
-				failures = append(failures, pullFailure{result, Pull{pull.Number, pull.Title, pull.Author.Login, pull.URL}, run.ID})
-			}
+		pull, found := red[run.ID]
+		if !found || pull.BaseBranch != s.DefaultBranch {
+			continue
+		}
+		for _, result := range run.Outcome.Troubled {
+			failures = append(failures, pullFailure{
+				test: PipelineTest{result.TestID, run.Pipeline()}, result: result, run: run.ID,
+				pull: Pull{pull.Number, pull.Title, pull.Author.Login, pull.URL},
+			})
 		}
 	}
 	slices.SortStableFunc(failures, func(a, b pullFailure) int { return a.pull.Number - b.pull.Number })

@@ -8,9 +8,9 @@ import (
 	"github.com/shardline/shardline/shards"
 )
 
-// Flake is a test that both failed and passed on one commit, through no fault of a machine.
+// Flake is a test that both failed and passed on one commit in one pipeline, through no fault of a machine.
 type Flake struct {
-	shards.TestID
+	PipelineTest
 	// Flakes counts the commits on which it did both, of the Commits on which it did either.
 	Flakes  int     `json:"flakes"`
 	Commits int     `json:"commits"`
@@ -22,14 +22,21 @@ type Flake struct {
 	URL    string `json:"url"`
 }
 
-// tested is a commit. Two runs of a pull request's head may test different merges, so each of those stands alone.
-type tested struct {
+// testedCode is a commit. Two runs of a pull request's head may test different merges, so each of those stands alone.
+type testedCode struct {
 	commit string
 	run    int64
 }
 
-// showing is how one test did on one commit.
-type showing struct {
+func (r Run) testedCode() testedCode {
+	if r.Event == "pull_request" {
+		return testedCode{run: r.ID}
+	}
+	return testedCode{commit: r.HeadSHA}
+}
+
+// commitResult is how one test did on one commit.
+type commitResult struct {
 	passed, failed bool
 	deviceMinutes  float64
 	// These are of the latest failure.
@@ -40,13 +47,14 @@ type showing struct {
 // Flakes returns the flaky tests, the costliest first.
 func (s *Snapshot) Flakes() []Flake {
 	flakes := []Flake{}
-	for id, commits := range s.showings() {
-		flake := Flake{TestID: id, Commits: len(commits)}
-		for _, shown := range slices.SortedFunc(maps.Values(commits), func(a, b *showing) int { return cmp.Compare(a.run, b.run) }) {
-			if shown.passed && shown.failed {
+	byRun := func(a, b *commitResult) int { return cmp.Compare(a.run, b.run) }
+	for test, commits := range s.commitResults() {
+		flake := Flake{PipelineTest: test, Commits: len(commits)}
+		for _, result := range slices.SortedFunc(maps.Values(commits), byRun) {
+			if result.passed && result.failed {
 				flake.Flakes++
-				flake.DeviceMinutes += shown.deviceMinutes
-				flake.Reason, flake.URL = shown.reason, shown.url
+				flake.DeviceMinutes += result.deviceMinutes
+				flake.Reason, flake.URL = result.reason, result.url
 			}
 		}
 		if flake.Flakes > 0 {
@@ -55,29 +63,24 @@ func (s *Snapshot) Flakes() []Flake {
 		}
 	}
 	slices.SortFunc(flakes, func(a, b Flake) int {
-		return cmp.Or(cmp.Compare(b.DeviceMinutes, a.DeviceMinutes), cmp.Compare(b.Rate, a.Rate), a.Compare(b.TestID))
+		return cmp.Or(cmp.Compare(b.DeviceMinutes, a.DeviceMinutes), cmp.Compare(b.Rate, a.Rate),
+			a.Compare(b.TestID), cmp.Compare(a.Pipeline, b.Pipeline))
 	})
 	return flakes
 }
 
-func (r Run) tested() tested {
-	if r.Event == "pull_request" {
-		return tested{run: r.ID}
-	}
-	return tested{commit: r.HeadSHA}
-}
-
-// showings covers only the tests that failed somewhere, which are few.
-func (s *Snapshot) showings() map[shards.TestID]map[tested]*showing {
-	all := map[shards.TestID]map[tested]*showing{}
-	of := func(id shards.TestID, run Run) *showing {
-		if all[id] == nil {
-			all[id] = map[tested]*showing{}
+// commitResults covers only the tests that failed somewhere, which are few.
+func (s *Snapshot) commitResults() map[PipelineTest]map[testedCode]*commitResult {
+	all := map[PipelineTest]map[testedCode]*commitResult{}
+	of := func(id shards.TestID, run Run) *commitResult {
+		test, code := PipelineTest{id, run.Pipeline()}, run.testedCode()
+		if all[test] == nil {
+			all[test] = map[testedCode]*commitResult{}
 		}
-		if all[id][run.tested()] == nil {
-			all[id][run.tested()] = &showing{}
+		if all[test][code] == nil {
+			all[test][code] = &commitResult{}
 		}
-		return all[id][run.tested()]
+		return all[test][code]
 	}
 	judged := s.Judged()
 	for _, run := range slices.Backward(judged) {
@@ -88,14 +91,15 @@ func (s *Snapshot) showings() map[shards.TestID]map[tested]*showing {
 			}
 			for _, try := range result.Tries {
 				if try.Outcome.Failed() && !try.Failure.IsMachine() {
-					of(result.TestID, run).add(try, pool.Devices, run)
+					of(result.TestID, run).addFailure(try, pool.Devices, run)
 				}
 			}
 		}
 	}
 	for _, run := range judged {
+		pipeline := run.Pipeline()
 		for _, id := range run.Outcome.Passed {
-			if all[id] != nil {
+			if all[PipelineTest{id, pipeline}] != nil {
 				of(id, run).passed = true
 			}
 		}
@@ -103,10 +107,11 @@ func (s *Snapshot) showings() map[shards.TestID]map[tested]*showing {
 	return all
 }
 
-func (s *showing) add(failed shards.Try, devices int, run Run) {
-	s.failed, s.run, s.url = true, run.ID, run.URL
-	s.deviceMinutes += deviceMinutes(failed.Seconds, devices)
-	if failed.Failure != nil {
-		s.reason = failed.Failure.Reason
+func (c *commitResult) addFailure(try shards.Try, devices int, run Run) {
+	c.failed = true
+	c.run, c.url = run.ID, run.URL
+	c.deviceMinutes += deviceMinutes(try.Seconds, devices)
+	if try.Failure != nil {
+		c.reason = try.Failure.Reason
 	}
 }

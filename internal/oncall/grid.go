@@ -13,16 +13,17 @@ type Grid struct {
 	Commits []shards.PastRun
 	// Rows are the tests that failed or flaked on one of them, the latest trouble first.
 	Rows []GridRow
-	// Calm counts the other tests that ran.
-	Calm int
+	// NeverFailed counts the other tests that ran.
+	NeverFailed int
 }
 
 // GridRow has a test's latest result on each commit. Where it has none, the status is "".
 type GridRow struct {
-	shards.TestID
+	PipelineTest
 	Results []shards.PastResult
 	// latest is the column of its latest failure or flake, from 1.
 	latest int
+	broken bool
 }
 
 // Grid returns the results of the latest commits, at most so many.
@@ -39,23 +40,29 @@ func (s *Snapshot) Grid(commits int) (grid Grid) {
 		}
 	}
 	grid.Commits = grid.Commits[max(0, len(grid.Commits)-commits):]
-	for _, record := range s.History.Tests {
-		row, ran := GridRow{TestID: record.TestID, Results: make([]shards.PastResult, len(grid.Commits))}, false
-		for _, result := range s.History.Results(record.TestID) {
-			if at := column(result.Run.Commit); at >= 0 && !result.Run.Local {
-				if row.Results[at], ran = result, true; result.Status.Failed() || result.Status == shards.StatusFlaky {
-					row.latest = max(row.latest, at+1)
-				}
+	ran, troubled := map[shards.TestID]bool{}, map[shards.TestID]bool{}
+	for _, test := range s.pastTests() {
+		row := GridRow{PipelineTest: test, Results: make([]shards.PastResult, len(grid.Commits))}
+		for _, result := range s.History.Results(test.Pipeline, test.TestID) {
+			at := column(result.Run.Commit)
+			if at < 0 || result.Run.Local {
+				continue
+			}
+			row.Results[at] = result
+			ran[test.TestID] = true
+			if result.Status.Failed() || result.Status == shards.StatusFlaky {
+				row.latest = max(row.latest, at+1)
 			}
 		}
 		if row.latest > 0 {
+			_, row.broken = s.History.Broken(test.Pipeline, test.TestID)
+			troubled[test.TestID] = true
 			grid.Rows = append(grid.Rows, row)
-		} else if ran {
-			grid.Calm++
 		}
 	}
+	grid.NeverFailed = len(ran) - len(troubled)
 	slices.SortStableFunc(grid.Rows, func(a, b GridRow) int {
-		return cmp.Or(trueFirst(s.History.BrokenAs(a.TestID) != "", s.History.BrokenAs(b.TestID) != ""), b.latest-a.latest)
+		return cmp.Or(trueFirst(a.broken, b.broken), b.latest-a.latest)
 	})
 	return grid
 }

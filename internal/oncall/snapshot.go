@@ -11,6 +11,7 @@ import (
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/output/format"
 	"github.com/shardline/shardline/shards"
+	"github.com/shardline/shardline/workflows"
 )
 
 // Snapshot is what was read of a repository. A part that nobody asked for is empty.
@@ -41,6 +42,35 @@ type Run struct {
 	Jobs []Job
 	// Outcome is nil unless the run has a verdict that was read.
 	Outcome *Outcome
+}
+
+// Pipeline returns the pipeline of the run's workflow, or "". Unlike a verdict's, it is not the run's own claim.
+func (r Run) Pipeline() string {
+	pipeline, _ := workflows.PipelineOf(r.Path)
+	return pipeline
+}
+
+// PipelineTest is a test in one pipeline. Results in different pipelines are never compared, since settings differ.
+type PipelineTest struct {
+	shards.TestID
+	Pipeline string `json:"pipeline"`
+}
+
+// pastTests returns each test of the history once for each of the history's pipelines.
+func (s *Snapshot) pastTests() (all []PipelineTest) {
+	if s.History == nil {
+		return nil
+	}
+	pipelines := map[string]bool{}
+	for _, run := range s.History.Runs {
+		pipelines[run.Pipeline] = true
+	}
+	for _, pipeline := range slices.Sorted(maps.Keys(pipelines)) {
+		for _, record := range s.History.Tests {
+			all = append(all, PipelineTest{record.TestID, pipeline})
+		}
+	}
+	return all
 }
 
 // Job is a job, without its steps.

@@ -120,7 +120,7 @@ func (s Store) Gather(ctx context.Context) (*shards.History, error) {
 }
 
 func (s Store) download(ctx context.Context, artifact github.Artifact) (h *shards.History, err error) {
-	files, err := s.Client.Download(ctx, artifact.ID, shards.MaxHistorySize)
+	files, err := s.Client.Download(ctx, artifact.ID, maxSize)
 	if err == nil {
 		h, err = parse(files[FileName])
 	} else if !github.IsBadArtifact(err) {

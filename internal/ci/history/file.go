@@ -17,12 +17,15 @@ import (
 // FileName is the name of a history's file, in an artifact or among a checkout's local files.
 const FileName = workflows.HistoryFile
 
-// maxObjects is about twice what the fullest history holds.
-const maxObjects = 250_000
+// The largest history that is read. [shards.History.Merge] keeps one smaller.
+const (
+	maxSize    = 64 << 20
+	maxObjects = 250_000
+)
 
 // Read reads a history's file.
 func Read(file string) (*shards.History, error) {
-	data, err := textfile.Read(file, shards.MaxHistorySize)
+	data, err := textfile.Read(file, maxSize)
 	if err != nil {
 		return nil, err
 	}

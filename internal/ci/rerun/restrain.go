@@ -37,18 +37,18 @@ func restrain(ctx context.Context, client *github.Client, cfg *config.Config, pu
 		if err != nil {
 			return nil, err
 		}
-		_, ours := workflows.PipelineOf(step.Run.Path)
+		pipeline, ours := workflows.PipelineOf(step.Run.Path)
 		switch {
 		case decision.Cause == gate.Paused:
 			steps[i] = Step{Run: step.Run, Action: Paused, Reason: decision.Message()}
 		case !decision.Open():
 			steps[i] = blocked(step.Run, decision.Message())
-		case ours && step.Action == RerunFailed && slices.ContainsFunc(past().BreakagesAt(step.Run.ID), mended):
+		case ours && step.Action == RerunFailed && slices.ContainsFunc(past().BreakagesAt(pipeline, step.Run.ID), mended):
 			verdict, err := runstate.VerdictOf(ctx, client, step.Run)
 			if err != nil {
 				return nil, err
 			}
-			if reason := outdated(past(), verdict, step.Run); reason != "" && trusted() {
+			if reason := outdated(past(), pipeline, verdict, step.Run); reason != "" && trusted() {
 				steps[i] = blocked(step.Run, reason)
 			}
 		}
@@ -56,16 +56,16 @@ func restrain(ctx context.Context, client *github.Client, cfg *config.Config, pu
 	return steps, nil
 }
 
-func mended(b shards.Breakage) bool { return b.Mended != nil }
+func mended(b shards.Breakage) bool { return b.FixedBy != nil }
 
 // outdated says why a rerun of a pull request's run is certain to fail, and what to do instead. It is "" unless the
 // run's verdict shows a breakage of the default branch that has been mended since.
-func outdated(past *shards.History, verdict *shards.Verdict, run github.Run) string {
+func outdated(past *shards.History, pipeline string, verdict *shards.Verdict, run github.Run) string {
 	if verdict == nil {
 		return ""
 	}
 	for _, result := range verdict.Tests {
-		if by, found := past.Mended(result, run.ID); found {
+		if by, found := past.FixedBy(pipeline, result, run.ID); found {
 			return fmt.Sprintf("It failed as the default branch did at the time, which is mended as of %.12s. "+
 				"A rerun would test the old merge commit and fail again. Update the branch: merge the base branch into it, or rebase it, and push.", by.Commit)
 		}

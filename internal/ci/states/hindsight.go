@@ -7,6 +7,7 @@ import (
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/shards"
+	"github.com/shardline/shardline/workflows"
 )
 
 // Hindsight finds the failures that the default branch has turned out to share. A verdict knows only what was known
@@ -27,11 +28,12 @@ func (h *Hindsight) Revise(ctx context.Context, pull github.PullRequest, facts F
 	if facts.Latest.Verdict == nil {
 		return
 	}
+	pipeline, _ := workflows.PipelineOf(facts.Run.Path)
 	for _, result := range facts.Latest.Verdict.Where(shards.Result.CodeFailed) {
 		if failure := result.Failure; failure == nil || failure.Signature == "" || failure.Cause == shards.CauseBroken {
 			continue
 		}
-		for _, breakage := range h.past(ctx, pull.BaseBranch).Breakages(result.TestID) {
+		for _, breakage := range h.past(ctx, pull.BaseBranch).Breakages(pipeline, result.TestID) {
 			if breakage.Explains(result, facts.Run.ID) {
 				result.Failure.Cause = shards.CauseBroken
 			}

@@ -30,7 +30,7 @@ func (s fetching) chooseVerdicts(need Need) (chosen []*oncall.Run) {
 	for _, run := range s.where(mayHaveVerdict) {
 		counts := need&(Verdicts|Sample) != 0 && (run.Conclusion != github.Cancelled || run.Attempt > 1)
 		evidence := need&Evidence != 0 && slices.ContainsFunc(run.Jobs, func(job oncall.Job) bool { return job.Fault != "" })
-		blocked := red[run.ID].Open && len(s.History.BreakagesAt(run.ID)) > 0
+		blocked := red[run.ID].Open && len(s.History.BreakagesAt(run.Pipeline(), run.ID)) > 0
 		if counts && len(chosen) < room || evidence || blocked {
 			chosen = append(chosen, run)
 		} else if counts {

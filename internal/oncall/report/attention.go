@@ -44,8 +44,9 @@ func brokenTests(s *oncall.Snapshot) (all []concern) {
 	for _, b := range s.Broken() {
 		c := concern{
 			Kind: "Broken", Urgent: true, Quote: clip(b.Reason),
-			Headline: fmt.Sprintf("%s has failed on the default branch since %s", path.Base(b.File), moment(b.Since)),
-			Advice:   fmt.Sprintf("It blocks %s. First bad commit: %s.", format.Count(len(b.Blocked), "open pull request"), short(b.FirstBad)),
+			Headline: fmt.Sprintf("%s has failed on the default branch since %s, in the pipeline %s",
+				path.Base(b.File), moment(b.Since), b.Pipeline),
+			Advice: fmt.Sprintf("It blocks %s. First bad commit: %s.", format.Count(len(b.Blocked), "open pull request"), short(b.FirstBad)),
 		}
 		if len(b.Suspects) > 0 {
 			c.Advice += " Suspects:"
@@ -104,8 +105,9 @@ func frequentFlakes(s *oncall.Snapshot) (all []concern) {
 		if f.Rate >= oftenFlaky && f.Flakes >= leastFlakes {
 			all = append(all, concern{
 				Kind: "Flaky", Quote: clip(f.Reason), Links: []link{{"Latest flake", f.URL}},
-				Headline: fmt.Sprintf("%s flaked on %d of %d commits", path.Base(f.File), f.Flakes, f.Commits),
-				Advice:   fmt.Sprintf("That cost %s device-minutes. Mend it, or quarantine it.", minutes(f.DeviceMinutes)),
+				Headline: fmt.Sprintf("%s flaked on %d of %d commits, in the pipeline %s",
+					path.Base(f.File), f.Flakes, f.Commits, f.Pipeline),
+				Advice: fmt.Sprintf("That cost %s device-minutes. Mend it, or quarantine it.", minutes(f.DeviceMinutes)),
 			})
 		}
 	}

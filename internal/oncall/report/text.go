@@ -50,9 +50,9 @@ func queueTable(s *oncall.Snapshot) table {
 }
 
 func flakeTable(s *oncall.Snapshot) table {
-	t := table{header: []string{"Test", "Suite", "Rate", "Commits", "Device-minutes", "Latest error"}, empty: noFlakes(s)}
+	t := table{header: []string{"Test", "Suite", "Pipeline", "Rate", "Commits", "Device-minutes", "Latest error"}, empty: noFlakes(s)}
 	for _, f := range s.Flakes() {
-		t.add(f.File, f.Suite, percent(f.Rate), fmt.Sprintf("%d of %d", f.Flakes, f.Commits), minutes(f.DeviceMinutes), clip(f.Reason))
+		t.add(f.File, f.Suite, f.Pipeline, percent(f.Rate), fmt.Sprintf("%d of %d", f.Flakes, f.Commits), minutes(f.DeviceMinutes), clip(f.Reason))
 	}
 	return t
 }
@@ -97,6 +97,7 @@ func Broken(w io.Writer, s *oncall.Snapshot) {
 			fmt.Fprintln(w)
 		}
 		fmt.Fprintf(w, "BROKEN %s\n  error:      %s\n", format.Name(b.TestID), format.Plain(b.Reason))
+		fmt.Fprintf(w, "  pipeline:   %s\n", format.Plain(b.Pipeline))
 		fmt.Fprintf(w, "  since:      %s, %s in a row\n", moment(b.Since), format.Count(b.Failures, "failure"))
 		fmt.Fprintf(w, "  last good:  %s\n  first bad:  %s\n", cmp.Or(short(b.LastGood), "none in the history"), short(b.FirstBad))
 		for _, suspect := range b.Suspects {
@@ -110,7 +111,7 @@ func Broken(w io.Writer, s *oncall.Snapshot) {
 		fmt.Fprintln(w, "\nRed from a breakage that is mended. A rerun cannot help; the author must update the branch:")
 		t := table{header: []string{"Pull request", "Author", "Test", "Mended by"}}
 		for _, pull := range outdated {
-			t.add(fmt.Sprintf("#%d %s", pull.Number, clip(pull.Title)), pull.Author, pull.Test.File, short(pull.MendedBy))
+			t.add(fmt.Sprintf("#%d %s", pull.Number, clip(pull.Title)), pull.Author, pull.Test.File, short(pull.FixedBy))
 		}
 		t.write(w)
 	}
