@@ -73,3 +73,15 @@ func TestRerunShowsAWorkflowsNameAsPlainText(t *testing.T) {
 	hub.UpdateRun(run.ID, func(r *github.Run) { r.Name = "\x1b[2J" + `Tests "fast"` })
 	c.shardline(0, "rerun", "--dry-run", "7").says(`Tests "fast"`).omits("\x1b")
 }
+
+func TestEveryCommandChecksTheAliases(t *testing.T) {
+	hub, c := githubtest.New(t), newCheckout(t, "commands:\n  aliases:\n    rerun: rerun-faild-ci\n", nil)
+	c.env = hub.Env()
+	for _, command := range []string{"check", "list", "plan", "local", "init", "doctor"} {
+		status := 2
+		if command == "check" {
+			status = 1
+		}
+		c.shardline(status, command).says(`shardline.yml:3: `, `commands.aliases.rerun cannot be "rerun-faild-ci"`)
+	}
+}

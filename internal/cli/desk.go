@@ -21,7 +21,7 @@ const (
 
 // desk does without a configuration, and with the sound part of a faulty one: a rerun may be what lets its repair merge.
 func (a *app) desk(ctx context.Context, source configSource) (commands.Repo, error) {
-	cfg, configErr := config.Load(a.configPath())
+	cfg, configErr := config.Load(a.configPath(), commands.Names()...)
 	missing := errors.Is(configErr, fs.ErrNotExist)
 	if missing && a.configFile != "" {
 		return commands.Repo{}, configErr
@@ -35,7 +35,7 @@ func (a *app) desk(ctx context.Context, source configSource) (commands.Repo, err
 		if missing = errors.Is(err, github.ErrNotFound); err != nil && !missing {
 			return commands.Repo{}, err
 		}
-		cfg, configErr = config.Parse(config.DefaultPath+" on the default branch", text)
+		cfg, configErr = config.Parse(config.DefaultPath+" on the default branch", text, commands.Names()...)
 	}
 	desk := commands.Repo{Root: a.root, Config: &config.Config{}, Client: client, Logf: a.logf}
 	if missing {

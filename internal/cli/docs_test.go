@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/shardline/shardline/internal/ci/commands"
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/testenv"
 )
@@ -125,7 +126,7 @@ func TestConfigurationsInTheManualParse(t *testing.T) {
 					continue
 				}
 				checked++
-				_, err := config.Parse(filepath.Base(path), []byte(block))
+				_, err := config.Parse(filepath.Base(path), []byte(block), commands.Names()...)
 				faults, _ := err.(config.Problems) //nolint:errorlint // Parse does not wrap it
 				for _, fault := range faults {
 					if !strings.Contains(fault.Message, " is missing") {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/shardline/shardline/internal/ci/commands"
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/machine"
 	"github.com/shardline/shardline/internal/output/format"
@@ -43,7 +44,7 @@ func (a *app) initialize(options initOptions) error {
 	if _, err := os.ReadDir(a.root); err != nil {
 		return fmt.Errorf("-C: %w", err)
 	}
-	cfg, err := config.Load(a.configPath())
+	cfg, err := config.Load(a.configPath(), commands.Names()...)
 	fresh := errors.Is(err, fs.ErrNotExist)
 	if fresh {
 		cfg, err = a.writeConfig(options)

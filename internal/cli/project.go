@@ -13,6 +13,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
+	"github.com/shardline/shardline/internal/ci/commands"
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/project"
 )
@@ -39,7 +40,7 @@ func (a *app) loadConfig() (*config.Config, error) {
 	if _, err := os.ReadDir(a.root); err != nil {
 		return nil, fmt.Errorf("-C: %w", err)
 	}
-	cfg, err := config.Load(a.configPath())
+	cfg, err := config.Load(a.configPath(), commands.Names()...)
 	if errors.Is(err, fs.ErrNotExist) && a.configFile == "" {
 		for dir, _ := filepath.Abs(a.root); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 			if _, err := os.Stat(filepath.Join(dir, config.DefaultPath)); err == nil {

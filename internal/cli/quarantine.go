@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/shardline/shardline/internal/action"
+	"github.com/shardline/shardline/internal/ci/commands"
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/project"
 )
@@ -18,7 +19,7 @@ func (a *app) quarantine(ctx context.Context, own config.Quarantine) map[string]
 	}
 	var ofBase config.Quarantine
 	if err == nil {
-		ofBase, err = project.QuarantineAt(ctx, a.root, base, a.configInRepository())
+		ofBase, err = project.QuarantineAt(ctx, a.root, base, a.configInRepository(), commands.Names()...)
 	}
 	if err != nil && len(own) > 0 {
 		a.logf("no test is in quarantine, since the base branch's configuration cannot be read: %v", err)

@@ -12,9 +12,9 @@ import (
 	"github.com/shardline/shardline/shards"
 )
 
-func (c *Config) check(root place) {
+func (c *Config) check(root place, commandNames []string) {
 	c.Settings.check(root)
-	c.Commands.check(root.key("commands"))
+	c.Commands.check(root.key("commands"), commandNames)
 	c.Changes.check(root.key("changes"))
 	c.Workflows.check(root.key("workflows"))
 	c.checkApp(root)

@@ -31,22 +31,24 @@ func (p Problems) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-// Load reads the configuration at path. If there is none, the error is [fs.ErrNotExist].
-func Load(path string) (*Config, error) {
+// Load reads the configuration at path, as [Parse] does. If there is none, the error is [fs.ErrNotExist].
+func Load(path string, commandNames ...string) (*Config, error) {
 	text, err := textfile.Read(path, MaxSize)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf(`no configuration at %s (%w); "shardline init" writes one`, path, fs.ErrNotExist)
 	} else if err != nil {
 		return nil, err
 	}
-	return Parse(path, text)
+	return Parse(path, text, commandNames...)
 }
 
 // Parse reads a configuration's text; name stands for it in messages. Where single keys are at fault it
 // returns [Problems] together with the rest of the configuration, so that a check can go on.
 //
 // A configuration with no tests, pools or pipelines is valid: comment commands need none. See [Config.HasTests].
-func Parse(name string, text []byte) (*Config, error) {
+//
+// commandNames are the comment commands, against which commands.aliases is checked. Without them it is not.
+func Parse(name string, text []byte, commandNames ...string) (*Config, error) {
 	document, err := parseYAML(text)
 	if err != nil {
 		return nil, syntaxProblems(name, err)
@@ -57,7 +59,7 @@ func Parse(name string, text []byte) (*Config, error) {
 		root.decode(node, reflect.ValueOf(config).Elem())
 	}
 	config.fillDefaults()
-	config.check(root)
+	config.check(root, commandNames)
 	if len(root.problems) > 0 {
 		slices.SortFunc(root.problems, shards.Problem.Compare)
 		return config, root.problems

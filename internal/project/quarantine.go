@@ -13,7 +13,9 @@ import (
 )
 
 // QuarantineAt returns the quarantine of the configuration at configPath, as a commit of the checkout at root has it.
-func QuarantineAt(ctx context.Context, root, commit, configPath string) (config.Quarantine, error) {
+func QuarantineAt(
+	ctx context.Context, root, commit, configPath string, commandNames ...string,
+) (config.Quarantine, error) {
 	name := commit + ":./" + configPath
 	text, err := git.Output(ctx, root, "cat-file", "blob", name)
 	if err == nil {
@@ -22,7 +24,7 @@ func QuarantineAt(ctx context.Context, root, commit, configPath string) (config.
 	if err != nil {
 		return nil, err
 	}
-	cfg, err := config.Parse(name, text)
+	cfg, err := config.Parse(name, text, commandNames...)
 	if err != nil {
 		return nil, err
 	}

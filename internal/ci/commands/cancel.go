@@ -9,10 +9,8 @@ import (
 	"github.com/shardline/shardline/internal/ci/rerun"
 )
 
-func (t *task) cancel(ctx context.Context) error {
-	if allowed, err := t.allowed(ctx, toRerun); !allowed {
-		return err
-	}
+// cancel handles /cancel-ci.
+func (t *task) cancel(ctx context.Context, _ []call) error {
 	var before time.Time
 	if t.resumed {
 		before = t.at

@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 	"time"
 
@@ -45,8 +46,8 @@ func (repo Repo) Handle(ctx context.Context, event github.Event) error {
 	if event.Comment == nil || event.Issue == nil {
 		return fmt.Errorf("commands come with the event issue_comment, and this is %s", event.Name)
 	}
-	o := orderIn(event, repo.Config.Commands.Names())
-	if len(o.commands) == 0 {
+	o := orderIn(event, commandsByWord(repo.Config.Commands.Aliases))
+	if len(o.calls) == 0 {
 		repo.Logf("No command to carry out.")
 		return nil
 	}
@@ -69,6 +70,8 @@ type task struct {
 	grants    permissions.List
 	grantsErr error
 	writer    *bool
+	// rights holds those that the present handler's calls need, each with whether the commenter has it.
+	rights map[right]bool
 }
 
 func (repo Repo) serve(ctx context.Context, o order) error {
@@ -92,11 +95,11 @@ func (repo Repo) serve(ctx context.Context, o order) error {
 }
 
 func (t *task) carryOut(ctx context.Context) (err error) {
-	if len(t.commands) > maxCommands {
+	if len(t.calls) > maxCommands {
 		t.say(fmt.Sprintf("Nothing was done: a comment can hold at most %d commands.", maxCommands))
 		return nil
 	}
-	if t.commands[0].unread {
+	if t.calls[0].tooDeep {
 		t.say(fmt.Sprintf("Nothing was done: quotes and lists can be nested at most %d deep. Put the command in a comment of its own.", maxNesting))
 		return nil
 	}
@@ -110,21 +113,16 @@ func (t *task) carryOut(ctx context.Context) (err error) {
 	if t.grants, t.grantsErr = permissions.Load(t.Root); t.grantsErr != nil {
 		t.Logf("%v", t.grantsErr)
 	}
-	// Commands of a kind are carried out together, and kinds in the order that makes sense, however they were typed.
-	for _, kind := range []struct {
-		do    func(context.Context) error
-		names []string
-	}{
-		{t.hint, []string{""}},
-		{t.help, []string{config.HelpCommand}},
-		{t.cancel, []string{config.CancelCommand}},
-		{t.tagAndRerun, []string{config.TagCommand, config.RerunFailedCommand, config.TagAndRerunCommand}},
-		{t.runTests, []string{config.RerunTestCommand, config.RerunGroupCommand}},
-	} {
-		if len(t.named(kind.names...)) > 0 {
-			if err := kind.do(ctx); err != nil {
-				return err
-			}
+	t.answerTypos()
+	rows := table()
+	slices.SortStableFunc(rows, func(a, b row) int { return cmp.Compare(a.order, b.order) })
+	for _, row := range rows {
+		calls, err := t.allowedCalls(ctx, row.callsOf(t.calls))
+		if err == nil && len(calls) > 0 {
+			err = row.handle(t, ctx, calls)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil

@@ -10,7 +10,6 @@ import (
 
 	"github.com/shardline/shardline/internal/ci/gate"
 	"github.com/shardline/shardline/internal/ci/rerun"
-	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/project"
 	"github.com/shardline/shardline/workflows"
@@ -19,11 +18,9 @@ import (
 // A refusal is an error in what the commenter asked for. Its text is untrusted.
 type refusal struct{ error }
 
-func (t *task) runTests(ctx context.Context) error {
-	if allowed, err := t.allowed(ctx, toRunTests); !allowed {
-		return err
-	}
-	specs, usage := t.specs()
+// runTests handles /rerun-test and /rerun-group.
+func (t *task) runTests(ctx context.Context, calls []call) error {
+	specs, usage := specsOf(calls)
 	if reason, err := t.obstacle(ctx, usage); err != nil {
 		return err
 	} else if reason != "" {
@@ -62,7 +59,7 @@ func (t *task) cannotRunTests() string {
 	case t.ConfigErr != nil:
 		return "Single tests cannot be run until a maintainer mends the configuration: " + code(t.ConfigErr.Error())
 	case !t.Config.HasTests():
-		return fmt.Sprintf("Single tests cannot be run here, since no tests and pools are configured. Use `/%s`.", config.RerunFailedCommand)
+		return fmt.Sprintf("Single tests cannot be run here, since no tests and pools are configured. Use `/%s`.", rerunFailedName)
 	case t.pull.Fork && t.installed(workflows.Tests) && !workflows.TakesForks(t.Root): // without the file, the dispatch fails
 		return "Single tests of a fork cannot be run here, since they could write the default branch's cache. " +
 			"A maintainer can set `workflows.fork-tests: true` and run `shardline init`."
@@ -79,14 +76,16 @@ func (t *task) pausedFor(ctx context.Context) (string, error) {
 	return "No test was started. " + decision.Message() + " Then comment again.", nil
 }
 
-// specs returns those of all the order's commands, or how to write them.
-func (o order) specs() (specs []string, usage string) {
-	for _, c := range o.named(config.RerunTestCommand, config.RerunGroupCommand) {
-		switch group := c.name == config.RerunGroupCommand; {
+// specsOf returns the tests that the calls name, or else how to write them.
+func specsOf(calls []call) (specs []string, usage string) {
+	for _, c := range calls {
+		group := c.name == rerunGroupName
+		usage := "Usage: " + code("/"+c.word+" "+c.arguments)
+		switch {
 		case len(c.args) == 0 && group:
-			return nil, "Usage: " + code("/"+c.word+" DIR…") + ", with the names or paths of directories of tests."
+			return nil, usage + ", with the names or paths of directories of tests."
 		case len(c.args) == 0:
-			return nil, "Usage: " + code("/"+c.word+" SPEC…") + ", with " + specForms + "."
+			return nil, usage + ", with " + specForms + "."
 		case group:
 			for _, dir := range c.args {
 				specs = append(specs, groupGlob(dir))

@@ -6,51 +6,44 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/shardline/shardline/internal/config"
 )
 
-func (t *task) help(ctx context.Context) error {
+// help handles /ci-help.
+func (t *task) help(ctx context.Context, _ []call) error {
 	rows := []string{"| Command | Effect | You may use it here |", "|---|---|---|"}
-	names := t.Config.Commands.Names()
-	for _, c := range []struct {
-		name, args, effect string
-		needs              []right
-	}{
-		{config.TagCommand, " [PIPELINE]", "Adds the label that lets CI run, and starts it.", []right{toTag}},
-		{config.RerunFailedCommand, "", "Re-runs what failed, was cancelled or timed out.", []right{toRerun}},
-		{config.TagAndRerunCommand, " [PIPELINE]", "Does both.", []right{toTag, toRerun}},
-		{config.RerunTestCommand, " SPEC…", "Runs just those tests: " + specForms + ".", []right{toRunTests}},
-		{config.RerunGroupCommand, " DIR…", "Runs the tests of those directories.", []right{toRunTests}},
-		{config.CancelCommand, "", "Cancels the unfinished runs.", []right{toRerun}},
-		{config.HelpCommand, "", "Shows this table.", nil},
-	} {
-		if slices.Contains(c.needs, toRunTests) && !t.Config.HasTests() {
+	byWord := commandsByWord(t.Config.Commands.Aliases)
+	for _, c := range allCommands() {
+		if slices.Contains(c.rights, toRunTests) && !t.Config.HasTests() {
 			continue
 		}
-		usage, may := code("/"+c.name+c.args), "yes"
-		for _, alias := range slices.Sorted(maps.Keys(names)) {
-			if names[alias] == c.name && alias != c.name {
-				usage += ", " + code("/"+alias)
+		usage := code("/" + c.name + " " + c.arguments)
+		for _, word := range slices.Sorted(maps.Keys(byWord)) {
+			if byWord[word].name == c.name && word != c.name {
+				usage += ", " + code("/"+word)
 			}
 		}
-		for _, needed := range c.needs {
-			if has, err := t.has(ctx, needed); err != nil {
+		may := "yes"
+		for _, needed := range c.rights {
+			has, err := t.has(ctx, needed)
+			if err != nil {
 				return err
-			} else if !has {
+			}
+			if !has {
 				may = "no"
 			}
 		}
-		rows = append(rows, fmt.Sprintf("| %s | %s | %s |", usage, c.effect, may))
+		rows = append(rows, fmt.Sprintf("| %s | %s | %s |", usage, c.help, may))
 	}
 	t.succeed(strings.Join(rows, "\n"))
 	return nil
 }
 
-func (t *task) hint(context.Context) error {
-	for _, miss := range t.named("") {
-		t.say(fmt.Sprintf("There is no command %s, so it did nothing. Did you mean %s? See `/%s`.",
-			code("/"+miss.word), code("/"+miss.meant), config.HelpCommand))
+// answerTypos names the command that each mistyped one is close to.
+func (t *task) answerTypos() {
+	for _, c := range t.calls {
+		if c.meant != "" {
+			t.say(fmt.Sprintf("There is no command %s, so it did nothing. Did you mean %s? See `/%s`.",
+				code("/"+c.word), code("/"+c.meant), helpName))
+		}
 	}
-	return nil
 }

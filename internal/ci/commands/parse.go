@@ -8,44 +8,44 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/text/suggest"
 	"github.com/shardline/shardline/workflows"
 )
 
-// A command is a line of a comment that is meant for shardline.
-type command struct {
+// A call is a line of a comment that is meant for shardline.
+type call struct {
+	// command is empty for a typo.
+	command
 	// word is the name as it was typed, in lower case and without the slash.
 	word string
-	// name is one of [config.CommandNames], or "" for a near miss.
-	name string
-	// meant is the name that a near miss resembles.
+	// meant is the name that a typo is close to.
 	meant string
 	args  []string
-	// unread is set, and name is "", in a comment that is nested too deeply to tell a command from a quote.
-	unread bool
+	// tooDeep is set in a comment that is nested too deeply to tell a command from a quote.
+	tooDeep bool
 }
 
 // maxNesting bounds the quotes and lists within each other, whose parsing takes quadratic time.
 const maxNesting = 50
 
-func (c command) equal(other command) bool {
+func (c call) equal(other call) bool {
 	return c.word == other.word && slices.Equal(c.args, other.args)
 }
 
-// parse returns a comment's commands and near misses. names is as from [config.Commands.Names].
-func parse(body string, names map[string]string) []command {
+// parse returns a comment's calls, also those with a typo. byWord comes from commandsByWord.
+func parse(body string, byWord map[string]command) []call {
 	body = strings.Map(visible, strings.ReplaceAll(body, "\r\n", "\n"))
 	if !strings.Contains(body, "/") {
 		return nil
 	}
-	if lines := strings.Split(body, "\n"); slices.ContainsFunc(lines, tooDeep) {
-		if len(commandsOn(lines, names)) == 0 {
+	lines := strings.Split(body, "\n")
+	if slices.ContainsFunc(lines, tooDeep) {
+		if len(callsOn(lines, byWord)) == 0 {
 			return nil
 		}
-		return []command{{unread: true}}
+		return []call{{tooDeep: true}}
 	}
-	return commandsOn(slashLines([]byte(body)), names)
+	return callsOn(slashLines([]byte(body)), byWord)
 }
 
 var containerMarks = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:[ \t>]|[-+*][ \t]|\d{1,9}[.)][ \t])*`) })
@@ -54,8 +54,8 @@ func tooDeep(line string) bool {
 	return len(strings.Fields(strings.ReplaceAll(containerMarks().FindString(line), ">", " > "))) > maxNesting
 }
 
-func commandsOn(lines []string, names map[string]string) []command {
-	var commands []command
+func callsOn(lines []string, byWord map[string]command) []call {
+	var calls []call
 	for _, line := range lines {
 		line, slashed := strings.CutPrefix(strings.TrimSpace(strings.ReplaceAll(line, "\t", " ")), "/")
 		if !slashed {
@@ -63,28 +63,29 @@ func commandsOn(lines []string, names map[string]string) []command {
 		}
 		line, _, _ = strings.Cut(line, "<!--")
 		word, rest, _ := strings.Cut(line, " ")
-		c := command{word: strings.ToLower(word)}
-		if c.name = names[c.word]; c.name == "" {
-			c.meant = resembled(c.word, names)
+		word = strings.ToLower(word)
+		c := call{command: byWord[word], word: word}
+		if c.name == "" {
+			c.meant = resembled(c.word, byWord)
 		}
 		if c.name != "" || c.meant != "" {
 			c.args, _ = workflows.SplitList(strings.ReplaceAll(rest, "`", " ")) // one line cannot be malformed
-			commands = append(commands, c)
+			calls = append(calls, c)
 		}
 	}
-	return commands
+	return calls
 }
 
 // resembled returns the name that word is a slip for, or "". Short words are left to other bots.
-func resembled(word string, names map[string]string) string {
+func resembled(word string, byWord map[string]command) string {
 	const longName, longestSlip, mostEdits = 7, 64, 2
 	if word == "rerun-stage" { // SGLang's users still type it
-		return config.RerunTestCommand
+		return rerunTestName
 	}
 	if len(word) < longName || len(word) > longestSlip {
 		return ""
 	}
-	known := slices.DeleteFunc(slices.Sorted(maps.Keys(names)), func(name string) bool { return len(name) < longName })
+	known := slices.DeleteFunc(slices.Sorted(maps.Keys(byWord)), func(name string) bool { return len(name) < longName })
 	if nearest, edits := suggest.Nearest(word, known); edits <= mostEdits && strings.Contains(word+nearest, "-") && word[0] == nearest[0] {
 		return nearest
 	}

@@ -3,11 +3,9 @@ package commands
 import (
 	"strings"
 	"testing"
-
-	"github.com/shardline/shardline/internal/config"
 )
 
-var testNames = config.Commands{Aliases: map[string]string{"/Rerun": "/rerun-failed-ci", "e2e": "rerun-test"}}.Names()
+var testNames = commandsByWord(map[string]string{"/Rerun": "/rerun-failed-ci", "e2e": "rerun-test"})
 
 func parsed(body string) string {
 	var lines []string

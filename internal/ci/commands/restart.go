@@ -7,28 +7,21 @@ import (
 	"strings"
 
 	"github.com/shardline/shardline/internal/ci/rerun"
-	"github.com/shardline/shardline/internal/config"
 )
 
-func (t *task) tagAndRerun(ctx context.Context) error {
-	tags := t.named(config.TagCommand, config.TagAndRerunCommand)
-	reruns := t.named(config.RerunFailedCommand, config.TagAndRerunCommand)
-	var mayTag, mayRerun, restarted bool
-	var err error
-	if len(tags) > 0 {
-		mayTag, err = t.allowed(ctx, toTag)
-	}
-	if len(reruns) > 0 && err == nil {
-		mayRerun, err = t.allowed(ctx, toRerun)
-	}
-	if !mayTag && !mayRerun || err != nil {
-		return err
-	}
-	if mayTag = mayTag && t.pull.Open; mayTag {
+// tagAndRerun handles /tag-run-ci-label, /rerun-failed-ci and /tag-and-rerun-ci.
+func (t *task) tagAndRerun(ctx context.Context, calls []call) error {
+	mayTag, askedToTag := t.rights[toTag]
+	mayTag = mayTag && t.pull.Open
+	mayRerun := t.rights[toRerun]
+	if mayTag {
+		tags := slices.DeleteFunc(calls, func(c call) bool { return !slices.Contains(c.rights, toTag) })
 		if tagged, err := t.tag(ctx, tags); !tagged {
 			return err
 		}
 	}
+	var restarted bool
+	var err error
 	if reason := rerun.Refusal(t.pull); reason != "" {
 		t.say(reason)
 	} else {
@@ -39,7 +32,7 @@ func (t *task) tagAndRerun(ctx context.Context) error {
 	case len(t.paragraphs) == 0:
 	case mayTag:
 		t.say("The pull request now has the label.")
-	case restarted && len(tags) > 0:
+	case restarted && askedToTag:
 		t.say("Only the re-run was carried out.")
 	}
 	return err
@@ -112,7 +105,7 @@ func describe(step rerun.Step) string {
 	case step.Action == rerun.Blocked:
 		words = "was not re-run. " + step.Reason
 	case step.Action == rerun.Leave && step.Run.Unsuccessful():
-		words = fmt.Sprintf("did not stop for want of the label, and was left alone. To repeat it, comment `/%s`.", config.RerunFailedCommand)
+		words = fmt.Sprintf("did not stop for want of the label, and was left alone. To repeat it, comment `/%s`.", rerunFailedName)
 	case step.Action == rerun.Leave:
 		words = "ended with nothing to re-run."
 	}

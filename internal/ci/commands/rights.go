@@ -3,6 +3,7 @@ package commands
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/shardline/shardline/internal/ci/permissions"
@@ -60,14 +61,28 @@ func (t *task) has(ctx context.Context, r right) (bool, error) {
 	return *t.writer, nil
 }
 
-// allowed is like has, and answers with the refusal.
-func (t *task) allowed(ctx context.Context, r right) (bool, error) {
-	has, err := t.has(ctx, r)
-	if !has && err == nil {
-		t.say(r.refusal(t.pull))
-		if t.grantsErr != nil {
+// allowedCalls returns the calls that may go to their handler, and sets t.rights. It answers each missing right.
+func (t *task) allowedCalls(ctx context.Context, calls []call) ([]call, error) {
+	t.rights = map[right]bool{}
+	var needed []right
+	for _, c := range calls {
+		needed = append(needed, c.rights...)
+	}
+	slices.Sort(needed)
+	for _, r := range needed {
+		has, err := t.has(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		t.rights[r] = has
+		if !has {
+			t.say(r.refusal(t.pull))
+		}
+		if !has && t.grantsErr != nil {
 			t.say("That file cannot be read at present, and grants nothing: " + code(t.grantsErr.Error()))
 		}
 	}
-	return has, err
+	return slices.DeleteFunc(calls, func(c call) bool {
+		return len(c.rights) > 0 && !slices.ContainsFunc(c.rights, func(r right) bool { return t.rights[r] })
+	}), nil
 }

@@ -67,9 +67,9 @@ func (repo Repo) inDoubt(sweep Snapshot, replies []reply) []order {
 		if !due(c, repo.Client.Now()) || !sweep.Open(c.Issue) {
 			continue
 		}
-		o := orderOf(c, repo.Config.Commands.Names())
+		o := orderOf(c, commandsByWord(repo.Config.Commands.Aliases))
 		replied := slices.ContainsFunc(replies, func(r reply) bool { return slices.Contains(r.Answers, o.key) })
-		if o.swept = true; len(o.commands) > 0 && (!looksAnswered(c) || !replied && !sweep.Checked(c)) {
+		if o.swept = true; len(o.calls) > 0 && (!looksAnswered(c) || !replied && !sweep.Checked(c)) {
 			orders = append(orders, o)
 		}
 	}
@@ -120,7 +120,7 @@ func (repo Repo) Progress(comment github.Comment) string {
 }
 
 func (repo Repo) hasCommands(comment github.Comment) bool {
-	return !comment.Author.Bot && len(parse(comment.Body, repo.Config.Commands.Names())) > 0
+	return !comment.Author.Bot && len(parse(comment.Body, commandsByWord(repo.Config.Commands.Aliases))) > 0
 }
 
 // Overdue reports whether a comment has commands without an answer, which a sweep takes over.

@@ -15,34 +15,11 @@ import (
 	"github.com/shardline/shardline/internal/text/suggest"
 )
 
-// SGLang's names, which hold where the configuration has none.
-const (
-	usualLabel = "run-ci"
-	extraWord  = "extra"
-)
-
-// labelsByWord returns the labels that each argument of /tag-run-ci-label adds, and under "" those that it always adds.
-func labelsByWord(cfg *config.Config) map[string][]string {
-	labels := map[string][]string{"": {usualLabel}, extraWord: {usualLabel + "-" + extraWord}}
-	for name, pipeline := range cfg.Pipelines {
-		labels[strings.ToLower(name)] = pipeline.Label
-	}
-	if main, err := cfg.Pipeline(""); err == nil && len(cfg.Pipelines[main.Name].Label) > 0 {
-		labels[""] = cfg.Pipelines[main.Name].Label
-	}
-	if len(cfg.Commands.Label) > 0 {
-		labels[""] = cfg.Commands.Label
-	}
-	return labels
-}
-
 // labelsFor also notes the arguments that look like a pipeline's name and are none. Other words are prose.
-func labelsFor(cfg *config.Config, commands []command) (labels, notes []string) {
-	byWord := labelsByWord(cfg)
-	labels = slices.Clone(byWord[""])
-	delete(byWord, "")
+func labelsFor(cfg *config.Config, calls []call) (labels, notes []string) {
+	labels, byWord := cfg.TagLabels()
 	words := slices.Sorted(maps.Keys(byWord))
-	for _, c := range commands {
+	for _, c := range calls {
 		for _, arg := range c.args {
 			more, known := byWord[strings.ToLower(arg)]
 			labels = append(labels, more...)
@@ -57,8 +34,8 @@ func labelsFor(cfg *config.Config, commands []command) (labels, notes []string) 
 
 // tag reports whether the pull request has the labels. It returns only once they can be read, since a gate that is
 // restarted sooner would close again.
-func (t *task) tag(ctx context.Context, commands []command) (tagged bool, err error) {
-	labels, notes := labelsFor(t.Config, commands)
+func (t *task) tag(ctx context.Context, calls []call) (tagged bool, err error) {
+	labels, notes := labelsFor(t.Config, calls)
 	for _, note := range notes {
 		t.say(note)
 	}

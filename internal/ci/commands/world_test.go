@@ -74,7 +74,7 @@ func newWorld(t *testing.T, configuration string, pull github.PullRequest, chang
 		return fmt.Sprintf("Tests of #%s at %s in %s for %s", in["pull-request"], in["commit"], in["pipeline"], in["request"])
 	}, Jobs: []github.Job{githubtest.Job("plan", "")}})
 	w.pull = w.AddPull(pull, changes)
-	cfg, err := config.Parse("shardline.yml", []byte(configuration))
+	cfg, err := config.Parse("shardline.yml", []byte(configuration), Names()...)
 	if err != nil {
 		t.Fatal(err)
 	}

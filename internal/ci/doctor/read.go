@@ -10,7 +10,6 @@ import (
 	"path"
 	"slices"
 
-	"github.com/shardline/shardline/internal/ci/commands"
 	"github.com/shardline/shardline/internal/ci/history"
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/github"
@@ -111,7 +110,7 @@ func (r *reader) askFile(client *github.Client, file, ref string) Answer[string]
 
 func (r *reader) readLabels() {
 	r.Labels = map[string]Answer[github.Label]{}
-	for _, name := range commands.NeededLabels(r.Config) {
+	for _, name := range r.Config.NeededLabels() {
 		r.Labels[name] = ask(r, func(ctx context.Context) (github.Label, error) { return r.client.Label(ctx, name) })
 	}
 }

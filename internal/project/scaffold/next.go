@@ -10,7 +10,6 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/shardline/shardline/internal/ci/commands"
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/text/textfile"
 	"github.com/shardline/shardline/workflows"
@@ -48,7 +47,7 @@ func NextSteps(root string, c *config.Config, configPath string, fresh bool) (st
 	for _, problem := range missing(root, c) {
 		steps = append(steps, "Mend this: "+problem+".")
 	}
-	if labels := commands.NeededLabels(c); fresh && len(labels) > 0 {
+	if labels := c.NeededLabels(); fresh && len(labels) > 0 {
 		steps = append(steps, "Create the labels that let a pull request's tests start: "+strings.Join(labels, ", ")+".")
 	}
 	for _, file := range rivals(root) {
