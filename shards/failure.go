@@ -12,22 +12,6 @@ const (
 	CauseUnknown Cause = "unknown"
 )
 
-// Describe returns the cause in words that follow "Cause: ".
-func (c Cause) Describe() string {
-	switch c {
-	case CauseCode:
-		return "the code"
-	case CauseFlake:
-		return "a flake"
-	case CauseMachine:
-		return "the machine or network"
-	case CauseBroken:
-		return "broken on the default branch"
-	default:
-		return "unknown"
-	}
-}
-
 // Failure is why a try went wrong, with the evidence. Its text comes from a test's output and is untrusted.
 type Failure struct {
 	Cause Cause `json:"cause"`

@@ -9,7 +9,7 @@ import (
 
 // Filter narrows a plan to the tests that fit every list that is not empty.
 type Filter struct {
-	// Files holds paths or "path::case", as [Resolve] returns them.
+	// Files holds paths or "path::case".
 	Files  []string
 	Suites Globs
 	Pools  Globs

@@ -135,9 +135,9 @@ func (j *Journal) Tries(id TestID) []Try {
 	return slices.DeleteFunc(slices.Clone(j.tries[id]), func(try Try) bool { return try.Source != "" && try.Source != newest })
 }
 
-// Settled reports whether a test needs no further try: it passed or skipped itself, and its file still has the
+// Done reports whether a test needs no further try: it passed or skipped itself, and its file still has the
 // digest that it had then. With an empty source the file is taken to be as it was.
-func (j *Journal) Settled(id TestID, source string) bool {
+func (j *Journal) Done(id TestID, source string) bool {
 	tries := j.Tries(id)
 	edited := slices.ContainsFunc(tries, func(try Try) bool { return source != "" && try.Source != "" && try.Source != source })
 	return !edited && statusOf(tries).OK()

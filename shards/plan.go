@@ -79,10 +79,11 @@ type Skipped struct {
 	Reason string `json:"reason"`
 }
 
-// Kind returns the reason up to its first colon, which like reasons share.
-func (s Skipped) Kind() string {
-	kind, _, _ := strings.Cut(s.Reason, ":")
-	return kind
+// Heading returns the reason up to its first colon, under which similar reasons are shown and counted together.
+// Like the reason, it is for people, and its wording can change.
+func (s Skipped) Heading() string {
+	heading, _, _ := strings.Cut(s.Reason, ":")
+	return heading
 }
 
 // ID returns a digest of the plan. Journal entries carry it, so those of any other plan never count.

@@ -92,7 +92,7 @@ func TestPlansKeepTheRules(t *testing.T) {
 				}
 				for _, shard := range own {
 					for _, test := range shard.Tests {
-						placed[test.TestID], count = pool.Takes(test.TestID), count+1
+						placed[test.TestID], count = pool.Backend == test.Backend && pool.Suites.Match(test.Suite), count+1
 					}
 				}
 			}
@@ -181,12 +181,12 @@ func TestSuspectsRunFirst(t *testing.T) {
 	var got []string
 	for _, shard := range mustPlan(t, r).Wave(1) {
 		for i, test := range shard.Tests {
-			if test.Why != "" && test.Why != shards.WhyFirst && i < 15 {
+			if test.Why != "" && test.Why != "its suite is listed under first" && i < 15 {
 				got = append(got, fmt.Sprint(test.File, " ", test.Why, " ", test.BrokenAs))
 			}
 		}
 	}
-	want := []string{"t0.py " + shards.WhyChanged + " ", "t2.py " + shards.WhyFailedLately + " sig", "t1.py " + shards.WhyFailedBefore + " "}
+	want := []string{"t0.py the change adds or edits it ", "t2.py it failed lately sig", "t1.py it failed on the pull request's previous commit "}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}

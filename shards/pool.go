@@ -30,11 +30,6 @@ type Pool struct {
 	Setup float64 `json:"setup"`
 }
 
-// Takes reports whether the test belongs on this pool's runners.
-func (p Pool) Takes(id TestID) bool {
-	return p.Backend == id.Backend && p.Suites.Match(id.Suite)
-}
-
 // Pools is a fleet.
 type Pools []Pool
 
@@ -56,7 +51,7 @@ func (ps Pools) For(id TestID) (Pool, error) {
 	var found Pool
 	var names []string
 	for _, pool := range ps {
-		if pool.Takes(id) {
+		if pool.Backend == id.Backend && pool.Suites.Match(id.Suite) {
 			found, names = pool, append(names, pool.Name)
 		}
 	}

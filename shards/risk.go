@@ -7,10 +7,10 @@ import (
 
 // The values of [PlannedTest.Why]: the reasons for which a test must be in wave 1.
 const (
-	WhyChanged      = "the change adds or edits it"
-	WhyFailedBefore = "it failed on the pull request's previous commit"
-	WhyFailedLately = "it failed lately"
-	WhyFirst        = "its suite is listed under first"
+	whyChanged      = "the change adds or edits it"
+	whyFailedBefore = "it failed on the pull request's previous commit"
+	whyFailedLately = "it failed lately"
+	whyFirst        = "its suite is listed under first"
 )
 
 const (
@@ -77,13 +77,13 @@ func (r Request) assess(byPool map[string][]PlannedTest) map[string][]candidate 
 			risk := usual + failing + float64(flaking*flaking) // a flake must strike twice
 			switch blocks := test.Quarantine == ""; {
 			case test.Changed:
-				test.Why, risk = WhyChanged, risk+redShare/changed
+				test.Why, risk = whyChanged, risk+redShare/changed
 			case blocks && failedBefore[test.TestID]:
-				test.Why, risk = WhyFailedBefore, risk+redShare/float64(len(failedBefore))
+				test.Why, risk = whyFailedBefore, risk+redShare/float64(len(failedBefore))
 			case blocks && failing > 0:
-				test.Why = WhyFailedLately
+				test.Why = whyFailedLately
 			case first:
-				test.Why = WhyFirst
+				test.Why = whyFirst
 			}
 			if test.Quarantine != "" {
 				risk = 0

@@ -52,8 +52,8 @@ func Judge(plan *Plan, journal *Journal) *Verdict {
 		v.Conclusion = ConclusionFailure
 	}
 	v.judgePools()
-	if runners := v.SickRunners(); len(runners) > 0 {
-		v.Object("tests were handed back, and no healthy machine has run them; at fault: " + strings.Join(runners, ", "))
+	if runners := v.FaultyRunners(); len(runners) > 0 {
+		v.AddObjection("tests were handed back, and no healthy machine has run them; at fault: " + strings.Join(runners, ", "))
 	}
 	v.judgeStarts()
 	v.judgeSkips(plan.Skipped)
@@ -85,7 +85,7 @@ func (v *Verdict) judgePools() {
 	}
 	for _, pool := range slices.Sorted(maps.Keys(tested)) {
 		if !tested[pool] {
-			v.Object(fmt.Sprintf("every file in the pool %s skipped itself, so the pool tested nothing", pool))
+			v.AddObjection(fmt.Sprintf("every file in the pool %s skipped itself, so the pool tested nothing", pool))
 		}
 	}
 }
@@ -96,7 +96,7 @@ func (v *Verdict) judgeStarts() {
 	for _, result := range v.Tests {
 		if try, stuck := result.notStarted(); stuck && !named[try.Shard] {
 			named[try.Shard] = true
-			v.Object(fmt.Sprintf("the shard %s started no test: %s", try.Shard, try.Failure.Reason))
+			v.AddObjection(fmt.Sprintf("the shard %s started no test: %s", try.Shard, try.Failure.Reason))
 		}
 	}
 }
@@ -104,22 +104,22 @@ func (v *Verdict) judgeStarts() {
 func (v *Verdict) judgeSkips(skipped []Skipped) {
 	for _, skip := range skipped {
 		if strings.TrimSpace(skip.Reason) == "" {
-			v.Object(skip.File + " was left out with no stated reason")
+			v.AddObjection(skip.File + " was left out with no stated reason")
 			continue
 		}
-		v.LeftOut[skip.Kind()]++
+		v.LeftOut[skip.Heading()]++
 	}
 	switch {
 	case len(v.Tests) > 0 || !v.Green():
 	case len(skipped) == 0:
-		v.Object("the plan has no tests, and gives no reason")
+		v.AddObjection("the plan has no tests, and gives no reason")
 	default:
 		v.Note = "nothing to run: the plan leaves out every test (" + strings.Join(slices.Sorted(maps.Keys(v.LeftOut)), "; ") + ")"
 	}
 }
 
-// Object makes the verdict red for the given reason.
-func (v *Verdict) Object(reason string) {
+// AddObjection makes the verdict red for the given reason.
+func (v *Verdict) AddObjection(reason string) {
 	v.Conclusion, v.Note = ConclusionFailure, ""
 	v.Objections = append(v.Objections, reason)
 }
@@ -139,8 +139,8 @@ func (v *Verdict) With(status Status) []Result {
 	return v.Where(func(r Result) bool { return r.Status == status })
 }
 
-// SickRunners returns the machines that handed back tests which still have no pass.
-func (v *Verdict) SickRunners() []string {
+// FaultyRunners returns the machines that handed back tests which still have no pass.
+func (v *Verdict) FaultyRunners() []string {
 	runners := map[string]bool{}
 	for _, result := range v.Tests {
 		for _, try := range result.Tries {

@@ -149,5 +149,5 @@ func (w *workflow) keep(span *Span, until float64) {
 }
 
 func (w *workflow) passed(file File) bool {
-	return w.journal.Settled(file.TestID, "")
+	return w.journal.Done(file.TestID, "")
 }

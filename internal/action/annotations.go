@@ -67,5 +67,5 @@ func evidence(failure *shards.Failure) []string {
 	if failure == nil {
 		return nil
 	}
-	return slices.Concat([]string{failure.Reason, "Cause: " + failure.Cause.Describe()}, failure.Cases, failure.Lines)
+	return slices.Concat([]string{failure.Reason, "Cause: " + format.Cause(failure.Cause)}, failure.Cases, failure.Lines)
 }

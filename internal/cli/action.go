@@ -162,7 +162,7 @@ func (a *app) leftoversStep(context.Context) error {
 	a.logf("The recovery wave has %s.", format.Count(len(plan.Recovery), "shard"))
 	if len(plan.Recovery) > 0 {
 		a.job.Summarize(markdown.Heading("Recovery wave"), markdown.Paragraph("These tests have no result yet."))
-		if sick := shards.Judge(plan, journal).SickRunners(); len(sick) > 0 {
+		if sick := shards.Judge(plan, journal).FaultyRunners(); len(sick) > 0 {
 			a.job.Summarize(markdown.Paragraph("Handed back by: " + strings.Join(sick, ", ")))
 		}
 		a.job.Summarize(action.ShardsSummary(plan.Recovery)...)

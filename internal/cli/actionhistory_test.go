@@ -9,7 +9,6 @@ import (
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/github/githubtest"
 	"github.com/shardline/shardline/internal/runner/results"
-	"github.com/shardline/shardline/shards"
 	"github.com/shardline/shardline/workflows"
 )
 
@@ -53,7 +52,7 @@ func TestHistoryTravelsFromTheDefaultBranchToAPullRequest(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, test := range plan.Shards[0].Tests {
-		if broken := test.File == "t/b.py"; test.Learned == broken || (test.BrokenAs != "") != broken || (test.Why == shards.WhyFailedLately) != broken {
+		if broken := test.File == "t/b.py"; test.Learned == broken || (test.BrokenAs != "") != broken || (test.Why == "it failed lately") != broken {
 			t.Errorf("planned %+v", test)
 		}
 	}

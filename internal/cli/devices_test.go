@@ -108,7 +108,7 @@ func TestSickRunnerStopsNoOtherPool(t *testing.T) {
 		c.plan()
 		c.run(3, "x2-1").says("npu-17", want)
 		c.run(0, "x0-1")
-		if sick := c.wantVerdict(1, statuses{"a": "not_run", "b": "passed"}).SickRunners(); !slices.Equal(sick, []string{"npu-17"}) {
+		if sick := c.wantVerdict(1, statuses{"a": "not_run", "b": "passed"}).FaultyRunners(); !slices.Equal(sick, []string{"npu-17"}) {
 			t.Errorf("at fault: %v", sick)
 		}
 	}

@@ -51,7 +51,7 @@ func (a *app) planCommand() *cobra.Command {
 				return err
 			}
 			if explain != "" {
-				files, err := shards.Resolve(a.specs([]string{explain}), p.Tests)
+				files, err := project.ResolveFiles(a.specs([]string{explain}), p.Tests)
 				terminal.Explain(a.stdout, plan, p.Tests, files)
 				return err
 			}

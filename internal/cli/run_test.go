@@ -187,7 +187,7 @@ func TestSickMachineHandsTheRestBack(t *testing.T) {
 	c.run(3, "cpu-1").says("the runner sick is at fault", "No space left")
 	c.wantRan("a b b")
 	verdict := c.wantVerdict(1, statuses{"a": "passed", "b": "failed", "c": "not_run"})
-	if runners := verdict.SickRunners(); len(runners) != 1 || runners[0] != "sick" {
+	if runners := verdict.FaultyRunners(); len(runners) != 1 || runners[0] != "sick" {
 		t.Errorf("sick runners: %v", runners)
 	}
 	c.env = append(c.env, "RUNNER_NAME=well")

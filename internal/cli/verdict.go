@@ -66,7 +66,7 @@ func (a *app) judge(ctx context.Context, plan *shards.Plan, resultsDir string) (
 		return nil, err
 	}
 	if err := a.checkCommit(ctx, plan); err != nil {
-		verdict.Object(err.Error())
+		verdict.AddObjection(err.Error())
 	}
 	return verdict, nil
 }

@@ -31,7 +31,7 @@ func (a *app) verdictStep(ctx context.Context) error {
 	}
 	for _, job := range strings.Fields(a.job.Input("required")) {
 		if name, result, _ := strings.Cut(job, "="); result != github.Success {
-			verdict.Object(fmt.Sprintf("the job %s must succeed, and its result is %q", name, result))
+			verdict.AddObjection(fmt.Sprintf("the job %s must succeed, and its result is %q", name, result))
 		}
 	}
 	a.explainNotRun(ctx, plan, verdict)

@@ -48,7 +48,7 @@ func checkSpecs(request shards.Request, specs []string) error {
 		return nil
 	}
 	for _, spec := range specs {
-		request.Only.Files, _ = shards.Resolve([]string{spec}, request.Tests) // it has been resolved before
+		request.Only.Files, _ = ResolveFiles([]string{spec}, request.Tests) // it has been resolved before
 		if err := request.CheckFiles(); err != nil {
 			return err
 		}
@@ -66,7 +66,7 @@ func (p *Project) filter(selection Selection) (shards.Filter, error) {
 	filter := shards.Filter{Suites: selection.Suites, Pools: selection.Pools}
 	var err error
 	if len(selection.Specs) > 0 {
-		filter.Files, err = shards.Resolve(selection.Specs, p.Tests)
+		filter.Files, err = ResolveFiles(selection.Specs, p.Tests)
 	}
 	return filter, err
 }

@@ -109,7 +109,7 @@ func (s *Shard) tryInfo(i int) TryInfo {
 }
 
 func (s *Shard) settled(test shards.PlannedTest) bool {
-	return s.Journal.Settled(test.TestID, "") && s.Journal.Settled(test.TestID, s.Machine.Source(test.TestID))
+	return s.Journal.Done(test.TestID, "") && s.Journal.Done(test.TestID, s.Machine.Source(test.TestID))
 }
 
 // Pending returns the tests that Run would try.

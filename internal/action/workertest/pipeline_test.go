@@ -255,7 +255,7 @@ func TestSecondHandBackFailsTheJob(t *testing.T) {
 	p.Schedule("nightly")
 	run := p.Wait("nightly")
 	run.Want(jobs{"recovery: cuda-r1": failure, "nightly verdict": failure})
-	if verdict := run.Verdict(); len(verdict.SickRunners()) != 1 {
+	if verdict := run.Verdict(); len(verdict.FaultyRunners()) != 1 {
 		t.Errorf("the verdict names no runner: %+v", verdict)
 	}
 }

@@ -41,7 +41,7 @@ func choose(p *project.Project, specs []string) (batches []batch, leftOut []stri
 	}
 	var files []string
 	for _, spec := range specs {
-		found, err := shards.Resolve([]string{spec}, p.Tests)
+		found, err := project.ResolveFiles([]string{spec}, p.Tests)
 		if err != nil {
 			return nil, nil, explain(p, spec, err)
 		}
@@ -136,7 +136,7 @@ func explain(p *project.Project, spec string, err error) error {
 
 // fits reports whether a spec would fit the file, were it the only test.
 func fits(spec, file string) bool {
-	_, err := shards.Resolve([]string{spec}, []shards.Test{{TestID: shards.TestID{File: file}}})
+	_, err := project.ResolveFiles([]string{spec}, []shards.Test{{TestID: shards.TestID{File: file}}})
 	return err == nil
 }
 

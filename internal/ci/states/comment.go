@@ -79,7 +79,7 @@ func (p Pipeline) details() []string {
 		if failure.Runner != "" {
 			head += " on " + code(failure.Runner)
 		}
-		head += markdown.Text(". Cause: "+failure.Cause.Describe()+". ") + markdown.Link("Log", failure.Log)
+		head += markdown.Text(". Cause: "+format.Cause(failure.Cause)+". ") + markdown.Link("Log", failure.Log)
 		block := markdown.Line(head) + lines(failure.evidence())
 		if failure.Reproduce != "" {
 			block += markdown.Line("Reproduce: " + code(failure.Reproduce))

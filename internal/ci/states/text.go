@@ -41,7 +41,7 @@ func (p Pipeline) write(w io.Writer, palette terminal.Palette) {
 	for _, failure := range p.Failures {
 		field("  "+palette.Bad("FAILED")+" ", failure.Name+on(failure.Runner))
 		field("    | ", failure.evidence()...)
-		field("    cause: ", failure.Cause.Describe())
+		field("    cause: ", format.Cause(failure.Cause))
 		field("    log: ", failure.Log)
 		field("    reproduce: ", failure.Reproduce)
 	}

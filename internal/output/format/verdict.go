@@ -15,6 +15,22 @@ func Name(id shards.TestID) string {
 	return Plain(fmt.Sprintf("%s (%s)", id.File, id.Suite))
 }
 
+// Cause returns the cause in words that follow "Cause: ".
+func Cause(cause shards.Cause) string {
+	switch cause {
+	case shards.CauseCode:
+		return "the code"
+	case shards.CauseFlake:
+		return "a flake"
+	case shards.CauseMachine:
+		return "the machine or network"
+	case shards.CauseBroken:
+		return "broken on the default branch"
+	default:
+		return "unknown"
+	}
+}
+
 // Because returns ": " and the failure's reason, or "" if there is none.
 func Because(failure *shards.Failure) string {
 	if failure == nil || failure.Reason == "" {

@@ -48,7 +48,7 @@ func forecast(f shards.Forecast) string {
 func skipped(w io.Writer, all []shards.Skipped) {
 	byKind := map[string][]shards.Skipped{}
 	for _, skip := range all {
-		byKind[skip.Kind()] = append(byKind[skip.Kind()], skip)
+		byKind[skip.Heading()] = append(byKind[skip.Heading()], skip)
 	}
 	for _, kind := range slices.Sorted(maps.Keys(byKind)) {
 		skips := byKind[kind]

@@ -74,7 +74,7 @@ func (view VerdictView) failure(w io.Writer, v *shards.Verdict, result shards.Re
 		for _, line := range failure.Lines {
 			fmt.Fprintln(w, "  |", format.Plain(line))
 		}
-		fmt.Fprintf(w, "  cause: %s%s\n", failure.Cause.Describe(), format.Because(failure))
+		fmt.Fprintf(w, "  cause: %s%s\n", format.Cause(failure.Cause), format.Because(failure))
 	}
 	for _, try := range slices.Backward(result.Tries) {
 		if try.Outcome.Failed() && try.Log != "" {

@@ -76,7 +76,7 @@ func (part Part) suiteTests(p *project.Project) ([]shards.Test, error) {
 		return t.Backend != part.Backend || t.Suite != part.Suite || t.Nightly != part.Nightly && len(part.Specs) == 0
 	})
 	if len(part.Specs) > 0 {
-		files, err := shards.Resolve(part.Specs, tests)
+		files, err := project.ResolveFiles(part.Specs, tests)
 		if err != nil {
 			return nil, fmt.Errorf("in the suite %s, %w", part.Suite, err)
 		}

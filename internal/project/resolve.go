@@ -1,4 +1,4 @@
-package shards
+package project
 
 import (
 	"fmt"
@@ -10,12 +10,13 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/shardline/shardline/internal/text/suggest"
+	"github.com/shardline/shardline/shards"
 )
 
-// Resolve turns what a person typed into the sorted paths of registered files, each with its "::case" if it
+// ResolveFiles turns what a person typed into the sorted paths of registered files, each with its "::case" if it
 // was given one. A spec is a path, the end of a path (a file name, with or without ".py"), a directory or a
 // glob. It is an error if a spec fits no file, or if a name fits several.
-func Resolve(specs []string, tests []Test) ([]string, error) {
+func ResolveFiles(specs []string, tests []shards.Test) ([]string, error) {
 	registered := map[string]bool{}
 	for _, test := range tests {
 		registered[test.Path()] = true
@@ -50,13 +51,17 @@ func resolveName(name string, files []string) ([]string, error) {
 		return strings.HasSuffix("/"+file, "/"+name) || strings.HasSuffix("/"+file, "/"+name+".py")
 	})
 	if len(named) > 1 {
-		return nil, fmt.Errorf("%q fits %d files; give one of their paths: %s", name, len(named), strings.Join(named, ", "))
+		return nil, fmt.Errorf("%q fits %d files; give one of their paths: %s",
+			name, len(named), strings.Join(named, ", "))
 	}
 	for _, found := range [][]string{
 		named,
 		matching(func(file string) bool { return name == "." || strings.HasPrefix(file, name+"/") }),
 		matching(func(file string) bool { return strings.Contains(file, "/"+name+"/") }),
-		matching(func(file string) bool { ok, _ := doublestar.Match("**/"+name, file); return ok }),
+		matching(func(file string) bool {
+			fits, _ := doublestar.Match("**/"+name, file) // a bad glob fits nothing
+			return fits
+		}),
 	} {
 		if len(found) > 0 {
 			return found, nil
