@@ -70,5 +70,5 @@ func (a *app) check(ctx context.Context) (problems []shards.Problem, tests int, 
 	case faulty: // with a pool or pipeline misread, only what each file shows by itself is reliable
 		return append(faults, p.Problems...), len(p.Tests), nil
 	}
-	return slices.Concat(p.Check(a.configPath()), p.CheckUnincludedFiles(), p.CheckQuarantine(a.configPath(), time.Now()), scaffold.Check(a.root, cfg, a.configInRepository())), len(p.Tests), nil
+	return slices.Concat(p.Check(a.configPath()), p.CheckQuarantine(a.configPath(), time.Now()), scaffold.Check(a.root, cfg, a.configInRepository())), len(p.Tests), nil
 }

@@ -48,18 +48,6 @@ func (c *Config) check(root place, commandNames []string) {
 	}
 }
 
-func (t Tests) check(at place) {
-	if t.Manifest == "" {
-		at.key("include").require(len(t.Include), `give globs such as ["test/**/*.py"], or set tests.manifest`)
-	} else if len(t.Include) > 0 {
-		at.key("manifest").failf("cannot stand beside tests.include; keep one of them")
-	}
-	at.key("manifest").insideRoot(t.Manifest)
-	for _, glob := range t.Include {
-		at.key("include").insideRoot(glob)
-	}
-}
-
 func (p Pool) check(at place) {
 	at.key("backend").require(len(p.Backend), "give one of "+strings.Join(backend.Names(), ", "))
 	at.key("backend").oneOf(p.Backend, backend.Names())

@@ -35,14 +35,6 @@ type Config struct {
 	Workflows  Workflows           `yaml:"workflows" doc:"The project's own parts of the workflows."`
 }
 
-// Tests says where registrations are found.
-type Tests struct {
-	Include       Globs    `yaml:"include" doc:"Globs of the files that carry registrations."`
-	Exclude       Globs    `yaml:"exclude" doc:"Globs of the files among those that are no tests."`
-	ExtraKeywords []string `yaml:"extra-keywords" doc:"Further keywords that registrations may have; their values are ignored."`
-	Manifest      string   `yaml:"manifest" doc:"Instead of include: the path of a vLLM Ascend test_config.yaml."`
-}
-
 // Pool is a set of like runners.
 type Pool struct {
 	Backend    string   `yaml:"backend" doc:"The backend whose registrations the pool takes."`

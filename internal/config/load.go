@@ -91,17 +91,10 @@ func syntaxProblems(name string, err error) (problems Problems) {
 	return problems
 }
 
-// HasTests reports whether the configuration says where tests are. If so, it has pools and pipelines too.
-func (c *Config) HasTests() bool {
-	return len(c.Tests.Include) > 0 || c.Tests.Manifest != ""
-}
-
 func (c *Config) fillDefaults() {
 	c.Workflows.fillDefaults()
-	if c.Command == nil && c.Tests.Manifest != "" {
-		c.Command = []string{"pytest", "-sv", "{file}"}
-	} else if c.Command == nil {
-		c.Command = []string{"python3", "{file}"}
+	if c.Command == nil {
+		c.Command = c.Tests.defaultCommand()
 	}
 	for name, pool := range c.Pools {
 		pool.Backend = strings.ToLower(pool.Backend)

@@ -22,20 +22,23 @@ func ReadChanges(file string) ([]string, error) {
 	}
 	var paths []string
 	for i, line := range strings.Split(string(text), "\n") {
-		if line = strings.TrimSpace(line); line == "" {
+		line = strings.TrimSpace(line)
+		if line == "" {
 			continue
 		}
 		if !utf8.ValidString(line) {
 			return nil, fmt.Errorf("%s:%d: the line is not UTF-8; save the list as UTF-8", file, i+1)
 		}
-		if unquoted, err := strconv.Unquote(line); err == nil { // git quotes names that are not plain ASCII
+		unquoted, err := strconv.Unquote(line) // git quotes names that are not plain ASCII
+		if err == nil {
 			line = unquoted
 		} else {
 			line = strings.ReplaceAll(line, `\`, "/")
 		}
 		clean := path.Clean(line)
 		if !fs.ValidPath(strings.ToValidUTF8(clean, "?")) || strings.ContainsAny(clean, "\t\x00") {
-			return nil, fmt.Errorf("%s:%d: %q is not one path relative to the repository's root; make the list with git diff --name-only --no-renames", file, i+1, line)
+			return nil, fmt.Errorf("%s:%d: %q is not one path relative to the repository's root; "+
+				"make the list with git diff --name-only --no-renames", file, i+1, line)
 		}
 		paths = append(paths, clean)
 	}

@@ -8,32 +8,31 @@ import (
 	"github.com/shardline/shardline/shards"
 )
 
-// fewOrphans is how many tests of one suite get a warning each. A larger suite gets one for all.
-const fewOrphans = 5
+// maxWarningsPerSuite is how many tests of one suite get a warning each. A larger suite gets one for all.
+const maxWarningsPerSuite = 5
 
-// orphanWarnings warns of enabled tests that nothing runs. known holds the suites that are run, by backend.
-func (p *Project) orphanWarnings(orphans []shards.Test, known map[string][]string) (warnings []shards.Problem) {
+// checkTestsWithoutPipeline warns of enabled tests that nothing runs. suitesRun holds the other suites, by backend.
+func (p *Project) checkTestsWithoutPipeline(suitesRun map[string][]string) (warnings []shards.Problem) {
 	type group struct {
 		backend, suite string
 		nightly        bool
 	}
 	members := map[group][]shards.Test{}
-	for _, test := range orphans {
+	for _, test := range p.TestsWithoutPipeline() {
 		key := group{test.Backend, test.Suite, test.Nightly}
 		members[key] = append(members[key], test)
 	}
-	for backend, suites := range known {
-		slices.Sort(suites)
-		known[backend] = slices.Compact(suites)
-	}
 	for key, tests := range members {
-		who, why := "this test", p.whyNotRun(tests[0], known[key.backend])
-		if len(tests) > fewOrphans {
-			who, tests = fmt.Sprintf("this test and %d more", len(tests)-1), tests[:1]
+		who := "this test"
+		why := p.whyNotRun(tests[0], suitesRun[key.backend])
+		if len(tests) > maxWarningsPerSuite {
+			who = fmt.Sprintf("this test and %d more", len(tests)-1)
+			tests = tests[:1]
 		}
-		message := fmt.Sprintf("nothing runs %s in the %s suite %q: %s, or mark the suite with elsewhere: true", who, key.backend, key.suite, why)
 		for _, test := range tests {
-			warnings = append(warnings, shards.Problem{File: test.Path(), Line: test.Line, Warning: true, Message: message})
+			warnings = append(warnings, warningf(test.Path(), test.Line,
+				"nothing runs %s in the %s suite %q: %s, or mark the suite with elsewhere: true",
+				who, key.backend, key.suite, why))
 		}
 	}
 	return warnings
@@ -43,14 +42,17 @@ func (p *Project) whyNotRun(test shards.Test, known []string) string {
 	if !p.Config.Fleet().HasBackend(test.Backend) {
 		return "no pool has that backend; add a pool"
 	}
-	if slices.ContainsFunc(p.Config.AllPipelines(), func(pipeline shards.Pipeline) bool { return pipeline.Selects(test.Suite) }) {
+	selects := func(pipeline shards.Pipeline) bool { return pipeline.Selects(test.Suite) }
+	if slices.ContainsFunc(p.Config.AllPipelines(), selects) {
 		return "no pipeline with that suite takes nightly=True; set nightly: true on one"
 	}
 	if len(known) == 0 {
 		known = p.Config.DeclaredSuites()
 	}
-	if nearest, edits := suggest.Nearest(test.Suite, known); edits > 0 {
-		return fmt.Sprintf("no pipeline selects it (the nearest known one is %q); correct it, add it to a pipeline", nearest)
+	nearest, edits := suggest.Nearest(test.Suite, known)
+	if edits > 0 {
+		return fmt.Sprintf("no pipeline selects it (the nearest known one is %q); correct it, add it to a pipeline",
+			nearest)
 	}
 	return "no pipeline selects it; add it to one"
 }
@@ -59,7 +61,10 @@ func (p *Project) whyNotRun(test shards.Test, known []string) string {
 func (p *Project) TestsWithoutPipeline() []shards.Test {
 	fleet, pipelines := p.Config.Fleet(), p.Config.AllPipelines()
 	return slices.DeleteFunc(slices.Clone(p.Tests), func(test shards.Test) bool {
-		runs := func(pipeline shards.Pipeline) bool { return pipeline.Runs(test, fleet) }
-		return test.Disabled != nil || slices.ContainsFunc(pipelines, runs) || p.Config.RunsElsewhere(test.Suite)
+		return test.Disabled != nil || anyRuns(pipelines, test, fleet) || p.Config.RunsElsewhere(test.Suite)
 	})
+}
+
+func anyRuns(pipelines []shards.Pipeline, test shards.Test, fleet shards.Pools) bool {
+	return slices.ContainsFunc(pipelines, func(pipeline shards.Pipeline) bool { return pipeline.Runs(test, fleet) })
 }

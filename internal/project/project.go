@@ -1,14 +1,12 @@
-// Package project joins a repository's configuration with the tests that are registered in it.
+// Package project joins a repository's configuration with the tests that its [Source] finds.
 package project
 
 import (
 	"context"
 	"io/fs"
-	"slices"
 
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/git"
-	"github.com/shardline/shardline/internal/project/manifest"
 	"github.com/shardline/shardline/internal/project/registry"
 	"github.com/shardline/shardline/shards"
 )
@@ -22,12 +20,9 @@ type Project struct {
 	FS fs.FS
 	// Commit is "" outside a git repository.
 	Commit string
-	// Files are the test files, with or without a registration.
-	Files    []string
-	Tests    []shards.Test
-	Problems []shards.Problem
+	TestSet
 
-	manifest *manifest.Manifest // nil where tests carry registrations
+	source Source
 }
 
 // Open reads the tests of the checkout at root.
@@ -44,33 +39,17 @@ func Open(ctx context.Context, root string, cfg *config.Config) (*Project, error
 
 // Read reads the tests of any tree of files.
 func Read(fsys fs.FS, cfg *config.Config) (*Project, error) {
-	if cfg.Tests.Manifest != "" {
-		return readManifest(fsys, cfg)
-	}
-	tree, err := registry.Scan(fsys, Source(cfg))
+	source := SourceOf(cfg)
+	found, err := source.Read(fsys)
 	if err != nil {
 		return nil, err
 	}
-	if cfg.RunsPytest() { // pytest finds the tests itself, and needs no __main__ block
-		tree.Problems = slices.DeleteFunc(tree.Problems, func(p shards.Problem) bool { return p.EntryPoint })
-	}
-	return &Project{Config: cfg, FS: fsys, Files: tree.Files, Tests: tree.Tests, Problems: tree.Problems}, nil
+	return &Project{Config: cfg, FS: fsys, TestSet: found, source: source}, nil
 }
 
-func readManifest(fsys fs.FS, cfg *config.Config) (*Project, error) {
-	m, err := manifest.Read(fsys, cfg.Tests.Manifest)
-	if err != nil {
-		return nil, err
+func pathsOf(tests []shards.Test) (paths []string) {
+	for _, test := range tests {
+		paths = append(paths, test.Path())
 	}
-	p := &Project{Config: cfg, FS: fsys, Tests: m.Tests, Problems: m.Problems, manifest: m}
-	for _, test := range m.Tests {
-		p.Files = append(p.Files, test.Path())
-	}
-	p.Files = slices.Compact(p.Files)
-	return p, nil
-}
-
-// Source says which files of a tree carry registrations.
-func Source(cfg *config.Config) registry.Source {
-	return registry.Source{Include: cfg.Tests.Include, Exclude: cfg.Tests.Exclude, ExtraKeywords: cfg.Tests.ExtraKeywords}
+	return paths
 }

@@ -2,7 +2,7 @@ package project
 
 import (
 	"context"
-	"fmt"
+	"slices"
 	"time"
 
 	"github.com/shardline/shardline/internal/config"
@@ -31,23 +31,19 @@ func QuarantineAt(
 	return cfg.Quarantine, nil
 }
 
-// CheckQuarantine warns of the entries that excuse nothing. Neither a date nor a deleted test may fail a check.
+// CheckQuarantine warns of the entries that have no effect. Neither a date nor a deleted test may fail a check.
 func (p *Project) CheckQuarantine(configName string, now time.Time) (warnings []shards.Problem) {
-	var files []string
-	registered := map[string]bool{}
-	for _, test := range p.Tests {
-		files, registered[test.Path()] = append(files, test.Path()), true
-	}
-	for file, excuse := range p.Config.Quarantine.ByFile() {
-		warning := shards.Problem{File: configName, Line: excuse.Until.Line, Warning: true}
-		if !registered[file] {
-			warning.Message = fmt.Sprintf("the quarantine names %q, which is not the path of a registered test%s", file, suggest.DidYouMean(file, files))
-		} else if excuse.Expired(now) {
-			warning.Message = fmt.Sprintf("the quarantine of %s ended on %s, so its failures block again; remove the entry or extend it", file, excuse.Until)
-		} else {
-			continue
+	files := pathsOf(p.Tests)
+	for file, entry := range p.Config.Quarantine.ByFile() {
+		if !slices.Contains(files, file) {
+			warnings = append(warnings, warningf(configName, entry.Until.Line,
+				"the quarantine names %q, which is not the path of a registered test%s",
+				file, suggest.DidYouMean(file, files)))
+		} else if entry.Expired(now) {
+			warnings = append(warnings, warningf(configName, entry.Until.Line,
+				"the quarantine of %s ended on %s, so its failures block again; remove the entry or extend it",
+				file, entry.Until))
 		}
-		warnings = append(warnings, warning)
 	}
 	return warnings
 }

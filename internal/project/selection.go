@@ -19,18 +19,20 @@ type Selection struct {
 	Pools  []string
 }
 
-// Request returns what the planner needs to fulfil the selection.
+// Request returns what the planner needs to run the selection.
 func (p *Project) Request(selection Selection) (shards.Request, error) {
 	request := shards.Request{Tests: p.Tests, Problems: p.Problems, Pools: p.Config.Fleet(), Commit: p.Commit}
 	var err error
-	if request.Only, err = p.filter(selection); err != nil {
+	request.Only, err = p.filter(selection)
+	if err != nil {
 		return request, err
 	}
 	request.Pipeline, err = p.Config.Pipeline(selection.Pipeline)
 	if selection.Pipeline == "" && !request.Only.IsZero() && (err != nil || !request.FindsTests()) {
 		for _, other := range p.Config.AllPipelines() {
 			candidate := request
-			if candidate.Pipeline = other; candidate.FindsTests() {
+			candidate.Pipeline = other
+			if candidate.FindsTests() {
 				request, err = candidate, nil
 				break
 			}
@@ -42,7 +44,7 @@ func (p *Project) Request(selection Selection) (shards.Request, error) {
 	return request, checkSpecs(request, selection.Specs)
 }
 
-// checkSpecs refuses a spec for which nothing would run, lest a green result seem to cover it.
+// checkSpecs refuses a spec for which nothing would run, so that a green result cannot seem to cover it.
 func checkSpecs(request shards.Request, specs []string) error {
 	if len(request.Unmet()) == 0 {
 		return nil

@@ -57,21 +57,23 @@ func (t *task) headFiles(ctx context.Context, specs []string) (fs.FS, error) {
 		return nil, err
 	}
 	head := overlay{below: os.DirFS(t.Root), above: fstest.MapFS{}, removed: map[string]bool{}}
-	manifest, source := path.Clean(t.Config.Tests.Manifest), project.Source(t.Config)
+	source := project.SourceOf(t.Config)
 	var wanted []string
 	for _, change := range changes {
 		head.removed[change.PreviousPath] = change.Status == "renamed"
+		role := source.Role(change.Path)
 		switch {
 		case change.Status == "removed" || !fs.ValidPath(change.Path):
 			head.removed[change.Path] = true
-		case change.Path == manifest || source.Matches(change.Path):
+		case role == project.DeclaresOwn || role == project.DeclaresOther:
 			wanted = append(wanted, change.Path)
-		case t.Config.Tests.Manifest != "": // a manifest asks only whether a file is there
+		case role == project.NameOnly:
 			head.above[change.Path] = &fstest.MapFile{}
 		}
 	}
 	needed := func(file string) bool {
-		return file == manifest || slices.ContainsFunc(specs, func(spec string) bool { return fits(spec, file) })
+		return source.Role(file) == project.DeclaresOther ||
+			slices.ContainsFunc(specs, func(spec string) bool { return fits(spec, file) })
 	}
 	if len(wanted) > fewChanges {
 		wanted = slices.DeleteFunc(wanted, func(file string) bool { return !needed(file) })

@@ -13,16 +13,16 @@ import (
 	"github.com/shardline/shardline/shards"
 )
 
-// Tree is what a source's files hold. Each list is ordered by file, then by line.
+// Tree is what the files of a set hold. Each list is ordered by file, then by line.
 type Tree struct {
 	Files    []string
 	Tests    []shards.Test
 	Problems []shards.Problem
 }
 
-// Scan reads every file of a source. A fault in a file is a problem in the tree; only a bad glob or root is an error.
-func Scan(fsys fs.FS, source Source) (*Tree, error) {
-	if err := source.validate(); err != nil {
+// Scan reads every file of a set. A fault in a file is a problem in the tree; only a bad glob or root is an error.
+func Scan(fsys fs.FS, set FileSet) (*Tree, error) {
+	if err := set.validate(); err != nil {
 		return nil, err
 	}
 	var (
@@ -34,11 +34,11 @@ func Scan(fsys fs.FS, source Source) (*Tree, error) {
 		workers.Go(func() {
 			r := reader{fsys: fsys}
 			for f := range queue {
-				f.scan(&r, source.ExtraKeywords)
+				f.scan(&r, set.ExtraKeywords)
 			}
 		})
 	}
-	w := walker{fsys: fsys, source: source, found: func(path string) {
+	w := walker{fsys: fsys, set: set, found: func(path string) {
 		files = append(files, &file{path: path})
 		queue <- files[len(files)-1]
 	}}

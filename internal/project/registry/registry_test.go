@@ -23,7 +23,7 @@ const (
 	mainBlock  = guard + "    unittest.main()\n"
 )
 
-var everything = registry.Source{Include: []string{"**/*.py"}, ExtraKeywords: []string{"labels"}}
+var everything = registry.FileSet{Include: []string{"**/*.py"}, ExtraKeywords: []string{"labels"}}
 
 func inMemory(files map[string]string) fstest.MapFS {
 	fsys := fstest.MapFS{}
@@ -158,7 +158,7 @@ func TestGlobs(t *testing.T) {
 		"u/v/a.py", "u/v/w/a.py", ".ci/a.py", "x/y/a.py"} {
 		files[name] = registered + mainBlock
 	}
-	source := registry.Source{Include: []string{"./t/**/*.py", "t/a.py", "u/*/*.py", ".ci/*.py", "{x/y,z}/a.py"}, Exclude: []string{"**/conftest.py", "t/old/**"}}
+	source := registry.FileSet{Include: []string{"./t/**/*.py", "t/a.py", "u/*/*.py", ".ci/*.py", "{x/y,z}/a.py"}, Exclude: []string{"**/conftest.py", "t/old/**"}}
 	tree, err := registry.Scan(inMemory(files), source)
 	if err != nil {
 		t.Fatal(err)
@@ -173,7 +173,7 @@ func TestGlobs(t *testing.T) {
 		}
 	}
 	for _, glob := range []string{"[", "../*.py", "/t/*.py"} {
-		if _, err := registry.Scan(inMemory(files), registry.Source{Include: []string{glob}}); err == nil {
+		if _, err := registry.Scan(inMemory(files), registry.FileSet{Include: []string{glob}}); err == nil {
 			t.Errorf("%q was accepted", glob)
 		}
 	}
@@ -193,7 +193,7 @@ func TestOddFilesAreProblemsOfTheirOwn(t *testing.T) {
 	if err := syscall.Mkfifo(filepath.Join(root, "t/pipe.py"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	tree, err := registry.Scan(registry.Dir(root), registry.Source{Include: []string{"t/**/*.py"}})
+	tree, err := registry.Scan(registry.Dir(root), registry.FileSet{Include: []string{"t/**/*.py"}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -31,10 +31,10 @@ func (d Dir) Open(name string) (fs.File, error) {
 // maxLinks bounds the work that links to folders can multiply.
 const maxLinks = 100
 
-// walker finds a source's files. It follows links, as Python's glob does.
+// walker finds the files of a set. It follows links, as Python's glob does.
 type walker struct {
 	fsys     fs.FS
-	source   Source
+	set      FileSet
 	found    func(file string)
 	problems []shards.Problem
 	links    int
@@ -51,11 +51,11 @@ func (w *walker) walk(dir string) error {
 			kind = w.follow(name)
 		}
 		switch {
-		case kind.IsDir() && w.source.mayHold(name):
+		case kind.IsDir() && w.set.mayHold(name):
 			if err := w.walk(name); err != nil {
 				w.problems = append(w.problems, unreadable(name, err))
 			}
-		case kind.IsRegular() && w.source.Matches(name):
+		case kind.IsRegular() && w.set.Matches(name):
 			w.found(name)
 		}
 	}
@@ -64,7 +64,7 @@ func (w *walker) walk(dir string) error {
 
 // follow returns the kind of file that a link is to be read as, which is still a link if it is to be left alone.
 func (w *walker) follow(link string) fs.FileMode {
-	if !w.source.Matches(link) && !w.source.mayHold(link) {
+	if !w.set.Matches(link) && !w.set.mayHold(link) {
 		return fs.ModeSymlink
 	}
 	target, err := fs.Stat(w.fsys, link)

@@ -1,12 +1,9 @@
 package scaffold
 
 import (
-	"bytes"
 	"cmp"
 	_ "embed"
-	"errors"
 	"io/fs"
-	"maps"
 	"math"
 	"path"
 	"regexp"
@@ -16,7 +13,7 @@ import (
 	"text/template"
 
 	"github.com/shardline/shardline/internal/backend"
-	"github.com/shardline/shardline/internal/project/manifest"
+	"github.com/shardline/shardline/internal/project"
 	"github.com/shardline/shardline/internal/project/registry"
 	"github.com/shardline/shardline/shards"
 	"github.com/shardline/shardline/workflows"
@@ -25,16 +22,11 @@ import (
 //go:embed shardline.yml.tmpl
 var configTemplate string
 
-// usualManifest is where vLLM Ascend keeps its list of tests.
-const usualManifest = ".github/workflows/scripts/test_config.yaml"
-
 // Proposal is a first configuration. The zero value is one for the comment commands alone.
 type Proposal struct {
-	Action           string
-	Manifest         string
-	Include, Exclude []string
-	Pools            shards.Pools
-	// RunSuite says that the tests are used to SGLang's test/run_suite.py.
+	Action string
+	project.Detected
+	// RunSuite says that the tests were run by SGLang's test/run_suite.py.
 	RunSuite bool
 	// Unpackaged says that the root holds a Python package, and no means to install it.
 	Unpackaged bool
@@ -59,50 +51,41 @@ func (p Proposal) Text() (string, error) {
 	return text.String(), err
 }
 
-// Propose derives pools and pipelines from a tree's manifest or registrations. The copy of the Action at
-// actionPath, if it is in the tree, is passed over.
+// Propose derives pools and pipelines from a tree's tests. It ignores a copy of the Action at actionPath.
 func Propose(fsys fs.FS, actionPath string) (Proposal, error) {
-	if _, err := fs.Stat(fsys, usualManifest); !errors.Is(err, fs.ErrNotExist) {
-		return fromManifest(fsys)
-	}
-	foreign := append(registry.Foreign(), path.Clean(actionPath)+"/**")
-	tree, err := registry.Scan(fsys, registry.Source{Include: []string{"**/*.py"}, Exclude: foreign})
+	detected, err := project.Detect(fsys, []string{path.Clean(actionPath) + "/**"})
 	if err != nil {
 		return Proposal{}, err
 	}
-	tests := slices.DeleteFunc(slices.Clone(tree.Tests), func(t shards.Test) bool { return strings.TrimSpace(t.Suite) == "" })
-	p := Proposal{
-		Pools:      proposePools(tests),
-		RunSuite:   exists(fsys, "test/run_suite.py"),
-		Unpackaged: exists(fsys, "*/__init__.py") && !exists(fsys, "pyproject.toml") && !exists(fsys, "setup.py"),
+	p := Proposal{Detected: *detected}
+	p.Tests = slices.DeleteFunc(p.Tests, func(t shards.Test) bool { return strings.TrimSpace(t.Suite) == "" })
+	p.Suites, p.First = proposePipelines(p.Tests)
+	for _, pool := range detected.Pools {
+		p.Suites["pr"] = append(p.Suites["pr"], pool.Suites...)
 	}
-	p.Include, p.Exclude = proposeGlobs(fsys, tree)
-	p.Suites, p.First = proposePipelines(tests)
+	if p.Pools == nil {
+		p.Pools = proposePools(p.Tests)
+	}
+	if !p.Pytest {
+		p.RunSuite = exists(fsys, "test/run_suite.py")
+		p.Unpackaged = exists(fsys, "*/__init__.py") && !exists(fsys, "pyproject.toml") && !exists(fsys, "setup.py")
+	}
 	return p, nil
 }
 
-func fromManifest(fsys fs.FS) (Proposal, error) {
-	m, err := manifest.Read(fsys, usualManifest)
-	if err != nil {
-		return Proposal{}, err
-	}
-	pools, err := m.Pools()
-	p := Proposal{Manifest: usualManifest, Pools: pools, Suites: map[string][]string{}}
-	for _, pool := range pools {
-		p.Suites["pr"] = append(p.Suites["pr"], pool.Suites...)
-	}
-	return p, err
-}
-
-// proposePools makes a pool for each kind of runner that the suites' names speak of.
+// proposePools makes a pool for each kind of runner that the suites' names mention.
 func proposePools(tests []shards.Test) (pools shards.Pools) {
 	hardware := regexp.MustCompile(`(\d+)-[gn]pu(-(a|b|gb|h|mi)\d+x?\b)?`)
 	type kind struct{ backend, runner string }
-	suites, seconds := map[kind][]string{}, map[kind]float64{}
+	suites := map[kind][]string{}
+	seconds := map[kind]float64{}
 	for _, test := range tests {
-		k, glob := kind{test.Backend, hardware.FindString(test.Suite)}, literal(test.Suite)
-		if at := strings.LastIndex(test.Suite, "-test-"); at >= 0 && !strings.Contains(test.Suite, "/") {
-			k.runner, glob = test.Suite[at+len("-test-"):], "*"+literal(test.Suite[at:])
+		k := kind{test.Backend, hardware.FindString(test.Suite)}
+		glob := registry.EscapeGlob(test.Suite)
+		at := strings.LastIndex(test.Suite, "-test-")
+		if at >= 0 && !strings.Contains(test.Suite, "/") {
+			k.runner = test.Suite[at+len("-test-"):]
+			glob = "*" + registry.EscapeGlob(test.Suite[at:])
 		}
 		if backend.Named(k.backend).NoDevices || k.runner == k.backend || !shards.ValidName(k.backend+"-"+k.runner) {
 			k.runner = ""
@@ -115,10 +98,12 @@ func proposePools(tests []shards.Test) (pools shards.Pools) {
 	for k, globs := range suites {
 		pool := shards.Pool{
 			Name: strings.TrimSuffix(k.backend+"-"+k.runner, "-"), Backend: k.backend, Suites: sortedSet(globs),
-			MaxRunners: int(min(max(math.Ceil(seconds[k]/3600), 1), 4)), // about an hour each, and no more than a small fleet has
+			// About an hour each, and no more than a small fleet has.
+			MaxRunners: int(min(max(math.Ceil(seconds[k]/3600), 1), 4)),
 		}
 		pool.RunsOn = []string{"self-hosted", pool.Name}
-		switch count := hardware.FindStringSubmatch(k.runner); {
+		count := hardware.FindStringSubmatch(k.runner)
+		switch {
 		case backend.Named(k.backend).NoDevices:
 			pool.RunsOn = []string{"ubuntu-latest"}
 		case backend.Named(k.backend).Driver == nil: // its devices cannot be checked
@@ -136,12 +121,14 @@ func proposePools(tests []shards.Test) (pools shards.Pools) {
 
 // proposePipelines sorts the suites by their names, a whole stage at a time.
 func proposePipelines(tests []shards.Test) (suites map[string][]string, first []string) {
-	periodic, quick := regexp.MustCompile(`nightly|weekly|stress`), regexp.MustCompile(`^(smoke|(base|stage)-a)\b`)
+	periodic := regexp.MustCompile(`nightly|weekly|stress`)
+	quick := regexp.MustCompile(`^(smoke|(base|stage)-a)\b`)
 	suites = map[string][]string{}
 	for _, test := range tests {
-		glob := literal(test.Suite)
-		if stage, rest, found := strings.Cut(test.Suite, "-test-"); found && !strings.Contains(rest, "/") {
-			glob = literal(stage) + "-test-*"
+		glob := registry.EscapeGlob(test.Suite)
+		stage, rest, found := strings.Cut(test.Suite, "-test-")
+		if found && !strings.Contains(rest, "/") {
+			glob = registry.EscapeGlob(stage) + "-test-*"
 		}
 		pipeline := "pr"
 		switch {
@@ -150,7 +137,7 @@ func proposePipelines(tests []shards.Test) (suites map[string][]string, first []
 		case periodic.MatchString(glob):
 			pipeline = "nightly"
 		case test.Nightly: // one such test must not bring its whole stage along
-			pipeline, glob = "nightly", literal(test.Suite)
+			pipeline, glob = "nightly", registry.EscapeGlob(test.Suite)
 		case strings.HasPrefix(glob, "extra"):
 			pipeline = "extra"
 		case quick.MatchString(glob):
@@ -167,67 +154,4 @@ func proposePipelines(tests []shards.Test) (suites map[string][]string, first []
 func sortedSet(items []string) []string {
 	slices.Sort(items)
 	return slices.Compact(items)
-}
-
-// literal returns the glob that matches just name.
-func literal(name string) string {
-	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`).Replace(name)
-}
-
-// proposeGlobs takes whole each outermost folder in which four files in five are registered, so that a new test is found
-// by itself, and names the other registered files one by one. What it takes and has no registration is excluded.
-func proposeGlobs(fsys fs.FS, tree *registry.Tree) (include, exclude []string) {
-	registered, name := map[string]bool{}, "test_*.py"
-	for _, test := range tree.Tests {
-		registered[test.File] = true
-		if !strings.HasPrefix(path.Base(test.File), "test_") {
-			name = "*.py"
-		}
-	}
-	support := shards.Globs{"**/conftest.py", "**/__init__.py"}
-	candidates := slices.DeleteFunc(slices.Clone(tree.Files), func(file string) bool {
-		return !shards.Globs{"**/" + name}.Match(file) || support.Match(file)
-	})
-	files, tests := map[string]int{}, map[string]int{}
-	for _, file := range candidates {
-		for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
-			files[dir]++
-			if registered[file] {
-				tests[dir]++
-			}
-		}
-	}
-	taken := map[string]bool{}
-	for dir := range tests {
-		taken[dir] = 5*tests[dir] >= 4*files[dir]
-	}
-	for dir := range tests {
-		if parent := path.Dir(dir); tests[parent] == tests[dir] {
-			taken[parent] = false // it adds only files that have no registration
-		}
-	}
-	globs := map[string]bool{}
-	for _, file := range candidates {
-		glob := literal(file)
-		for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
-			if taken[dir] {
-				glob = literal(dir) + "/**/" + name
-			}
-		}
-		if registered[file] {
-			globs[glob] = true
-		} else if glob != literal(file) && !meansToRegister(fsys, file) {
-			exclude = append(exclude, literal(file))
-		}
-	}
-	if name == "*.py" {
-		exclude = slices.Concat(support, exclude)
-	}
-	return slices.Sorted(maps.Keys(globs)), exclude
-}
-
-// meansToRegister is true of a file whose registration has gone wrong. To exclude it would hide that from check.
-func meansToRegister(fsys fs.FS, file string) bool {
-	text, _ := fs.ReadFile(fsys, file)
-	return bytes.Contains(text, []byte("_ci("))
 }

@@ -10,18 +10,15 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// Source says which files carry registrations, and what those may hold.
-type Source struct {
+// FileSet says which files carry registrations, and what those may hold.
+type FileSet struct {
 	Include, Exclude []string // globs, relative to the root
 	ExtraKeywords    []string // accepted with any value, and ignored
 }
 
-// Foreign returns the globs of folders that hold other projects' code.
-func Foreign() []string { return []string{"**/node_modules/**", "**/site-packages/**"} }
-
 // Matches reports whether the globs take a file. As in a shell, wildcards pass over names that start with a dot,
 // such as editors' lock files and .venv.
-func (s Source) Matches(file string) bool {
+func (s FileSet) Matches(file string) bool {
 	file = path.Clean(file)
 	matches := func(glob string) bool { return doublestar.MatchUnvalidated(path.Clean(glob), file) }
 	includes := func(glob string) bool { return matches(glob) && !hides(glob, file) }
@@ -39,7 +36,7 @@ func hides(glob, file string) bool {
 }
 
 // mayHold reports whether a file under dir could match.
-func (s Source) mayHold(dir string) bool {
+func (s FileSet) mayHold(dir string) bool {
 	excludes := func(glob string) bool {
 		return strings.HasSuffix(glob, "/**") && doublestar.MatchUnvalidated(path.Clean(glob), dir)
 	}
@@ -61,7 +58,7 @@ func leadsInto(glob, dir string) bool {
 	return true
 }
 
-func (s Source) validate() error {
+func (s FileSet) validate() error {
 	for _, glob := range slices.Concat(s.Include, s.Exclude) {
 		if !doublestar.ValidatePattern(glob) || !fs.ValidPath(path.Clean(glob)) {
 			return fmt.Errorf("%q is not a glob of paths inside the repository", glob)

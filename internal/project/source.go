@@ -1,0 +1,102 @@
+package project
+
+import (
+	"io/fs"
+	"slices"
+
+	"github.com/shardline/shardline/internal/config"
+	"github.com/shardline/shardline/shards"
+)
+
+// sources is the table of sources. To add one, give it a key in [config.Tests], a file source_NAME.go and a line here.
+// init proposes the first that it finds in a tree. The last is the default.
+var sources = []struct {
+	key    string // under tests, in the configuration
+	open   func(*config.Config) Source
+	detect func(fsys fs.FS, exclude []string) (*Detected, error) // returns nil if the tree does not use the source
+}{
+	{"manifest", openManifest, detectManifest},
+	{"include", openRegistrations, detectRegistrations},
+}
+
+// Source is one way for a project to say which tests it has.
+type Source interface {
+	// Role says what Read needs of a file, which need not exist.
+	Role(file string) FileRole
+	// Read finds the tests in a tree. The methods below are called only after it.
+	Read(fsys fs.FS) (TestSet, error)
+	// Select says which tests a change needs. The change is not empty.
+	Select(p *Project, changed []string) (Impact, error)
+	// Check returns the warnings that only the check command looks for.
+	Check(p *Project, configName string) []shards.Problem
+	// CorrectEstimates writes the corrected times into the files under root, and returns how many it changed.
+	CorrectEstimates(root string, timings []Timing) (int, error)
+}
+
+// FileRole says what a source needs of a file, for callers that must download each one.
+type FileRole int
+
+// The roles of files.
+const (
+	Unused        FileRole = iota
+	NameOnly               // it matters only whether the file exists
+	DeclaresOwn            // its text declares the tests in this file
+	DeclaresOther          // its text declares tests in other files
+)
+
+// TestSet is what a source finds in a tree.
+type TestSet struct {
+	// Files are the test files, also those in which no test was found.
+	Files    []string
+	Tests    []shards.Test
+	Problems []shards.Problem
+}
+
+// Impact says which tests a change needs.
+type Impact struct {
+	// AffectsAll is a changed path that may affect any test. If there is one, the other fields are empty.
+	AffectsAll string
+	// Tests are all of the source's tests, and any that only this change asks for.
+	Tests []shards.Test
+	// LeftOut holds the reason for each of them that need not run.
+	LeftOut map[shards.TestID]string
+}
+
+// Detected is a source that was found in a tree with no configuration.
+type Detected struct {
+	// Keys are what to write under tests.
+	Keys  []Key
+	Tests []shards.Test
+	// Pools is nil unless the source itself names the runners.
+	Pools shards.Pools
+	// Pytest says that the files run under pytest, and not as scripts.
+	Pytest bool
+}
+
+// Key is a key of the configuration, with one value or a list. It is not written if it has neither.
+type Key struct {
+	Name, Value, Comment string
+	List                 []string
+}
+
+// SourceOf returns the source that a configuration names.
+func SourceOf(cfg *config.Config) Source {
+	keys := cfg.Tests.SourceKeys()
+	for _, source := range sources {
+		if slices.Contains(keys, source.key) {
+			return source.open(cfg)
+		}
+	}
+	return sources[len(sources)-1].open(cfg)
+}
+
+// Detect looks for tests in a tree with no configuration, outside the globs of exclude.
+func Detect(fsys fs.FS, exclude []string) (*Detected, error) {
+	for _, source := range sources {
+		detected, err := source.detect(fsys, exclude)
+		if detected != nil || err != nil {
+			return detected, err
+		}
+	}
+	return &Detected{}, nil
+}
