@@ -63,7 +63,7 @@ func ExampleJudge() {
 	// test_lora.py not_run
 }
 
-// What a sick machine handed back goes out again, and so does the shard of a runner that was lost.
+// What a faulty machine handed back goes out again, and so does the shard of a runner that was lost.
 func ExamplePlan_WithRecovery() {
 	plan, _ := shards.NewPlan(request())
 	journal := shards.NewJournal(plan)

@@ -64,10 +64,12 @@ func (r Request) CheckFiles() error {
 		return nil
 	}
 	reasons := r.Unmet()
-	return fmt.Errorf("the pipeline %s runs none of these tests:\n%s", r.Pipeline.Name, strings.Join(reasons[:min(len(reasons), 10)], "\n"))
+	return fmt.Errorf("the pipeline %s runs none of these tests:\n%s",
+		r.Pipeline.Name, strings.Join(reasons[:min(len(reasons), 10)], "\n"))
 }
 
-// Unmet gives the reason for each registration of the files that are asked for, and that the pipeline does not run at all.
+// Unmet finds the files that are asked for and that the pipeline does not run at all. It returns a reason for each
+// of their registrations.
 func (r Request) Unmet() (reasons []string) {
 	if len(r.Only.Files) == 0 {
 		return nil

@@ -20,10 +20,11 @@ const (
 	keptText            = 200 // characters of a failure's reason or signature
 )
 
-// Fold returns the history with a run's verdict in it; the run's pipeline and commit are taken from the verdict.
-// Folding a run in again changes nothing, and a later attempt replaces an earlier one.
+// Fold returns the history with a run's verdict added; the run's pipeline and commit are taken from the verdict.
+// Adding a run again changes nothing, and a later attempt replaces an earlier one.
 func (h *History) Fold(run PastRun, verdict *Verdict) *History {
-	run.Pipeline, run.Commit, run.Time = verdict.Pipeline, verdict.Commit, run.Time.UTC().Truncate(time.Second)
+	run.Pipeline, run.Commit = verdict.Pipeline, verdict.Commit
+	run.Time = run.Time.UTC().Truncate(time.Second)
 	single := &History{Runs: []PastRun{run}}
 	for _, result := range verdict.Tests {
 		single.Tests = append(single.Tests, recordOf(run.ID, result))
@@ -64,13 +65,14 @@ func recordOf(run int64, result Result) Record {
 func (h *History) Merge(other *History) *History {
 	sources := slices.DeleteFunc([]*History{h, other}, func(h *History) bool { return h == nil })
 	runs := runsToKeep(sources)
+	noMarks := strings.Repeat(string(noMark), len(runs))
 	records := map[TestID]Record{}
 	for _, source := range sources {
 		places, superseded := placeRuns(source.Runs, runs)
 		for _, from := range source.Tests {
 			record, known := records[from.TestID]
 			if !known {
-				record = Record{from.TestID, strings.Repeat(string(noMark), len(runs)), map[int64]float64{}, map[int64]PastFailure{}}
+				record = Record{from.TestID, noMarks, map[int64]float64{}, map[int64]PastFailure{}}
 			}
 			record.takeResults(from, runs, places)
 			for run, seconds := range from.Timings {
@@ -132,10 +134,13 @@ func runsToKeep(sources []*History) []PastRun {
 		}
 	}
 	slices.SortStableFunc(all, func(a, b PastRun) int { return cmp.Or(compareRuns(b, a), b.Attempt-a.Attempt) })
-	kept, perPipeline, room := []PastRun{}, map[string]int{}, keptFailures
+	kept := []PastRun{}
+	perPipeline, room := map[string]int{}, keptFailures
 	for _, run := range slices.CompactFunc(all, func(a, b PastRun) bool { return a.ID == b.ID }) {
-		if perPipeline[run.Pipeline]++; perPipeline[run.Pipeline] <= keptRunsPerPipeline && len(kept) < keptRuns && room > 0 {
-			kept, room = append(kept, run), room-failures[run.ID]
+		perPipeline[run.Pipeline]++
+		if perPipeline[run.Pipeline] <= keptRunsPerPipeline && len(kept) < keptRuns && room > 0 {
+			kept = append(kept, run)
+			room -= failures[run.ID]
 		}
 	}
 	slices.Reverse(kept)
@@ -151,7 +156,9 @@ func recordsToKeep(records map[TestID]Record, pipelines map[int64]string) []Reco
 		}
 	}
 	if len(kept) > keptTests {
-		slices.SortFunc(kept, func(a, b Record) int { return cmp.Or(b.lastResult()-a.lastResult(), a.Compare(b.TestID)) })
+		slices.SortFunc(kept, func(a, b Record) int {
+			return cmp.Or(b.lastResult()-a.lastResult(), a.Compare(b.TestID))
+		})
 		kept = kept[:keptTests]
 	}
 	slices.SortFunc(kept, func(a, b Record) int { return a.Compare(b.TestID) })

@@ -13,17 +13,17 @@ type Forecast struct {
 }
 
 func forecast(pools Pools, planned []Shard, replan func(Pools) []Shard) Forecast {
-	f, longest := Forecast{Seconds: timeToGreen(pools, planned)}, -1.0
 	more := slices.Clone(pools)
-	deciding := &Pool{}
+	deciding, longest := &Pool{}, -1.0
 	for i, pool := range pools {
 		if own := timeToGreen(Pools{pool}, planned); own > longest {
 			deciding, longest = &more[i], own
 		}
 	}
 	deciding.MaxRunners++
-	f.Pool, f.OneMoreRunner = deciding.Name, roundSeconds(max(0, f.Seconds-timeToGreen(pools, replan(more))))
-	return f
+	seconds := timeToGreen(pools, planned)
+	gain := max(0, seconds-timeToGreen(pools, replan(more)))
+	return Forecast{Seconds: seconds, Pool: deciding.Name, OneMoreRunner: roundSeconds(gain)}
 }
 
 // timeToGreen counts only the shards of the given pools.

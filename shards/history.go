@@ -22,7 +22,7 @@ type History struct {
 	Tests []Record `json:"tests"`
 }
 
-// PastRun is a run whose verdict was folded into a history.
+// PastRun is a run whose verdict was added to a history.
 type PastRun struct {
 	// ID is larger for a run that was created later.
 	ID       int64     `json:"id"`
@@ -34,7 +34,7 @@ type PastRun struct {
 	Local bool `json:"local,omitempty"`
 }
 
-// Record is the stored past of one test. [History.Results] spells it out.
+// Record is the stored past of one test. [History.Results] decodes it.
 type Record struct {
 	TestID
 	// Marks has one letter for each of the history's runs.
@@ -73,15 +73,16 @@ func ParseHistory(data []byte) (*History, error) {
 		return nil, errors.New(`not a history: it needs "version" and "runs"`)
 	}
 	if h.Version != HistoryVersion {
-		return nil, fmt.Errorf("the history has format %d, and this shardline reads format %d", h.Version, HistoryVersion)
+		return nil, fmt.Errorf("the history has format %d, and this shardline reads format %d",
+			h.Version, HistoryVersion)
 	}
 	for i, record := range h.Tests {
-		sound := len(record.Marks) == len(h.Runs) && strings.Trim(record.Marks, marks) == "" &&
+		valid := len(record.Marks) == len(h.Runs) && strings.Trim(record.Marks, marks) == "" &&
 			(i == 0 || h.Tests[i-1].Compare(record.TestID) < 0)
 		for _, seconds := range record.Timings {
-			sound = sound && seconds >= 0 && seconds < math.MaxInt32
+			valid = valid && seconds >= 0 && seconds < math.MaxInt32
 		}
-		if !sound {
+		if !valid {
 			return nil, fmt.Errorf("the history's record of %q is damaged", record.File)
 		}
 	}

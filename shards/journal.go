@@ -31,7 +31,7 @@ func (o Outcome) Failed() bool {
 	return o == OutcomeFailed || o == OutcomeTimeout
 }
 
-// Try is one attempt at one test.
+// Try is one execution of one test.
 type Try struct {
 	Outcome Outcome `json:"outcome"`
 	Shard   string  `json:"shard"`
@@ -52,6 +52,11 @@ type Try struct {
 	Log string `json:"log,omitempty"`
 }
 
+// editedSince reports whether the file, which now has that digest, is known to differ from the one that was tried.
+func (t Try) editedSince(source string) bool {
+	return source != "" && t.Source != "" && t.Source != source
+}
+
 // Entry is one line of a journal.
 type Entry struct {
 	Version int `json:"version"`
@@ -69,7 +74,7 @@ type Journal struct {
 	tries        map[TestID][]Try
 	// Foreign counts the entries that were ignored as belonging to another plan or commit.
 	Foreign int
-	// Attempt is the run's current attempt. Entries raise it to their own, so set it only if this one may have left none.
+	// Attempt is the run's current attempt. Entries raise it, so set it only if this attempt may have left none.
 	Attempt int
 }
 
@@ -108,10 +113,11 @@ func (j *Journal) Add(entry Entry) {
 }
 
 func compareTries(a, b Try) int {
-	return cmp.Or(cmp.Compare(a.Attempt, b.Attempt), a.Started.Compare(b.Started), cmp.Compare(a.Shard, b.Shard), cmp.Compare(a.Outcome, b.Outcome))
+	return cmp.Or(cmp.Compare(a.Attempt, b.Attempt), a.Started.Compare(b.Started),
+		cmp.Compare(a.Shard, b.Shard), cmp.Compare(a.Outcome, b.Outcome))
 }
 
-// AddLines takes in a journal file. A line that is torn or damaged is passed over: its test then has no result.
+// AddLines takes in a journal file. A line that is cut short or damaged is ignored: its test then has no result.
 func (j *Journal) AddLines(data []byte) error {
 	for line := range bytes.Lines(data) {
 		var entry Entry
@@ -119,7 +125,8 @@ func (j *Journal) AddLines(data []byte) error {
 			continue
 		}
 		if entry.Version > JournalVersion && entry.Plan == j.plan {
-			return fmt.Errorf("the journal has format %d, and this shardline reads format %d; use the release that wrote it", entry.Version, JournalVersion)
+			return fmt.Errorf("the journal has format %d, and this shardline reads format %d; "+
+				"use the release that wrote it", entry.Version, JournalVersion)
 		}
 		j.Add(entry)
 	}
@@ -132,13 +139,13 @@ func (j *Journal) Tries(id TestID) []Try {
 	for _, try := range j.tries[id] {
 		newest = cmp.Or(try.Source, newest)
 	}
-	return slices.DeleteFunc(slices.Clone(j.tries[id]), func(try Try) bool { return try.Source != "" && try.Source != newest })
+	return slices.DeleteFunc(slices.Clone(j.tries[id]), func(try Try) bool { return try.editedSince(newest) })
 }
 
 // Done reports whether a test needs no further try: it passed or skipped itself, and its file still has the
 // digest that it had then. With an empty source the file is taken to be as it was.
 func (j *Journal) Done(id TestID, source string) bool {
 	tries := j.Tries(id)
-	edited := slices.ContainsFunc(tries, func(try Try) bool { return source != "" && try.Source != "" && try.Source != source })
+	edited := slices.ContainsFunc(tries, func(try Try) bool { return try.editedSince(source) })
 	return !edited && statusOf(tries).OK()
 }

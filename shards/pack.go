@@ -9,17 +9,17 @@ import (
 // MaxWaveShards is the most jobs that GitHub makes of one matrix.
 const MaxWaveShards = 256
 
-// leastCost stands in for smaller estimates, so that files declared to take no time are spread too.
-const leastCost = 0.001
+// minCost stands in for smaller estimates, so that files declared to take no time are spread too.
+const minCost = 0.001
 
 // overrun is the factor by which a shard may outlast its estimate, compared with another.
 const overrun = 4.0 / 3
 
 func (t *PlannedTest) cost() float64 {
-	return max(t.Estimate, leastCost)
+	return max(t.Estimate, minCost)
 }
 
-// Pack deals tests into n bins, longest first, each into the bin that is lightest so far.
+// Pack puts tests into n bins, longest first, each into the bin that is lightest so far.
 // This is exactly SGLang's auto_partition, so tests of no estimated time all go to one bin, and others may stay empty.
 func Pack(tests []PlannedTest, n int) [][]PlannedTest {
 	tests = slices.Clone(tests)
@@ -30,7 +30,7 @@ func Pack(tests []PlannedTest, n int) [][]PlannedTest {
 	for i := range tests {
 		costs[i] = tests[i].Estimate
 	}
-	places, _ := deal(costs, n)
+	places, _ := distribute(costs, n)
 	bins := make([][]PlannedTest, n)
 	for i, bin := range places {
 		bins[bin] = append(bins[bin], tests[i])
@@ -38,8 +38,8 @@ func Pack(tests []PlannedTest, n int) [][]PlannedTest {
 	return bins
 }
 
-// deal puts each cost in turn into the lightest of n bins. It returns the bin of each, and the heaviest load.
-func deal(costs []float64, n int) (places []int, heaviest float64) {
+// distribute puts each cost in turn into the lightest of n bins. It returns the bin of each, and the heaviest load.
+func distribute(costs []float64, n int) (places []int, heaviest float64) {
 	type bin struct {
 		load  float64
 		index int
@@ -51,9 +51,12 @@ func deal(costs []float64, n int) (places []int, heaviest float64) {
 	places = make([]int, len(costs))
 	for i, cost := range costs {
 		filled := bin{bins[0].load + cost, bins[0].index}
-		at, _ := slices.BinarySearchFunc(bins[1:], filled, func(a, b bin) int { return cmp.Or(cmp.Compare(a.load, b.load), a.index-b.index) })
+		at, _ := slices.BinarySearchFunc(bins[1:], filled, func(a, b bin) int {
+			return cmp.Or(cmp.Compare(a.load, b.load), a.index-b.index)
+		})
 		copy(bins, bins[1:at+1])
-		bins[at], places[i] = filled, filled.index
+		bins[at] = filled
+		places[i] = filled.index
 	}
 	return places, bins[n-1].load
 }
@@ -74,24 +77,21 @@ func packFor(pool Pool, tests []PlannedTest) [][]PlannedTest {
 	if len(tests) == 0 {
 		return nil
 	}
-	order, costs, total := make([]int, len(tests)), make([]float64, len(tests)), 0.0
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(tests[b].Estimate, tests[a].Estimate), a-b) })
+	order := longestFirst(len(tests), func(i int) float64 { return tests[i].Estimate })
+	costs, total := make([]float64, len(tests)), 0.0
 	for i, at := range order {
 		costs[i] = tests[at].cost()
 		total += costs[i]
 	}
 	n := pool.worthStarting(total, len(tests))
-	places, soonest := deal(costs, n)
+	places, soonest := distribute(costs, n)
 	inTime := soonest + pool.Setup/10
 	least := max(1, int(total/inTime)) // fewer bins cannot end in time
-	if soonest == costs[0] && soonest > 10*max(pool.Setup, leastWait) {
-		least = max(least, clearOfLongest(costs, pool.Setup))
+	if soonest == costs[0] && soonest > 10*max(pool.Setup, minWait) {
+		least = max(least, runnersBesideLongest(costs, pool.Setup))
 	}
 	for fewer := least; fewer < n; fewer++ {
-		if tried, end := deal(costs, fewer); end <= inTime {
+		if tried, end := distribute(costs, fewer); end <= inTime {
 			places, n = tried, fewer
 		}
 	}
@@ -106,9 +106,20 @@ func packFor(pool Pool, tests []PlannedTest) [][]PlannedTest {
 	return bins
 }
 
-// clearOfLongest returns how many runners keep the other shards well short of the longest file, where that decides
-// a wave: planned to end with it, one of them would often end after it. The costs are longest first.
-func clearOfLongest(costs []float64, setup float64) (runners int) {
+// longestFirst returns the indexes of n tests, ordered by their estimates.
+func longestFirst(n int, estimate func(index int) float64) []int {
+	order := make([]int, n)
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(estimate(b), estimate(a)), a-b) })
+	return order
+}
+
+// runnersBesideLongest is for a wave whose longest file decides its length. It returns how many runners make the other
+// shards end well before that file. If they were planned to end with it, one would often end after it.
+// The costs are longest first.
+func runnersBesideLongest(costs []float64, setup float64) (runners int) {
 	room, rest := costs[0]/overrun, 0.0
 	for _, cost := range costs {
 		if cost > room {
@@ -124,9 +135,10 @@ func clearOfLongest(costs []float64, setup float64) (runners int) {
 // runner goes to the pool whose runners have most to do.
 func withinMatrix(pools Pools, byPool map[string][]PlannedTest) Pools {
 	pools = slices.Clone(pools)
-	wanted, work, sum := make([]int, len(pools)), make([]float64, len(pools)), 0
+	wanted, work := make([]int, len(pools)), make([]float64, len(pools))
+	sum := 0
 	for i, pool := range pools {
-		work[i] = max(leastCost, totalEstimate(byPool[pool.Name]))
+		work[i] = max(minCost, totalEstimate(byPool[pool.Name]))
 		wanted[i] = max(1, min(pool.MaxRunners, len(byPool[pool.Name])))
 		sum += wanted[i]
 	}

@@ -58,7 +58,7 @@ type PlannedTest struct {
 	Declared float64 `json:"declared,omitempty"`
 	// Learned is set when Estimate comes from the history.
 	Learned bool `json:"learned,omitempty"`
-	// Why is the reason for which the test must be in wave 1, if it must.
+	// Why is the reason for which the test must be in wave 1, if it must. It is for people: its wording can change.
 	Why string `json:"why,omitempty"`
 	// Changed is set when the change under test adds or edits the file. It gets no automatic retry.
 	Changed bool `json:"changed,omitempty"`
@@ -117,13 +117,13 @@ func (p *Plan) Wave(wave int) []Shard {
 
 // ValidName reports whether name can name a pool, pipeline or shard, which end up in file and artifact names.
 func ValidName(name string) bool {
-	odd := func(r rune) bool {
+	forbidden := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_.+-", r)
 	}
-	return name != "" && len(name) <= 100 && name[0] != '.' && name[0] != '-' && !strings.ContainsFunc(name, odd)
+	return name != "" && len(name) <= 100 && name[0] != '.' && name[0] != '-' && !strings.ContainsFunc(name, forbidden)
 }
 
-// ParsePlan reads a plan's JSON, and refuses one that could not be run or judged soundly.
+// ParsePlan reads a plan's JSON, and refuses one that could not be run or judged safely.
 func ParsePlan(data []byte) (*Plan, error) {
 	var plan Plan
 	if err := json.Unmarshal(data, &plan); err != nil {
@@ -133,7 +133,8 @@ func ParsePlan(data []byte) (*Plan, error) {
 		return nil, errors.New(`not a plan: it needs "version" and "shards"; make one with "shardline plan --json"`)
 	}
 	if plan.Version != PlanVersion {
-		return nil, fmt.Errorf("the plan has format %d, and this shardline reads format %d; use the release that made it", plan.Version, PlanVersion)
+		return nil, fmt.Errorf("the plan has format %d, and this shardline reads format %d; "+
+			"use the release that made it", plan.Version, PlanVersion)
 	}
 	ids := map[string]bool{}
 	for _, shard := range plan.AllShards() {
@@ -146,7 +147,8 @@ func ParsePlan(data []byte) (*Plan, error) {
 		}
 		for _, test := range shard.Tests {
 			if !fs.ValidPath(test.Path()) {
-				return nil, fmt.Errorf("the shard %s lists %q, which is no path inside the repository", shard.ID, test.File)
+				return nil, fmt.Errorf("the shard %s lists %q, which is no path inside the repository",
+					shard.ID, test.File)
 			}
 		}
 	}

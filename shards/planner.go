@@ -49,7 +49,8 @@ func NewPlan(r Request) (*Plan, error) {
 	}
 	byPool := r.route(plan)
 	changed := setOf(r.Changed)
-	if own := slices.DeleteFunc(slices.Clone(plan.Problems), func(p Problem) bool { return !changed[p.File] }); len(own) > 0 {
+	own := slices.DeleteFunc(slices.Clone(plan.Problems), func(p Problem) bool { return !changed[p.File] })
+	if len(own) > 0 {
 		return nil, BadChangeError(own)
 	}
 	if len(byPool) == 0 && len(plan.Problems) == 0 {
@@ -57,7 +58,8 @@ func NewPlan(r Request) (*Plan, error) {
 			return nil, fmt.Errorf("the pipeline %s runs no test that fits all that was asked for", r.Pipeline.Name)
 		}
 		if len(plan.Skipped) == 0 {
-			return nil, fmt.Errorf("the pipeline %s selects no test: no registration has a suite like %s", r.Pipeline.Name, strings.Join(r.Pipeline.Suites, ", "))
+			return nil, fmt.Errorf("the pipeline %s selects no test: no registration has a suite like %s",
+				r.Pipeline.Name, strings.Join(r.Pipeline.Suites, ", "))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(byPool)) {
@@ -65,7 +67,8 @@ func NewPlan(r Request) (*Plan, error) {
 		plan.Pools = append(plan.Pools, pool)
 	}
 	if len(plan.Pools) > MaxWaveShards {
-		return nil, fmt.Errorf("the pipeline %s uses %d pools, and a wave holds %d shards; split the pipeline", r.Pipeline.Name, len(plan.Pools), MaxWaveShards)
+		return nil, fmt.Errorf("the pipeline %s uses %d pools, and a wave holds %d shards; split the pipeline",
+			r.Pipeline.Name, len(plan.Pools), MaxWaveShards)
 	}
 	assessed := r.assess(byPool)
 	shardsFor := func(pools Pools) []Shard { return schedule(withinMatrix(pools, byPool), assessed) }
@@ -75,7 +78,7 @@ func NewPlan(r Request) (*Plan, error) {
 }
 
 func newShard(id string, wave int, pool Pool, tests []PlannedTest) Shard {
-	return Shard{ID: id, Wave: wave, Pool: pool.Name, RunsOn: pool.RunsOn, Estimate: totalEstimate(tests), Tests: tests}
+	return Shard{id, wave, pool.Name, pool.RunsOn, totalEstimate(tests), tests}
 }
 
 func setOf[T comparable](items []T) map[T]bool {

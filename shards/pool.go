@@ -16,7 +16,7 @@ func (g Globs) Match(name string) bool {
 	return slices.ContainsFunc(g, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) })
 }
 
-// Pool is a set of like runners.
+// Pool is a set of runners of one kind.
 type Pool struct {
 	Name    string   `json:"name"`
 	Backend string   `json:"backend"`
@@ -30,7 +30,7 @@ type Pool struct {
 	Setup float64 `json:"setup"`
 }
 
-// Pools is a fleet.
+// Pools is a list of pools.
 type Pools []Pool
 
 // Named returns the pool of that name.
@@ -52,16 +52,19 @@ func (ps Pools) For(id TestID) (Pool, error) {
 	var names []string
 	for _, pool := range ps {
 		if pool.Backend == id.Backend && pool.Suites.Match(id.Suite) {
-			found, names = pool, append(names, pool.Name)
+			found = pool
+			names = append(names, pool.Name)
 		}
 	}
 	switch len(names) {
 	case 1:
 		return found, nil
 	case 0:
-		return Pool{}, fmt.Errorf("no %s pool takes the suite %q; correct the suite, or add it to a pool's suites", id.Backend, id.Suite)
+		return Pool{}, fmt.Errorf("no %s pool takes the suite %q; correct the suite, or add it to a pool's suites",
+			id.Backend, id.Suite)
 	default:
-		return Pool{}, fmt.Errorf("the pools %s each take the suite %q; narrow their suites so that one does", strings.Join(names, " and "), id.Suite)
+		return Pool{}, fmt.Errorf("the pools %s each take the suite %q; narrow their suites so that one does",
+			strings.Join(names, " and "), id.Suite)
 	}
 }
 

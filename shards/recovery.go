@@ -5,13 +5,13 @@ import (
 	"strings"
 )
 
-// recoveryThrift is how many times its set-up a runner of the recovery wave should have to test. All of that set-up
-// is paid twice, so runners are taken more sparingly than in the planned waves.
-const recoveryThrift = 6
+// recoverySetupFactor is the test time, in set-ups, for which the recovery wave takes one runner. Its set-up is paid
+// a second time, so it takes fewer runners than the planned waves do.
+const recoverySetupFactor = 6
 
-// WithRecovery returns the plan with a recovery wave. That spreads over each pool's runners the tests that have neither
-// a result nor a failure that the journal's current attempt has confirmed. After such a failure the run is red whatever
-// the wave finds, so it is empty unless the plan keeps going.
+// WithRecovery returns the plan with a recovery wave, which spreads the tests that are still open over each pool's
+// runners. It leaves out the failures that the journal's current attempt has confirmed. After such a failure the run is
+// red in any case, so the wave is empty unless the plan keeps going.
 func (p *Plan) WithRecovery(journal *Journal) *Plan {
 	recovered := *p
 	recovered.Recovery = nil
@@ -36,9 +36,10 @@ func (p *Plan) WithRecovery(journal *Journal) *Plan {
 		}
 	}
 	for _, pool := range withinMatrix(pools, leftovers) {
-		pool.Setup *= recoveryThrift
+		pool.Setup *= recoverySetupFactor
 		for i, bin := range packFor(pool, leftovers[pool.Name]) {
-			recovered.Recovery = append(recovered.Recovery, newShard(fmt.Sprintf("%s-r%d", pool.Name, i+1), RecoveryWave, pool, bin))
+			id := fmt.Sprintf("%s-r%d", pool.Name, i+1)
+			recovered.Recovery = append(recovered.Recovery, newShard(id, RecoveryWave, pool, bin))
 		}
 	}
 	return &recovered

@@ -47,26 +47,29 @@ type Result struct {
 	Tries      []Try  `json:"tries,omitempty"`
 }
 
-// Blocks reports whether the result makes the verdict red. Quarantine excuses a failure, never a missing result.
+// Blocks reports whether the result makes the verdict red. Quarantine covers a failure, never a missing result.
 func (r Result) Blocks() bool {
-	excused := r.Quarantine != "" && r.Status.Failed()
-	return !r.Status.OK() && !excused
+	quarantined := r.Quarantine != "" && r.Status.Failed()
+	return !r.Status.OK() && !quarantined
 }
 
-// CodeFailed reports whether the test blocks with a failure that no other machine would mend.
+// CodeFailed reports whether the test blocks with a failure that no other machine would fix.
 func (r Result) CodeFailed() bool {
 	return r.Blocks() && r.Status.Failed() && !r.Failure.IsMachine()
 }
 
-// RulesOutRecovery reports whether the run is red whatever a recovery wave finds. A failure of the code outranks
-// the hand-back of other tests; a test that is itself handed back still has a try to come.
+// RulesOutRecovery reports whether the run is red whatever a recovery wave finds. A failure of the code counts more
+// than the hand-back of other tests; a test that is itself handed back still has a try to come.
 func (r Result) RulesOutRecovery() bool {
 	return r.CodeFailed() && !r.HandedBack
 }
 
-// ConfirmedIn reports whether the test blocks, and that attempt ended its work on it with a failure of the code or of the install.
+// ConfirmedIn reports whether the test blocks, and its last try in that attempt was a final failure of the code
+// or of the install.
 func (r Result) ConfirmedIn(attempt int) bool {
-	last, found := lastWhere(r.Tries, func(t Try) bool { return t.Attempt == attempt && t.Outcome != OutcomeInterrupted })
+	last, found := lastWhere(r.Tries, func(t Try) bool {
+		return t.Attempt == attempt && t.Outcome != OutcomeInterrupted
+	})
 	if !found || !r.Blocks() || r.HandedBack {
 		return false
 	}
@@ -76,18 +79,21 @@ func (r Result) ConfirmedIn(attempt int) bool {
 // Result returns the state of a test of the shard.
 func (j *Journal) Result(shard Shard, test PlannedTest) Result {
 	tries := j.Tries(test.TestID)
-	result := Result{TestID: test.TestID, Status: statusOf(tries), Pool: shard.Pool, Shard: shard.ID, Quarantine: test.Quarantine, Tries: tries}
-	if try, ran := decisive(tries); ran {
+	result := Result{
+		TestID: test.TestID, Status: statusOf(tries), Pool: shard.Pool, Shard: shard.ID,
+		Quarantine: test.Quarantine, Tries: tries,
+	}
+	if try, ran := decidingTry(tries); ran {
 		result.Seconds = try.Seconds
 	}
 	if failed, found := lastFailure(tries); found && failed.Failure != nil && result.Status != StatusSkipped {
-		result.Failure = inHindsight(*failed.Failure, result.Status, test)
+		result.Failure = withFinalCause(*failed.Failure, result.Status, test)
 	}
 	if back, handed := lastHandBack(tries); handed && !result.Status.OK() {
 		result.HandedBack = !failedSince(back, tries)
 		result.Failure = cmp.Or(result.Failure, back.Failure)
 	}
-	if try, stuck := result.notStarted(); stuck && result.Status == StatusNotRun {
+	if try, found := result.notStarted(); found && result.Status == StatusNotRun {
 		result.Failure, result.HandedBack = try.Failure, false
 	}
 	return result
@@ -110,11 +116,12 @@ func failedSince(back Try, tries []Try) bool {
 // notStarted returns the try that says why a test with no pass could not start in its latest attempt.
 func (r Result) notStarted() (Try, bool) {
 	return lastWhere(r.Tries, func(t Try) bool {
-		return r.Blocks() && t.Outcome == OutcomeNotStarted && t.Failure != nil && t.Attempt == r.Tries[len(r.Tries)-1].Attempt
+		return r.Blocks() && t.Outcome == OutcomeNotStarted && t.Failure != nil &&
+			t.Attempt == r.Tries[len(r.Tries)-1].Attempt
 	})
 }
 
-func inHindsight(failure Failure, status Status, test PlannedTest) *Failure {
+func withFinalCause(failure Failure, status Status, test PlannedTest) *Failure {
 	switch {
 	case failure.Cause == CauseMachine:
 	case status == StatusFlaky:
@@ -131,7 +138,7 @@ func (t PlannedTest) FailsAsDefaultBranch(failure *Failure) bool {
 }
 
 func statusOf(tries []Try) Status {
-	try, ran := decisive(tries)
+	try, ran := decidingTry(tries)
 	_, failed := lastFailure(tries)
 	switch {
 	case !ran:
@@ -143,8 +150,8 @@ func statusOf(tries []Try) Status {
 	}
 }
 
-// decisive returns the try that gives a test its status. A skip does not wipe out a failure of the code.
-func decisive(tries []Try) (Try, bool) {
+// decidingTry returns the try that gives a test its status. A skip does not cancel a failure of the code.
+func decidingTry(tries []Try) (Try, bool) {
 	for _, decides := range []func(Try) bool{
 		func(t Try) bool { return t.Outcome == OutcomePassed },
 		codeFailure,
@@ -158,7 +165,7 @@ func decisive(tries []Try) (Try, bool) {
 	return Try{}, false
 }
 
-// lastFailure prefers a failure of the code, so that a sick machine never hides one.
+// lastFailure prefers a failure of the code, so that a faulty machine never hides one.
 func lastFailure(tries []Try) (Try, bool) {
 	if try, found := lastWhere(tries, codeFailure); found {
 		return try, true

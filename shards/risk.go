@@ -5,28 +5,22 @@ import (
 	"slices"
 )
 
-// The values of [PlannedTest.Why]: the reasons for which a test must be in wave 1.
 const (
-	whyChanged      = "the change adds or edits it"
-	whyFailedBefore = "it failed on the pull request's previous commit"
-	whyFailedLately = "it failed lately"
-	whyFirst        = "its suite is listed under first"
+	// redRate is the part of all runs that is assumed to end red.
+	redRate = 0.25
+	// cpuRisk is how likely a test that needs no accelerator is to fail, against one that does: authors can run it.
+	cpuRisk = 0.1
+	// recentResults is how many of a test's latest results count.
+	recentResults = 10
 )
 
-const (
-	// redShare is the share of runs that are taken to end red.
-	redShare = 0.25
-	// plainRisk is how likely a test that needs no accelerator is to fail, against one that does: authors can run it.
-	plainRisk = 0.1
-	// lately is how many of a test's latest results count.
-	lately = 10
-)
-
-// candidate is a test that waits for its place.
+// candidate is a test that has no shard yet.
 type candidate struct {
 	PlannedTest
 	// risk is its chance of turning the run red. Only the proportions between tests matter.
 	risk float64
+	// mustRunEarly keeps it in wave 1.
+	mustRunEarly bool
 	// stage is as the registration declares it, after a rank that puts the first suites ahead.
 	stage string
 }
@@ -53,42 +47,49 @@ func (r Request) assess(byPool map[string][]PlannedTest) map[string][]candidate 
 	for _, test := range r.Tests {
 		stages[test.TestID] = test.Stage
 	}
-	all, changed := 0.0, 0.0
+	var all, changed float64
 	for _, tests := range byPool {
+		all += float64(len(tests))
 		for _, test := range tests {
-			if all++; test.Changed {
+			if test.Changed {
 				changed++
 			}
 		}
 	}
 	assessed := map[string][]candidate{}
 	for pool, tests := range byPool {
-		usual := redShare / all
+		usual := redRate / all
 		if named, _ := r.Pools.Named(pool); named.Devices == 0 {
-			usual *= plainRisk
+			usual *= cpuRisk
 		}
 		candidates := make([]candidate, len(tests))
 		for i, test := range tests {
-			first, stage := r.Pipeline.First.Match(test.Suite), "2"+stages[test.TestID]
-			if first {
-				stage = "1"
-			}
 			failing, flaking := r.History.recentRates(r.Pipeline.Name, test.TestID)
-			risk := usual + failing + float64(flaking*flaking) // a flake must strike twice
-			switch blocks := test.Quarantine == ""; {
+			risk := usual + failing + float64(flaking*flaking) // a flake must happen twice to make the run red
+			c := candidate{PlannedTest: test, risk: risk, mustRunEarly: true, stage: "2" + stages[test.TestID]}
+			first := r.Pipeline.First.Match(test.Suite)
+			if first {
+				c.stage = "1"
+			}
+			blocks := test.Quarantine == ""
+			switch {
 			case test.Changed:
-				test.Why, risk = whyChanged, risk+redShare/changed
+				c.Why = "the change adds or edits it"
+				c.risk += redRate / changed
 			case blocks && failedBefore[test.TestID]:
-				test.Why, risk = whyFailedBefore, risk+redShare/float64(len(failedBefore))
+				c.Why = "it failed on the pull request's previous commit"
+				c.risk += redRate / float64(len(failedBefore))
 			case blocks && failing > 0:
-				test.Why = whyFailedLately
+				c.Why = "it failed lately"
 			case first:
-				test.Why = whyFirst
+				c.Why = "its suite is listed under first"
+			default:
+				c.mustRunEarly = false
 			}
-			if test.Quarantine != "" {
-				risk = 0
+			if !blocks {
+				c.risk = 0
 			}
-			candidates[i] = candidate{test, risk, stage}
+			candidates[i] = c
 		}
 		slices.SortFunc(candidates, compareUrgency)
 		assessed[pool] = candidates
@@ -96,13 +97,13 @@ func (r Request) assess(byPool map[string][]PlannedTest) map[string][]candidate 
 	return assessed
 }
 
-// recentRates returns the shares of failures and of flakes among a test's latest results in the pipeline.
+// recentRates returns the rates of failures and of flakes among a test's latest results in the pipeline.
 func (h *History) recentRates(pipeline string, id TestID) (failing, flaking float64) {
 	if len(h.record(id).Failures) == 0 {
 		return 0, 0
 	}
 	results := h.Results(pipeline, id)
-	results = results[max(0, len(results)-lately):]
+	results = results[max(0, len(results)-recentResults):]
 	for _, result := range results {
 		if result.Status.Failed() {
 			failing += 1 / float64(len(results))

@@ -7,7 +7,8 @@ import (
 
 // route returns the tests to run, by pool, and enters everything else under the plan's Skipped and Problems.
 func (r Request) route(plan *Plan) map[string][]PlannedTest {
-	changed, learned := setOf(r.Changed), r.History.estimates(r.Pipeline.Name, r.Tests)
+	changed := setOf(r.Changed)
+	learned := r.History.estimates(r.Pipeline.Name, r.Tests)
 	unrunnable := r.unrunnableFiles()
 	tests := slices.Clone(r.Tests)
 	slices.SortStableFunc(tests, func(a, b Test) int { return a.Compare(b.TestID) })
@@ -45,13 +46,15 @@ func (r Request) route(plan *Plan) map[string][]PlannedTest {
 		}
 		for _, id := range targets {
 			planned := PlannedTest{
-				TestID: id, Estimate: test.EstTime, Changed: changed[test.Path()], Quarantine: r.Quarantine[test.Path()],
+				TestID: id, Estimate: test.EstTime,
+				Changed: changed[test.Path()], Quarantine: r.Quarantine[test.Path()],
 			}
 			if breakage, broken := r.History.Broken(r.Pipeline.Name, id); broken {
 				planned.BrokenAs = breakage.Latest().Signature
 			}
 			if seconds, known := learned[id]; known {
-				planned.Estimate, planned.Declared, planned.Learned = seconds, test.EstTime, true
+				planned.Learned = true
+				planned.Estimate, planned.Declared = seconds, test.EstTime
 			}
 			byPool[pool.Name] = append(byPool[pool.Name], planned)
 		}

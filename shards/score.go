@@ -6,142 +6,183 @@ import (
 	"slices"
 )
 
+// How the planner scores one way to split the tests between two waves.
+//
+// Packing every split would be too slow, so four figures are estimated from each pool's load in each wave:
+//
+//	greenTime   the seconds until a run in which all tests pass has ended
+//	greenSpent  the device-seconds that this run uses
+//	redTime     the seconds until the first failure of a red run
+//	redSpent    the device-seconds that the red run uses until it has stopped
+//
+// In a red run one test fails, with a chance in proportion to its risk. So the red figures are sums over the tests,
+// each weighted by its risk. They are not divided by the total risk, which is the same for every split.
+// [costEstimate.withWave] derives the terms. A second wave makes the green figures worse, by one more wait and
+// set-up, and redSpent better, since a failure in wave 1 saves all of wave 2. The score weighs these:
+//
+//	score = greenTime³ × redTime² × greenSpent × redSpent × excess⁸
+//
+// It is a product, so its logarithm is a weighted sum of percentages. Seconds and device-seconds then need no exchange
+// rate, and the weights mean the same for a small project and a large one. The weights are a judgement, which the
+// simulation in bench checks. Time to green counts 3 times, since most runs are green and each merge waits for one.
+// Time to red counts 2 times: an author waits for it, but in fewer runs. Device time counts 2 times, half for each
+// kind of run. So 1% less time to green is worth 1.5% more device time.
+//
+// excess keeps a split from being worse than what the project had: its declared stages, one after another. It is 1
+// unless a red run is slower or costs more than in those stages, or a green run is more than 10% slower. Then it is
+// the worst of these ratios. Its weight is more than the others' 7 together, so 1% of excess loses against a gain of
+// 1% in all four figures.
+//
 // The same request must give the same plan on every processor. So this file keeps to the operations that IEEE 754
 // fixes (no math.Exp or math.Pow), and writes float64(a*b) where a compiler could fuse a product with a sum.
 
 const (
-	// leastWait is the time that even a job with no set-up takes to reach its runner.
-	leastWait = 10
-	// plainRunner is what a runner with no accelerator costs, in devices.
-	plainRunner = 0.01
+	// minWait is the time that even a job with no set-up takes to reach its runner.
+	minWait = 10
+	// cpuRunnerCost is what a runner with no accelerator costs, in devices.
+	cpuRunnerCost = 0.01
 	// secondWaveAllowance is how much longer a second wave may make a green run whose tests declare one stage.
 	secondWaveAllowance = 1.1
 )
 
-// share is one pool's part of a wave, as far as it can be told without packing it.
-type share struct {
-	runners float64
-	devices float64 // that they hold together
-	wait    float64 // for a runner. Nobody knows; the time of a set-up is taken as its scale
-	length  float64 // of the longest shard, with set-up
-	busy    float64 // the same of the average shard
-	others  float64 // the seconds of all its tests but the longest
-	risk    float64
-	found   float64 // the sum of each test's risk times the moment that it ends
+// waveLoad is one pool's part of a wave, as far as it can be told without packing it. Times are seconds.
+type waveLoad struct {
+	runners       float64
+	devices       float64 // that the runners hold together
+	wait          float64 // for a runner. It is not known, so the set-up time is taken as a guess
+	longestShard  float64 // with set-up
+	meanShard     float64 // with set-up
+	allButLongest float64 // the time of all tests but the longest
+	risk          float64
+	failureTime   float64 // the sum of each test's risk times the moment at which it ends, after the wait
 }
 
-// share sums up the tests at the indexes that it takes.
-func (l lane) share(takes func(index int) bool) (s share) {
+// load sums up the tests at the indexes that inWave accepts.
+func (p poolTests) load(inWave func(index int) bool) (l waveLoad) {
 	var count int
 	var total, longest float64
-	for i := range l.tests {
-		if takes(i) {
-			count, total, longest = count+1, total+l.tests[i].cost(), max(longest, l.tests[i].cost())
+	for i := range p.tests {
+		if inWave(i) {
+			count++
+			total += p.tests[i].cost()
+			longest = max(longest, p.tests[i].cost())
 		}
 	}
 	if count == 0 {
-		return s
+		return l
 	}
-	runners := min(l.worthStarting(total, count), int(math.Ceil(total/longest)))
-	s.runners, s.wait = float64(runners), max(l.Setup, leastWait)
-	s.devices = max(float64(l.Devices), plainRunner) * s.runners
-	s.busy = l.Setup + total/s.runners
-	s.length, s.others = s.busy, total-longest
+	runners := min(p.worthStarting(total, count), int(math.Ceil(total/longest)))
+	l.runners = float64(runners)
+	l.devices = max(float64(p.Devices), cpuRunnerCost) * l.runners
+	l.wait = max(p.Setup, minWait)
+	l.meanShard = p.Setup + total/l.runners
+	l.longestShard = l.meanShard
+	l.allButLongest = total - longest
 	rank, done := 0, 0.0
-	for at, i := range l.longestFirst {
-		if takes(i) { // of the rank+1 longest tests, some runner gets at least this many
-			s.length, rank = max(s.length, l.Setup+float64(float64(rank/runners+1)*l.tests[i].cost())), rank+1
+	for at, i := range p.longestFirst {
+		if inWave(i) {
+			onOneRunner := float64(rank/runners + 1) // of the rank+1 longest tests, some runner gets this many
+			l.longestShard = max(l.longestShard, p.Setup+float64(onOneRunner*p.tests[i].cost()))
+			rank++
 		}
-		if test := &l.tests[at]; takes(at) {
+		if inWave(at) {
+			test := &p.tests[at]
 			done += test.cost()
-			s.risk, s.found = s.risk+test.risk, s.found+float64(test.risk*(l.Setup+max(done/s.runners, test.cost())))
+			l.risk += test.risk
+			l.failureTime += float64(test.risk * (p.Setup + max(done/l.runners, test.cost())))
 		}
 	}
-	return s
+	return l
 }
 
-// outlook is what waves are expected to take, in seconds and device-seconds. The figures for a red run are sums
-// over the tests, weighted by risk.
-type outlook struct {
+// costEstimate holds the four figures for the waves so far.
+type costEstimate struct {
 	greenTime, greenSpent, redTime, redSpent float64
 	risk                                     float64
 	waves                                    int
 }
 
-// then adds a wave.
-func (o outlook) then(wave []*share) outlook {
-	var spent, risk, found, wait, last float64
-	for _, s := range wave {
-		spent, risk, found = spent+float64(s.devices*s.busy), risk+s.risk, found+s.found
-		o.redTime += float64(s.risk * s.wait)
-		wait, last = max(wait, s.wait), max(last, s.wait+s.length)
+// withWave adds a wave, which starts when those before it have ended.
+func (e costEstimate) withWave(wave []*waveLoad) costEstimate {
+	var spent, risk, failureTime, wait, end float64
+	for _, l := range wave {
+		spent += float64(l.devices * l.meanShard)
+		risk += l.risk
+		failureTime += l.failureTime
+		e.redTime += float64(l.risk * l.wait)
+		wait = max(wait, l.wait)
+		end = max(end, l.wait+l.longestShard)
 	}
 	if spent == 0 {
-		return o
+		return e
 	}
-	// A wave ends with its last shard, which is later than the longest one suggests when others are close: their
-	// 8-norm stands for that. A failure in another pool stops a shard unless it has ended already: a smooth minimum.
-	var crowd float64
+	// Waits vary, so the last of n shards that should end together is late by about wait × ln n. Without a logarithm,
+	// that is reach × (n^⅛ − 1). A shard that should end d earlier counts as (1 − d/reach)⁸ of one, about e^(−d/wait).
+	var lateShards float64
 	reach := float64(8 * wait)
-	for _, s := range wave {
-		if s.runners > 0 {
-			near := max(0, 1-(last-s.wait-s.length)/reach)
-			near *= near
-			near *= near
-			crowd += float64(s.runners * near * near)
-			held := s.found
-			if elsewhere := risk - s.risk; elsewhere > 0 {
-				failure := (found - s.found) / elsewhere
-				held += elsewhere * s.busy * failure / math.Sqrt(float64(s.busy*s.busy)+float64(failure*failure))
-			}
-			o.redSpent += float64(s.devices * held)
+	for _, l := range wave {
+		if l.runners == 0 {
+			continue
 		}
+		near := max(0, 1-(end-l.wait-l.longestShard)/reach)
+		near *= near
+		near *= near
+		lateShards += float64(l.runners * near * near)
+		// A failure in this pool holds its devices until that moment. One in another pool holds them until that moment
+		// or their own end, whichever is sooner. Both vary, so the smooth minimum a×b / √(a² + b²) is taken.
+		held := l.failureTime
+		if otherRisk := risk - l.risk; otherRisk > 0 {
+			own, other := l.meanShard, (failureTime-l.failureTime)/otherRisk
+			held += otherRisk * own * other / math.Sqrt(float64(own*own)+float64(other*other))
+		}
+		e.redSpent += float64(l.devices * held)
 	}
-	o.redTime += found + float64(risk*o.greenTime)
-	o.redSpent += float64(risk * o.greenSpent)
-	o.greenTime += last + float64(reach*(math.Sqrt(math.Sqrt(math.Sqrt(crowd)))-1))
-	o.greenSpent, o.risk, o.waves = o.greenSpent+spent, o.risk+risk, o.waves+1
-	return o
+	// A failure in this wave comes after all of the earlier waves.
+	e.redTime += failureTime + float64(risk*e.greenTime)
+	e.redSpent += float64(risk * e.greenSpent)
+	e.greenTime += end + float64(reach*(math.Sqrt(math.Sqrt(math.Sqrt(lateShards)))-1))
+	e.greenSpent += spent
+	e.risk += risk
+	e.waves++
+	return e
 }
 
-// spent returns the device-seconds of the average run, green or red.
-func (o outlook) spent() float64 {
-	return float64((1-redShare)*o.greenSpent) + redShare*o.redSpent/max(o.risk, math.SmallestNonzeroFloat64)
+// meanSpent returns the device-seconds of the average run, green or red.
+func (e costEstimate) meanSpent() float64 {
+	return float64((1-redRate)*e.greenSpent) + redRate*e.redSpent/max(e.risk, math.SmallestNonzeroFloat64)
 }
 
-// excess is above 1 if a red run is slower or dearer than in stages, or a green run takes clearly longer.
-func (o outlook) excess(staged outlook) float64 {
-	return max(1, o.redSpent/max(staged.redSpent, leastCost), o.redTime/max(staged.redTime, leastCost),
-		o.greenTime/(staged.greenTime*secondWaveAllowance))
+func (e costEstimate) excess(staged costEstimate) float64 {
+	return max(1, e.redSpent/max(staged.redSpent, minCost), e.redTime/max(staged.redTime, minCost),
+		e.greenTime/(staged.greenTime*secondWaveAllowance))
 }
 
-// score is lower for a better outlook. It is a product, so that each figure counts by its percentage, whatever the
-// size of the project: time to green three times, time to red twice, the spending of either once, any excess eight times.
-func (o outlook) score(staged outlook) float64 {
-	over := o.excess(staged)
-	over *= over
-	over *= over
-	return o.greenTime * o.greenTime * o.greenTime * (o.redTime + leastCost) * (o.redTime + leastCost) *
-		o.greenSpent * (o.redSpent + leastCost) * over * over
+// score is lower for a better split. minCost keeps it above 0 when no test has any risk.
+func (e costEstimate) score(staged costEstimate) float64 {
+	excess := e.excess(staged)
+	excess *= excess
+	excess *= excess
+	return e.greenTime * e.greenTime * e.greenTime * (e.redTime + minCost) * (e.redTime + minCost) *
+		e.greenSpent * (e.redSpent + minCost) * excess * excess
 }
 
-// stagedOutlook is that of the stages which the tests declare, run one after another, each in no particular order.
-func stagedOutlook(lanes []lane) outlook {
+// stagedEstimate is for the stages that the tests declare, run one after another, each in no particular order.
+func stagedEstimate(pools []poolTests) costEstimate {
 	stages := map[string]bool{}
-	for _, l := range lanes {
-		for i := range l.tests {
-			stages[l.tests[i].stage] = true
+	for _, p := range pools {
+		for i := range p.tests {
+			stages[p.tests[i].stage] = true
 		}
 	}
-	var o outlook
+	var e costEstimate
 	for _, stage := range slices.Sorted(maps.Keys(stages)) {
-		var wave []*share
-		for _, l := range lanes {
-			s := l.share(func(i int) bool { return l.tests[i].stage == stage })
-			s.found = s.risk * (l.Setup + s.others/float64(2*max(1, l.MaxRunners))) // halfway through
-			wave = append(wave, &s)
+		var wave []*waveLoad
+		for _, p := range pools {
+			l := p.load(func(i int) bool { return p.tests[i].stage == stage })
+			l.failureTime = l.risk * (p.Setup + l.allButLongest/float64(2*max(1, p.MaxRunners))) // halfway through
+			wave = append(wave, &l)
 		}
-		o = o.then(wave)
+		e = e.withWave(wave)
 	}
-	return o
+	return e
 }

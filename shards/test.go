@@ -28,7 +28,8 @@ func (id TestID) Case() string {
 
 // Compare orders tests by file, backend and suite.
 func (id TestID) Compare(other TestID) int {
-	return cmp.Or(cmp.Compare(id.File, other.File), cmp.Compare(id.Backend, other.Backend), cmp.Compare(id.Suite, other.Suite))
+	return cmp.Or(cmp.Compare(id.File, other.File), cmp.Compare(id.Backend, other.Backend),
+		cmp.Compare(id.Suite, other.Suite))
 }
 
 // Test is a registration as its author wrote it.
@@ -44,7 +45,7 @@ type Test struct {
 	Line int `json:"-"`
 }
 
-// Problem is a fault in a registration, a test file or the configuration.
+// Problem is a mistake in a registration, a test file or the configuration.
 type Problem struct {
 	File string `json:"file"`
 	// Line counts from 1; 0 stands for the whole file.
@@ -53,7 +54,7 @@ type Problem struct {
 	Message string `json:"message"`
 	// Warning is set when the problem fails neither a check nor a verdict.
 	Warning bool `json:"warning,omitempty"`
-	// EntryPoint is set when the fault is in how the file runs as a script (its __main__ block) and not in a
+	// EntryPoint is set when the mistake is in how the file runs as a script (its __main__ block) and not in a
 	// registration. Such a problem concerns only the pipelines that would run the file.
 	EntryPoint bool `json:"entry_point,omitempty"`
 }
@@ -72,5 +73,6 @@ func (p Problem) String() string {
 
 // Compare orders problems by place.
 func (p Problem) Compare(other Problem) int {
-	return cmp.Or(cmp.Compare(p.File, other.File), cmp.Compare(p.Line, other.Line), cmp.Compare(p.Message, other.Message))
+	return cmp.Or(cmp.Compare(p.File, other.File), cmp.Compare(p.Line, other.Line),
+		cmp.Compare(p.Message, other.Message))
 }

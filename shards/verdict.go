@@ -33,7 +33,7 @@ type Verdict struct {
 	// Note says why a green verdict has no tests.
 	Note  string   `json:"note,omitempty"`
 	Tests []Result `json:"tests"`
-	// LeftOut counts the tests that the plan skips, by the reason's first words.
+	// LeftOut counts the tests that the plan skips, by [Skipped.Heading].
 	LeftOut map[string]int `json:"left_out,omitempty"`
 	Pools   Pools          `json:"pools,omitempty"`
 }
@@ -41,19 +41,17 @@ type Verdict struct {
 // Judge gives the verdict. It is green only if every planned test has passed, has skipped itself or has failed
 // in quarantine, and every pool has tested something.
 func Judge(plan *Plan, journal *Journal) *Verdict {
-	v := &Verdict{
-		Version: VerdictVersion, Conclusion: ConclusionSuccess, Plan: plan.ID(), Pipeline: plan.Pipeline, Commit: plan.Commit,
-		Partial: plan.Partial, Problems: plan.Problems, Pools: plan.Pools, Tests: []Result{}, LeftOut: map[string]int{},
-	}
-	for _, shard := range plan.Shards {
-		v.Tests = append(v.Tests, journal.results(shard)...)
-	}
-	if len(v.Problems) > 0 || slices.ContainsFunc(v.Tests, Result.Blocks) {
+	v := judgeTests(plan, journal, plan.Shards...)
+	v.Plan = plan.ID()
+	v.Partial, v.Problems, v.Pools = plan.Partial, plan.Problems, plan.Pools
+	v.LeftOut = map[string]int{}
+	if len(v.Problems) > 0 {
 		v.Conclusion = ConclusionFailure
 	}
 	v.judgePools()
 	if runners := v.FaultyRunners(); len(runners) > 0 {
-		v.AddObjection("tests were handed back, and no healthy machine has run them; at fault: " + strings.Join(runners, ", "))
+		v.AddObjection("tests were handed back, and no healthy machine has run them; at fault: " +
+			strings.Join(runners, ", "))
 	}
 	v.judgeStarts()
 	v.judgeSkips(plan.Skipped)
@@ -62,19 +60,25 @@ func Judge(plan *Plan, journal *Journal) *Verdict {
 
 // JudgeShard judges one shard's tests, and leaves aside what only the whole plan can show.
 func JudgeShard(plan *Plan, shard Shard, journal *Journal) *Verdict {
-	v := &Verdict{Version: VerdictVersion, Conclusion: ConclusionSuccess, Plan: journal.plan, Pipeline: plan.Pipeline, Commit: plan.Commit, Partial: true}
-	v.Tests = journal.results(shard)
+	v := judgeTests(plan, journal, shard)
+	v.Plan, v.Partial = journal.plan, true
+	return v
+}
+
+func judgeTests(plan *Plan, journal *Journal, shards ...Shard) *Verdict {
+	v := &Verdict{
+		Version: VerdictVersion, Conclusion: ConclusionSuccess, Pipeline: plan.Pipeline, Commit: plan.Commit,
+		Tests: []Result{},
+	}
+	for _, shard := range shards {
+		for _, test := range shard.Tests {
+			v.Tests = append(v.Tests, journal.Result(shard, test))
+		}
+	}
 	if slices.ContainsFunc(v.Tests, Result.Blocks) {
 		v.Conclusion = ConclusionFailure
 	}
 	return v
-}
-
-func (j *Journal) results(shard Shard) (results []Result) {
-	for _, test := range shard.Tests {
-		results = append(results, j.Result(shard, test))
-	}
-	return results
 }
 
 // judgePools names each pool whose files all skipped themselves.
@@ -94,7 +98,7 @@ func (v *Verdict) judgePools() {
 func (v *Verdict) judgeStarts() {
 	named := map[string]bool{}
 	for _, result := range v.Tests {
-		if try, stuck := result.notStarted(); stuck && !named[try.Shard] {
+		if try, found := result.notStarted(); found && !named[try.Shard] {
 			named[try.Shard] = true
 			v.AddObjection(fmt.Sprintf("the shard %s started no test: %s", try.Shard, try.Failure.Reason))
 		}
@@ -114,7 +118,8 @@ func (v *Verdict) judgeSkips(skipped []Skipped) {
 	case len(skipped) == 0:
 		v.AddObjection("the plan has no tests, and gives no reason")
 	default:
-		v.Note = "nothing to run: the plan leaves out every test (" + strings.Join(slices.Sorted(maps.Keys(v.LeftOut)), "; ") + ")"
+		headings := slices.Sorted(maps.Keys(v.LeftOut))
+		v.Note = "nothing to run: the plan leaves out every test (" + strings.Join(headings, "; ") + ")"
 	}
 }
 
@@ -159,7 +164,8 @@ func ParseVerdict(data []byte) (*Verdict, error) {
 		return nil, fmt.Errorf("not a verdict: %w", err)
 	}
 	if v.Version != VerdictVersion {
-		return nil, fmt.Errorf("the verdict has format %d, and this shardline reads format %d", v.Version, VerdictVersion)
+		return nil, fmt.Errorf("the verdict has format %d, and this shardline reads format %d",
+			v.Version, VerdictVersion)
 	}
 	return &v, nil
 }

@@ -8,104 +8,100 @@ import (
 	"sync"
 )
 
-// The search for the waves. More of any finds little more, and takes longer.
+// The size of the search for the waves. A larger one takes longer, and finds little more.
 const (
-	windowSteps = 24 // lengths of wave 1 that are tried for each pool
-	startEvery  = 4  // of which every so many starts a search
-	mostRounds  = 4  // through all pools, in one search
+	windowCount = 24 // lengths of wave 1 that are tried for each pool
+	startEvery  = 4  // a search starts from every fourth of them
+	maxRounds   = 4  // through all pools, in one search
 )
 
-// lane is a pool with its tests, in running order.
-type lane struct {
+// poolTests is a pool with its tests, in running order.
+type poolTests struct {
 	Pool
 	tests []candidate
 	// longestFirst holds the indexes of the tests.
 	longestFirst []int
 }
 
-func newLane(pool Pool, tests []candidate) lane {
-	l := lane{pool, tests, make([]int, len(tests))}
-	for i := range l.longestFirst {
-		l.longestFirst[i] = i
-	}
-	slices.SortFunc(l.longestFirst, func(a, b int) int { return cmp.Compare(tests[b].Estimate, tests[a].Estimate) })
-	return l
-}
-
-// cut divides a pool's tests between the waves.
-type cut struct {
+// split divides a pool's tests between the waves.
+type split struct {
 	early []bool // by index: the test is in wave 1
-	waves [2]share
+	waves [2]waveLoad
 }
 
-// cutAt fills wave 1 so that it ends about window seconds after it got its runners: first with the tests that
+// splitAt fills wave 1 so that it ends about window seconds after it got its runners: first with the tests that
 // must be there, and then with the most urgent others that fit.
-func (l lane) cutAt(window float64) *cut {
-	early := make([]bool, len(l.tests))
-	room := float64((window - l.Setup) * float64(max(1, l.MaxRunners)))
-	for i := range l.tests {
-		if early[i] = l.tests[i].Why != ""; early[i] {
-			room -= l.tests[i].cost()
+func (p poolTests) splitAt(window float64) *split {
+	early := make([]bool, len(p.tests))
+	room := float64((window - p.Setup) * float64(max(1, p.MaxRunners)))
+	for i := range p.tests {
+		if p.tests[i].mustRunEarly {
+			early[i] = true
+			room -= p.tests[i].cost()
 		}
 	}
-	for i := range l.tests {
-		if cost := l.tests[i].cost(); !early[i] && cost <= min(room, window-l.Setup) {
-			early[i], room = true, room-cost
+	for i := range p.tests {
+		if cost := p.tests[i].cost(); !early[i] && cost <= min(room, window-p.Setup) {
+			early[i] = true
+			room -= cost
 		}
 	}
-	return &cut{early, [2]share{l.share(func(i int) bool { return early[i] }), l.share(func(i int) bool { return !early[i] })}}
+	return &split{early, [2]waveLoad{
+		p.load(func(i int) bool { return early[i] }),
+		p.load(func(i int) bool { return !early[i] }),
+	}}
 }
 
 // windows returns the lengths of wave 1 to try, shortest first: none, up to the busiest pool's time, and no limit.
-func windows(lanes []lane) []float64 {
+func windows(pools []poolTests) []float64 {
 	most := 0.0
-	for _, l := range lanes {
-		most = max(most, l.share(func(int) bool { return true }).length)
+	for _, p := range pools {
+		most = max(most, p.load(func(int) bool { return true }).longestShard)
 	}
 	var all []float64
-	for step := range windowSteps {
-		part := float64(step) / windowSteps
+	for i := range windowCount {
+		part := float64(i) / windowCount
 		all = append(all, most*part*part) // short windows differ more
 	}
 	return append(all, math.Inf(1))
 }
 
-// chooseCuts returns a cut for each pool.
-func chooseCuts(lanes []lane) []*cut {
-	if len(lanes) == 1 { // the running order alone does all that a second wave could
-		return []*cut{lanes[0].cutAt(math.Inf(1))}
+// chooseSplits returns a split for each pool.
+func chooseSplits(pools []poolTests) []*split {
+	if len(pools) == 1 { // the running order alone does all that a second wave could
+		return []*split{pools[0].splitAt(math.Inf(1))}
 	}
-	options := make([][]*cut, len(lanes))
-	for _, window := range windows(lanes) {
-		for i, l := range lanes {
-			option := l.cutAt(window)
+	options := make([][]*split, len(pools))
+	for _, window := range windows(pools) {
+		for i, p := range pools {
+			option := p.splitAt(window)
 			if last := len(options[i]) - 1; last >= 0 && options[i][last].waves == option.waves {
 				option = options[i][last]
 			}
 			options[i] = append(options[i], option)
 		}
 	}
-	staged := stagedOutlook(lanes)
-	best := search(options, func(o outlook) float64 { return o.score(staged) })
-	if one := best.outlook(); one.waves == 1 {
+	staged := stagedEstimate(pools)
+	best := search(options, func(e costEstimate) float64 { return e.score(staged) })
+	if one := best.estimate(); one.waves == 1 {
 		// Devices are scarce: a second wave is worth some time, if red runs save more than its set-up costs.
-		thrifty := search(options, func(o outlook) float64 { return o.score(staged) * o.redSpent })
-		if two := thrifty.outlook(); two.spent() < one.spent() && two.excess(staged) == 1 {
-			return thrifty.cuts
+		saving := search(options, func(e costEstimate) float64 { return e.score(staged) * e.redSpent })
+		if two := saving.estimate(); two.meanSpent() < one.meanSpent() && two.excess(staged) == 1 {
+			return saving.splits
 		}
 	}
-	return best.cuts
+	return best.splits
 }
 
 // search returns the choice with the lowest score that it finds. From several common lengths of wave 1 it changes
 // one pool at a time: a costly pool may stay out, or a pool with time to spare may end early, so that wave 2 waits
 // only for the pool that decides the run.
-func search(options [][]*cut, score func(outlook) float64) *choice {
+func search(options [][]*split, score func(costEstimate) float64) *choice {
 	pools := len(options)
 	var found []*choice
 	var searches sync.WaitGroup
-	for start := windowSteps; start >= 0; start -= startEvery {
-		c := &choice{make([]*cut, pools), [2][]*share{make([]*share, pools), make([]*share, pools)}}
+	for start := windowCount; start >= 0; start -= startEvery {
+		c := &choice{make([]*split, pools), [2][]*waveLoad{make([]*waveLoad, pools), make([]*waveLoad, pools)}}
 		for pool := range pools {
 			c.set(pool, options[pool][start])
 		}
@@ -113,65 +109,72 @@ func search(options [][]*cut, score func(outlook) float64) *choice {
 		searches.Go(func() { c.improve(options, score) })
 	}
 	searches.Wait()
-	return slices.MinFunc(found, func(a, b *choice) int { return cmp.Compare(score(a.outlook()), score(b.outlook())) })
+	return slices.MinFunc(found, func(a, b *choice) int {
+		return cmp.Compare(score(a.estimate()), score(b.estimate()))
+	})
 }
 
-// choice is a cut for each pool.
+// choice is a split for each pool.
 type choice struct {
-	cuts  []*cut
-	waves [2][]*share
+	splits []*split
+	waves  [2][]*waveLoad
 }
 
-func (c *choice) set(pool int, to *cut) {
-	c.cuts[pool], c.waves[0][pool], c.waves[1][pool] = to, &to.waves[0], &to.waves[1]
+func (c *choice) set(pool int, to *split) {
+	c.splits[pool] = to
+	c.waves[0][pool], c.waves[1][pool] = &to.waves[0], &to.waves[1]
 }
 
-func (c *choice) outlook() outlook {
-	return outlook{}.then(c.waves[0]).then(c.waves[1])
+func (c *choice) estimate() costEstimate {
+	return costEstimate{}.withWave(c.waves[0]).withWave(c.waves[1])
 }
 
 // improve gives each pool in turn its best option, until all have it.
-func (c *choice) improve(options [][]*cut, score func(outlook) float64) {
-	best, pools := score(c.outlook()), len(c.cuts)
-	for turn, settled := 0, 0; settled < pools && turn < mostRounds*pools; turn, settled = turn+1, settled+1 {
+func (c *choice) improve(options [][]*split, score func(costEstimate) float64) {
+	best, pools := score(c.estimate()), len(c.splits)
+	lastGain := 0
+	for turn := 0; turn < lastGain+pools && turn < maxRounds*pools; turn++ {
 		pool := turn % pools
-		kept := c.cuts[pool]
+		kept := c.splits[pool]
 		for _, option := range options[pool] {
-			if option == c.cuts[pool] {
+			if option == c.splits[pool] {
 				continue
 			}
 			c.set(pool, option)
-			if tried := score(c.outlook()); tried < best {
-				best, kept, settled = tried, option, 0
+			if tried := score(c.estimate()); tried < best {
+				best, kept = tried, option
+				lastGain = turn
 			}
 		}
 		c.set(pool, kept)
 	}
 }
 
-// schedule cuts each pool's tests, which are in running order, into waves and shards.
-func schedule(pools Pools, byPool map[string][]candidate) []Shard {
-	var lanes []lane
-	for _, pool := range pools {
-		lanes = append(lanes, newLane(pool, byPool[pool.Name]))
+// schedule divides each pool's tests, which are in running order, into waves and shards.
+func schedule(fleet Pools, byPool map[string][]candidate) []Shard {
+	var pools []poolTests
+	for _, pool := range fleet {
+		tests := byPool[pool.Name]
+		order := longestFirst(len(tests), func(i int) float64 { return tests[i].Estimate })
+		pools = append(pools, poolTests{pool, tests, order})
 	}
-	cuts := chooseCuts(lanes)
+	splits := chooseSplits(pools)
 	all, count := []Shard{}, map[string]int{}
 	for _, early := range []bool{true, false} {
 		wave := 1
 		if len(all) > 0 {
 			wave = 2
 		}
-		for i, l := range lanes {
+		for i, p := range pools {
 			var tests []PlannedTest
-			for at, test := range l.tests {
-				if cuts[i].early[at] == early {
+			for at, test := range p.tests {
+				if splits[i].early[at] == early {
 					tests = append(tests, test.PlannedTest)
 				}
 			}
-			for _, bin := range packFor(l.Pool, tests) {
-				count[l.Name]++
-				all = append(all, newShard(fmt.Sprintf("%s-%d", l.Name, count[l.Name]), wave, l.Pool, bin))
+			for _, bin := range packFor(p.Pool, tests) {
+				count[p.Name]++
+				all = append(all, newShard(fmt.Sprintf("%s-%d", p.Name, count[p.Name]), wave, p.Pool, bin))
 			}
 		}
 	}
