@@ -11,21 +11,23 @@ import (
 	"time"
 
 	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/output/markdown"
 	"github.com/shardline/shardline/workflows"
 )
 
-// Beyond these numbers of replies within floodWindow, an answer takes the place of an earlier one.
+// Beyond these numbers of replies within replyLimitWindow, an answer takes the place of an earlier one.
 const (
-	floodWindow      = time.Hour
+	replyLimitWindow = time.Hour
 	repliesPerPerson = 5
-	repliesPerThread = 15
+	repliesPerPull   = 15
 )
 
-// An answer grows while an order is carried out. Without paragraphs it is only a reaction. Unless done, it is a refusal.
+// An answer is built while a request is carried out. Without paragraphs it is only a reaction.
+// Unless done, it is a refusal.
 type answer struct {
 	paragraphs        []string
 	done, interrupted bool
-	pending           owed
+	pending           pending
 }
 
 func (a *answer) say(paragraph string) {
@@ -61,7 +63,7 @@ func (t *task) finish(ctx context.Context) error {
 	if len(t.paragraphs) > 0 {
 		err = t.reply(ctx)
 	}
-	if errors.Is(err, github.ErrLocked) && !t.pending.any() { // the reaction has to do
+	if errors.Is(err, github.ErrLocked) && !t.pending.exists() { // the reaction must be enough
 		t.Logf("%v", err)
 		err = nil
 	}
@@ -85,11 +87,15 @@ func (t *task) readReplies(ctx context.Context) error {
 func (t *task) reply(ctx context.Context) error {
 	text := strings.Join(t.paragraphs, "\n\n")
 	t.Logf("#%d: to %s: %s", t.comment.Issue, t.login, strings.ReplaceAll(text, "##[", "## ["))
-	r := reply{state: state{To: t.login, Refused: !t.done}, text: fmt.Sprintf("[Reply](%s) to %s:\n\n%s", t.comment.URL, code(t.login), text)}
+	r := reply{
+		state: state{To: t.login, Refused: !t.done},
+		text:  fmt.Sprintf("[Reply](%s) to %s:\n\n%s", t.comment.URL, markdown.Span(t.login), text),
+	}
 	if t.interrupted {
 		r.Interrupted = t.key
 	} else {
-		r.Answers, r.owed = []string{t.key}, t.pending
+		r.Answers = []string{t.key}
+		r.pending = t.pending
 	}
 	earlier, found := replaceable(t.replies, r, text, t.key, t.at)
 	if !found {
@@ -100,19 +106,21 @@ func (t *task) reply(ctx context.Context) error {
 	return t.Client.EditComment(ctx, earlier.comment.ID, r.body())
 }
 
-// replaceable returns the earlier reply whose place a new one is to take. Nothing that is owed is lost by that.
+// replaceable returns the earlier reply whose place a new one is to take. No pending work is lost by that.
 func replaceable(replies []reply, next reply, text, key string, now time.Time) (reply, bool) {
-	var inThread, toPerson int
+	var inPull, toPerson int
 	var latest, latestToPerson *reply
 	for _, r := range replies {
-		recent, samePerson := now.Sub(r.comment.CreatedAt) < floodWindow, strings.EqualFold(r.To, next.To)
+		recent := now.Sub(r.comment.CreatedAt) < replyLimitWindow
+		samePerson := strings.EqualFold(r.To, next.To)
 		if recent {
-			inThread++
+			inPull++
 		}
 		if recent && samePerson {
 			toPerson++
 		}
-		if len(r.Results) > 0 || slices.ContainsFunc(r.Reruns, func(o pendingRerun) bool { return !slices.Contains(next.Reruns, o) }) {
+		wouldBeLost := func(p pendingRerun) bool { return !slices.Contains(next.Reruns, p) }
+		if len(r.Results) > 0 || slices.ContainsFunc(r.Reruns, wouldBeLost) {
 			continue
 		}
 		switch {
@@ -125,16 +133,16 @@ func replaceable(replies []reply, next reply, text, key string, now time.Time) (
 		}
 	}
 	switch {
-	case latestToPerson != nil && (toPerson >= repliesPerPerson || inThread >= repliesPerThread):
+	case latestToPerson != nil && (toPerson >= repliesPerPerson || inPull >= repliesPerPull):
 		return *latestToPerson, true
-	case latest != nil && inThread >= repliesPerThread:
+	case latest != nil && inPull >= repliesPerPull:
 		return *latest, true
 	}
 	return reply{}, false
 }
 
-// orElse returns a promise that only watch can keep, and adds the fallback if its workflow is not installed.
-func (repo Repo) orElse(promise, fallback string) string {
+// promiseOfWatch returns a promise that only watch can keep, and adds the fallback if its workflow is not installed.
+func (repo Repo) promiseOfWatch(promise, fallback string) string {
 	if !repo.installed(workflows.Watch) {
 		return promise + " That takes `shardline watch`, whose workflow is not installed here. " + fallback
 	}

@@ -26,7 +26,8 @@ func (t *task) cancel(ctx context.Context, _ []call) error {
 	if err != nil {
 		return err
 	}
-	if steps, err = rerun.Do(ctx, t.Client, steps); err != nil {
+	steps, err = rerun.Do(ctx, t.Client, steps)
+	if err != nil {
 		return err
 	}
 	var lines []string
@@ -57,14 +58,15 @@ func (repo Repo) DropQueued(ctx context.Context, number int) error {
 	return err
 }
 
-// dropQueued changes the replies in place. Unless before is zero, it spares those that were written later.
+// dropQueued changes the replies in place. Unless before is zero, it keeps those that were written later.
 func (repo Repo) dropQueued(ctx context.Context, replies []reply, before time.Time) (dropped bool, err error) {
 	for i, r := range replies {
 		if len(r.Reruns) == 0 || !before.IsZero() && r.comment.CreatedAt.After(before) {
 			continue
 		}
-		replies[i].Reruns, dropped = nil, true
-		if err := repo.amend(ctx, replies[i], "The request was dropped: CI was cancelled."); err != nil {
+		replies[i].Reruns = nil
+		dropped = true
+		if err := repo.appendTo(ctx, replies[i], "The request was dropped: CI was cancelled."); err != nil {
 			return false, err
 		}
 	}

@@ -23,8 +23,8 @@ const (
 
 const specForms = "paths, file names, globs or `file::Class.test`"
 
-// A batch is what one dispatch runs.
-type batch struct {
+// A testRun is what one dispatch of the tests workflow runs.
+type testRun struct {
 	pipeline     string
 	files, pools []string
 }
@@ -32,10 +32,11 @@ type batch struct {
 // groupGlob returns the spec for the tests under every directory of that name.
 func groupGlob(dir string) string { return path.Clean(strings.Trim(dir, "/")) + "/**" }
 
-// choose turns specs into as few batches as it can, and says why it leaves out any file that they fit.
+// choose turns specs into as few runs as it can, and says why it leaves out any file that they match.
 // It is an error if nothing would run for one of them.
-func choose(p *project.Project, specs []string) (batches []batch, leftOut []string, err error) {
-	pipelines, fleet := p.Config.AllPipelines(), p.Config.Fleet()
+func choose(p *project.Project, specs []string) (runs []testRun, leftOut []string, err error) {
+	pipelines := p.Config.AllPipelines()
+	pools := p.Config.Fleet()
 	if main, err := p.Config.Pipeline(""); err == nil {
 		pipelines = slices.Insert(pipelines, 0, main) // it wins ties
 	}
@@ -47,10 +48,11 @@ func choose(p *project.Project, specs []string) (batches []batch, leftOut []stri
 		}
 		var reasons []string
 		for _, file := range found {
-			if slices.ContainsFunc(pipelines, func(in shards.Pipeline) bool { return len(poolsOf(p, fleet, in, file)) > 0 }) {
+			runsFile := func(pipeline shards.Pipeline) bool { return len(poolsOf(p, pools, pipeline, file)) > 0 }
+			if slices.ContainsFunc(pipelines, runsFile) {
 				files = append(files, file)
 			} else {
-				reasons = append(reasons, file+": "+whyNot(p, fleet, pipelines, file))
+				reasons = append(reasons, file+": "+whyLeftOut(p, pools, pipelines, file))
 			}
 		}
 		if len(reasons) == len(found) {
@@ -59,67 +61,72 @@ func choose(p *project.Project, specs []string) (batches []batch, leftOut []stri
 		leftOut = append(leftOut, reasons...)
 	}
 	slices.Sort(files)
-	if files = slices.Compact(files); len(files) > maxFiles {
+	files = slices.Compact(files)
+	if len(files) > maxFiles {
 		return nil, nil, fmt.Errorf("that is %d files, and a comment can ask for %d at most", len(files), maxFiles)
 	}
 	for len(files) > 0 {
-		var best batch
+		var best testRun
 		for _, pipeline := range pipelines {
-			if b := batchOf(p, fleet, pipeline, files); len(b.files) > len(best.files) {
-				best = b
+			run := testRunOf(p, pools, pipeline, files)
+			if len(run.files) > len(best.files) {
+				best = run
 			}
 		}
-		batches = append(batches, best)
+		runs = append(runs, best)
 		files = slices.DeleteFunc(files, func(file string) bool { return slices.Contains(best.files, file) })
 	}
-	return batches, leftOut, nil
+	return runs, leftOut, nil
 }
 
-func batchOf(p *project.Project, fleet shards.Pools, pipeline shards.Pipeline, files []string) batch {
-	b := batch{pipeline: pipeline.Name}
+func testRunOf(p *project.Project, pools shards.Pools, pipeline shards.Pipeline, files []string) testRun {
+	run := testRun{pipeline: pipeline.Name}
 	for _, file := range files {
-		if pools := poolsOf(p, fleet, pipeline, file); len(pools) > 0 {
-			b.files, b.pools = append(b.files, file), append(b.pools, pools...)
+		names := poolsOf(p, pools, pipeline, file)
+		if len(names) > 0 {
+			run.files = append(run.files, file)
+			run.pools = append(run.pools, names...)
 		}
 	}
-	slices.Sort(b.pools)
-	b.pools = slices.Compact(b.pools)
-	return b
+	slices.Sort(run.pools)
+	run.pools = slices.Compact(run.pools)
+	return run
 }
 
 func registrations(p *project.Project, file string) []shards.Test {
 	return shards.Filter{Files: []string{file}}.Narrow(p.Tests)
 }
 
-// poolsOf returns the pools on which a pipeline runs a file.
-func poolsOf(p *project.Project, fleet shards.Pools, pipeline shards.Pipeline, file string) (pools []string) {
+// poolsOf returns the names of the pools on which a pipeline runs a file.
+func poolsOf(p *project.Project, pools shards.Pools, pipeline shards.Pipeline, file string) (names []string) {
 	for _, test := range registrations(p, file) {
-		if pool, err := fleet.For(test.TestID); err == nil && pipeline.Runs(test, fleet) {
-			pools = append(pools, pool.Name)
+		if pool, err := pools.For(test.TestID); err == nil && pipeline.Runs(test, pools) {
+			names = append(names, pool.Name)
 		}
 	}
-	return pools
+	return names
 }
 
-func whyNot(p *project.Project, fleet shards.Pools, pipelines []shards.Pipeline, file string) string {
+func whyLeftOut(p *project.Project, pools shards.Pools, pipelines []shards.Pipeline, file string) string {
 	var reasons []string
 	for _, test := range registrations(p, file) {
 		reason := "no pipeline runs the suite " + test.Suite
+		i := slices.IndexFunc(pipelines, func(pipeline shards.Pipeline) bool { return pipeline.Selects(test.Suite) })
 		if test.Disabled != nil {
 			reason = "disabled: " + *test.Disabled
-		} else if i := slices.IndexFunc(pipelines, func(in shards.Pipeline) bool { return in.Selects(test.Suite) }); i >= 0 {
-			_, err := fleet.For(test.TestID)
-			reason = cmp.Or(pipelines[i].SkipReason(test, fleet), fmt.Sprint(err))
+		} else if i >= 0 {
+			_, err := pools.For(test.TestID)
+			reason = cmp.Or(pipelines[i].SkipReason(test, pools), fmt.Sprint(err))
 		}
 		reasons = append(reasons, reason)
 	}
 	return cmp.Or(strings.Join(slices.Compact(reasons), ", "), "only other cases of this file are listed")
 }
 
-// explain improves on the error for a spec that fits no registration.
+// explain improves on the error for a spec that matches no registration.
 func explain(p *project.Project, spec string, err error) error {
 	for _, problem := range p.Problems {
-		if !problem.Warning && !problem.EntryPoint && fits(spec, problem.File) {
+		if !problem.Warning && !problem.EntryPoint && matches(spec, problem.File) {
 			return fmt.Errorf("%w; %s", err, problem)
 		}
 	}
@@ -131,16 +138,17 @@ func explain(p *project.Project, spec string, err error) error {
 	for _, file := range p.Files {
 		dirs = append(dirs, path.Base(path.Dir(file)))
 	}
-	return fmt.Errorf("no directory of tests is named %q%s", group, suggest.DidYouMean(path.Base(group), slices.Compact(dirs)))
+	hint := suggest.DidYouMean(path.Base(group), slices.Compact(dirs))
+	return fmt.Errorf("no directory of tests is named %q%s", group, hint)
 }
 
-// fits reports whether a spec would fit the file, were it the only test.
-func fits(spec, file string) bool {
+// matches reports whether a spec would match the file, if that were the only test.
+func matches(spec, file string) bool {
 	_, err := project.ResolveFiles([]string{spec}, []shards.Test{{TestID: shards.TestID{File: file}}})
 	return err == nil
 }
 
-// tooIntricate keeps out the globs that take long to match.
-func tooIntricate(spec string) bool {
+// tooComplex keeps out the globs that take long to match.
+func tooComplex(spec string) bool {
 	return len(spec) > maxSpecBytes || strings.Count(spec, "*")+strings.Count(spec, "{") > maxWildcards
 }

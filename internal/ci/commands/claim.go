@@ -9,7 +9,7 @@ import (
 	"github.com/shardline/shardline/internal/github"
 )
 
-// Shardline's reactions to a comment. GitHub tells only one caller that it added a reaction, which makes each a lock.
+// Shardline's reactions to a comment. GitHub tells only one caller that it added a reaction, so each is a lock.
 const (
 	taken       = "eyes"
 	dispatching = "rocket"
@@ -17,22 +17,23 @@ const (
 	refused     = "confused"
 )
 
-// lease is how long a handler that holds a reaction may be taken for alive.
-const lease = 5 * time.Minute
+// lockTimeout is how long a handler that holds a reaction is assumed to be alive.
+const lockTimeout = 5 * time.Minute
 
 // errTryLater ends a task that must wait for GitHub or for another handler.
 var errTryLater = errors.New("try again later")
 
-func closes(reaction github.Reaction) bool {
+// isFinal reports whether the reaction says that a comment is answered.
+func isFinal(reaction github.Reaction) bool {
 	return reaction.Content == succeeded || reaction.Content == refused
 }
 
-// claim reports whether the order is still to be carried out. If another handler has it, claim waits a little for that
-// one's answer, and then takes over: every operation finds out for itself what has been done.
+// claim reports whether the request is still to be carried out. If another handler has it, claim waits a little for
+// its answer, and then takes over: every operation finds out for itself what has been done.
 func (t *task) claim(ctx context.Context) (bool, error) {
-	for look := range t.pollWithBackoff(ctx) {
+	for poll := range t.pollWithBackoff(ctx) {
 		// An App gets its reaction added even where the workflow token has answered, before the switch.
-		if t.edit || t.swept || look > 0 || t.Config.Workflows.App.Used() {
+		if t.edit || t.fromSweep || poll > 0 || t.Config.Workflows.App.Used() {
 			if answered, err := t.answered(ctx); answered || err != nil {
 				return false, github.IgnoreNotFound(err)
 			}
@@ -46,12 +47,13 @@ func (t *task) claim(ctx context.Context) (bool, error) {
 			t.self = reaction.User.Login
 		}
 		if added {
-			t.resumed = t.resumed || t.swept
+			t.resumed = t.resumed || t.fromSweep
 			return true, nil
 		}
 		t.resumed = true
-		abandoned := t.Client.Now().Sub(reaction.CreatedAt) > lease || slices.ContainsFunc(t.replies, t.interruptedIn)
-		if look > 0 && abandoned {
+		abandoned := t.Client.Now().Sub(reaction.CreatedAt) > lockTimeout ||
+			slices.ContainsFunc(t.replies, t.interruptedIn)
+		if poll > 0 && abandoned {
 			break
 		}
 	}
@@ -59,7 +61,7 @@ func (t *task) claim(ctx context.Context) (bool, error) {
 	return true, ctx.Err()
 }
 
-// answered also clears away the reactions that another version of the comment got.
+// answered also removes the reactions that another version of the comment got.
 func (t *task) answered(ctx context.Context) (bool, error) {
 	// A handler replies before it reacts. Read in this order, no reaction is seen without its reply.
 	reactions, err := t.Client.Reactions(ctx, t.comment.ID)
@@ -72,17 +74,17 @@ func (t *task) answered(ctx context.Context) (bool, error) {
 	}
 	reactions = slices.DeleteFunc(reactions, func(r github.Reaction) bool { return !t.isOwn(r.User.Login) })
 	ofOtherAccount := func(r github.Reaction) bool { return !t.isSelf(r.User.Login) }
-	closed := slices.ContainsFunc(reactions, closes)
+	final := slices.ContainsFunc(reactions, isFinal)
 	i := slices.IndexFunc(t.replies, t.answeredIn)
 	switch {
-	case i >= 0 && !closed:
+	case i >= 0 && !final:
 		return true, t.react(ctx, t.replies[i].Refused)
 	case i >= 0:
 		return true, nil
-	case !closed:
+	case !final:
 		t.resumed = t.resumed || slices.ContainsFunc(reactions, ofOtherAccount)
 		return false, nil
-	case t.swept: // with both reactions, the next sweep need not ask
+	case t.fromSweep: // with both reactions, the next sweep need not ask
 		_, _, err := t.Client.AddReaction(ctx, t.comment.ID, taken)
 		return true, err
 	case !t.sharesReactions():
@@ -97,7 +99,7 @@ func (t *task) answered(ctx context.Context) (bool, error) {
 	return false, nil
 }
 
-// sharesReactions reports whether the comment has had several versions, so that only a reply can show which is answered.
+// sharesReactions reports whether the comment has had several versions. Only a reply can show which is answered.
 func (t *task) sharesReactions() bool {
 	return t.edit || slices.ContainsFunc(t.replies, func(r reply) bool {
 		return slices.ContainsFunc(r.Answers, func(key string) bool { return isEditOf(key, t.comment) })

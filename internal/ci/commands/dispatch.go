@@ -11,6 +11,7 @@ import (
 	"github.com/shardline/shardline/internal/ci/gate"
 	"github.com/shardline/shardline/internal/ci/rerun"
 	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/output/markdown"
 	"github.com/shardline/shardline/internal/project"
 	"github.com/shardline/shardline/workflows"
 )
@@ -21,34 +22,36 @@ type refusal struct{ error }
 // runTests handles /rerun-test and /rerun-group.
 func (t *task) runTests(ctx context.Context, calls []call) error {
 	specs, usage := specsOf(calls)
-	if reason, err := t.obstacle(ctx, usage); err != nil {
+	reason, err := t.whyNoTests(ctx, usage)
+	if err != nil {
 		return err
-	} else if reason != "" {
+	}
+	if reason != "" {
 		t.say(reason)
 		return nil
 	}
-	batches, leftOut, err := t.batches(ctx, specs)
+	wanted, leftOut, err := t.testRuns(ctx, specs)
 	if errors.As(err, new(refusal)) {
-		t.say("No test was started: " + code(err.Error()) + "\n\nCorrect that, and comment again.")
+		t.say("No test was started: " + markdown.Span(err.Error()) + "\n\nCorrect that, and comment again.")
 		return nil
 	} else if err != nil {
 		return err
 	}
-	if err := t.dispatch(ctx, batches); err != nil {
+	if err := t.dispatch(ctx, wanted); err != nil {
 		return err
 	}
 	if len(leftOut) > 0 {
-		t.say("Left out:\n" + list(leftOut))
+		t.say("Left out:\n" + markdown.SpanList(leftOut))
 	}
 	return nil
 }
 
-// obstacle says why no test may start, or returns "". It gives the reasons that cost no request first.
-func (t *task) obstacle(ctx context.Context, usage string) (string, error) {
+// whyNoTests says why no test may start, or returns "". It gives the reasons that cost no request first.
+func (t *task) whyNoTests(ctx context.Context, usage string) (string, error) {
 	if reason := cmp.Or(t.cannotRunTests(), usage); reason != "" {
 		return reason, nil
 	}
-	if reason, err := t.unseenHead(ctx); reason != "" || err != nil {
+	if reason, err := t.whyHeadIsUnseen(ctx); reason != "" || err != nil {
 		return reason, err
 	}
 	return t.pausedFor(ctx)
@@ -57,10 +60,13 @@ func (t *task) obstacle(ctx context.Context, usage string) (string, error) {
 func (t *task) cannotRunTests() string {
 	switch {
 	case t.ConfigErr != nil:
-		return "Single tests cannot be run until a maintainer mends the configuration: " + code(t.ConfigErr.Error())
+		return "Single tests cannot be run until a maintainer mends the configuration: " +
+			markdown.Span(t.ConfigErr.Error())
 	case !t.Config.HasTests():
-		return fmt.Sprintf("Single tests cannot be run here, since no tests and pools are configured. Use `/%s`.", rerunFailedName)
-	case t.pull.Fork && t.installed(workflows.Tests) && !workflows.TakesForks(t.Root): // without the file, the dispatch fails
+		return fmt.Sprintf("Single tests cannot be run here, since no tests and pools are configured. Use `/%s`.",
+			rerunFailedName)
+	// Without the workflow, the dispatch fails anyway.
+	case t.pull.Fork && t.installed(workflows.Tests) && !workflows.TakesForks(t.Root):
 		return "Single tests of a fork cannot be run here, since they could write the default branch's cache. " +
 			"A maintainer can set `workflows.fork-tests: true` and run `shardline init`."
 	}
@@ -80,7 +86,7 @@ func (t *task) pausedFor(ctx context.Context) (string, error) {
 func specsOf(calls []call) (specs []string, usage string) {
 	for _, c := range calls {
 		group := c.name == rerunGroupName
-		usage := "Usage: " + code("/"+c.word+" "+c.arguments)
+		usage := "Usage: " + markdown.Span("/"+c.word+" "+c.arguments)
 		switch {
 		case len(c.args) == 0 && group:
 			return nil, usage + ", with the names or paths of directories of tests."
@@ -94,30 +100,31 @@ func specsOf(calls []call) (specs []string, usage string) {
 			specs = append(specs, c.args...)
 		}
 	}
-	if len(specs) > maxSpecs || slices.ContainsFunc(specs, tooIntricate) {
-		return nil, fmt.Sprintf("No test was started: a comment can name %d tests, each in %d bytes with %d wildcards. Name a directory instead.", maxSpecs, maxSpecBytes, maxWildcards)
+	if len(specs) > maxSpecs || slices.ContainsFunc(specs, tooComplex) {
+		return nil, fmt.Sprintf("No test was started: a comment can name %d tests, "+
+			"each in %d bytes with %d wildcards. Name a directory instead.", maxSpecs, maxSpecBytes, maxWildcards)
 	}
 	return specs, ""
 }
 
-func (t *task) batches(ctx context.Context, specs []string) (batches []batch, leftOut []string, err error) {
+func (t *task) testRuns(ctx context.Context, specs []string) (wanted []testRun, leftOut []string, err error) {
 	files, err := t.headFiles(ctx, specs)
 	if err != nil {
 		return nil, nil, err
 	}
 	p, err := project.Read(files, t.Config)
 	if err == nil {
-		batches, leftOut, err = choose(p, specs)
+		wanted, leftOut, err = choose(p, specs)
 	}
 	if err != nil {
 		return nil, nil, refusal{err}
 	}
-	return batches, leftOut, nil
+	return wanted, leftOut, nil
 }
 
-// dispatch starts the batches that have no run yet. GitHub takes a second dispatch as gladly as the first, so this
+// dispatch starts the test runs that do not exist yet. GitHub would accept the same dispatch twice, so this
 // holds a reaction as a lock, and keeps it unless it knows that a dispatch has failed.
-func (t *task) dispatch(ctx context.Context, batches []batch) error {
+func (t *task) dispatch(ctx context.Context, wanted []testRun) error {
 	repository, err := t.Client.Repository(ctx)
 	if err != nil {
 		return err
@@ -128,23 +135,29 @@ func (t *task) dispatch(ctx context.Context, batches []batch) error {
 	}
 	var earlier []github.Run
 	if t.resumed || t.edit || !locked {
-		if earlier, err = rerun.TestsRuns(ctx, t.Client); err != nil {
+		earlier, err = rerun.TestsRuns(ctx, t.Client)
+		if err != nil {
 			return errors.Join(err, t.unlock(ctx, lock, locked))
 		}
 	}
-	for _, b := range batches {
-		request := workflows.TestsRequest{PullRequest: t.pull.Number, Commit: t.pull.HeadSHA, Pipeline: b.pipeline, ID: t.key, Tests: b.files}
+	for _, tests := range wanted {
+		request := workflows.TestsRequest{
+			PullRequest: t.pull.Number, Commit: t.pull.HeadSHA, Pipeline: tests.pipeline, ID: t.key, Tests: tests.files,
+		}
 		run := runOf(request, earlier, lock, locked)
 		if run.ID == 0 && !locked {
 			return fmt.Errorf("another handler is starting these tests; %w", errTryLater)
-		} else if run.ID == 0 {
-			if run, err = t.start(ctx, request, repository); err != nil {
+		}
+		if run.ID == 0 {
+			run, err = t.start(ctx, request, repository)
+			if err != nil {
 				return errors.Join(err, t.unlock(ctx, lock, locked))
 			}
 		}
 		t.pending.Results = append(t.pending.Results, pendingResult{Run: run.ID, Title: request.Title()})
 		t.succeed(fmt.Sprintf("[Started](%s) on commit %.12s, in the pipeline %s, on %s:\n%s",
-			run.URL, t.pull.HeadSHA, code(b.pipeline), code(strings.Join(b.pools, ", ")), list(b.files)))
+			run.URL, t.pull.HeadSHA, markdown.Span(tests.pipeline),
+			markdown.Span(strings.Join(tests.pools, ", ")), markdown.SpanList(tests.files)))
 	}
 	return nil
 }
@@ -161,10 +174,10 @@ func runOf(request workflows.TestsRequest, runs []github.Run, lock github.Reacti
 	return github.Run{}
 }
 
-// lockDispatch takes over a lock whose lease has ended. Of two who try that, one finds the other's new reaction.
+// lockDispatch takes over a lock that has timed out. Of two who try that, one finds the other's new reaction.
 func (t *task) lockDispatch(ctx context.Context) (lock github.Reaction, locked bool, err error) {
 	lock, locked, err = t.Client.AddReaction(ctx, t.comment.ID, dispatching)
-	if err != nil || locked || t.Client.Now().Sub(lock.CreatedAt) < lease {
+	if err != nil || locked || t.Client.Now().Sub(lock.CreatedAt) < lockTimeout {
 		return lock, locked, err
 	}
 	if err := t.Client.DeleteReaction(ctx, t.comment.ID, lock.ID); err != nil {
@@ -181,16 +194,20 @@ func (t *task) unlock(ctx context.Context, lock github.Reaction, locked bool) er
 }
 
 // start looks for the run by its title where GitHub does not name it: on an Enterprise Server, or in a lost answer.
-func (t *task) start(ctx context.Context, request workflows.TestsRequest, repository github.Repository) (github.Run, error) {
+func (t *task) start(
+	ctx context.Context, request workflows.TestsRequest, repository github.Repository,
+) (github.Run, error) {
 	file := workflows.File(workflows.Tests)
 	started, err := t.Client.Dispatch(ctx, file, repository.DefaultBranch, request.Inputs())
 	if started.RunID != 0 || err != nil && !errors.Is(err, github.ErrUnavailable) {
 		return github.Run{ID: started.RunID, URL: started.URL}, err
 	}
 	for range t.pollWithBackoff(ctx) {
-		if run, err := t.findRun(ctx, pendingResult{Title: request.Title()}); err == nil {
+		run, err := t.findRun(ctx, pendingResult{Title: request.Title()})
+		if err == nil {
 			return run, nil
-		} else if !errors.Is(err, github.ErrNotFound) {
+		}
+		if !errors.Is(err, github.ErrNotFound) {
 			break
 		}
 	}

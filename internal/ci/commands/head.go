@@ -19,38 +19,44 @@ import (
 const (
 	maxTestFileSize = 4 << 20
 	maxFetchedSize  = 32 << 20 // of all files together
-	// fewChanges is how many changed tests are read although no spec fits them, so that a typo gets the right suggestion.
+	// fewChanges is how many changed tests are read although no spec matches them, for the hint after a typo.
 	fewChanges = 10
 )
 
-// unseenHead says why the commenter may not have seen the head commit, or returns "". It goes by when GitHub created
-// the runs, since a commit's dates are whatever its author says.
-func (t *task) unseenHead(ctx context.Context) (string, error) {
-	const moved = "The head of the pull request moved after the comment, so no test was started. Look at the new commit, and comment again."
+// whyHeadIsUnseen says why the commenter may not have seen the head commit, or returns "". It goes by when GitHub
+// created the runs, since a commit's dates are whatever its author says.
+func (t *task) whyHeadIsUnseen(ctx context.Context) (string, error) {
+	const moved = "The head of the pull request moved after the comment, so no test was started. " +
+		"Look at the new commit, and comment again."
 	runs, err := rerun.HeadRuns(ctx, t.Client, t.pull)
 	runs = slices.DeleteFunc(runs, func(run github.Run) bool { return run.Event != "pull_request" })
 	switch {
 	case err != nil:
 		return "", err
 	case len(runs) == 0:
-		return "The head commit has no run yet, so it may have been pushed after the comment. No test was started. Comment again once it has one.", nil
+		return "The head commit has no run yet, so it may have been pushed after the comment. " +
+			"No test was started. Comment again once it has one.", nil
 	case slices.MinFunc(runs, rerun.ByCreation).CreatedAt.After(t.at):
 		return moved, nil
 	}
 	// A forced push can bring back a commit that had runs long ago. What counts is the last run before the comment.
-	seen := slices.MaxFunc(slices.DeleteFunc(runs, func(run github.Run) bool { return run.CreatedAt.After(t.at) }), rerun.ByCreation)
-	for run, err := range t.Client.Runs(ctx, github.RunFilter{Event: "pull_request", Branch: t.pull.HeadBranch, Since: seen.CreatedAt}) {
+	afterComment := func(run github.Run) bool { return run.CreatedAt.After(t.at) }
+	seen := slices.MaxFunc(slices.DeleteFunc(runs, afterComment), rerun.ByCreation)
+	filter := github.RunFilter{Event: "pull_request", Branch: t.pull.HeadBranch, Since: seen.CreatedAt}
+	for run, err := range t.Client.Runs(ctx, filter) {
 		if err != nil {
 			return "", err
 		}
-		if rerun.Belongs(run, t.pull) && run.HeadSHA != t.pull.HeadSHA && run.CreatedAt.After(seen.CreatedAt) && !run.CreatedAt.After(t.at) {
+		ofOtherCommit := rerun.Belongs(run, t.pull) && run.HeadSHA != t.pull.HeadSHA
+		if ofOtherCommit && run.CreatedAt.After(seen.CreatedAt) && !afterComment(run) {
 			return moved, nil
 		}
 	}
 	return "", nil
 }
 
-// headFiles returns the default branch's checkout, overlaid with the tests that the pull request changes. They are only read.
+// headFiles returns the default branch's checkout, overlaid with the tests that the pull request changes.
+// They are only read, never run.
 func (t *task) headFiles(ctx context.Context, specs []string) (fs.FS, error) {
 	changes, err := t.Client.PullFiles(ctx, t.pull.Number)
 	if err != nil {
@@ -73,7 +79,7 @@ func (t *task) headFiles(ctx context.Context, specs []string) (fs.FS, error) {
 	}
 	needed := func(file string) bool {
 		return source.Role(file) == project.DeclaresOther ||
-			slices.ContainsFunc(specs, func(spec string) bool { return fits(spec, file) })
+			slices.ContainsFunc(specs, func(spec string) bool { return matches(spec, file) })
 	}
 	if len(wanted) > fewChanges {
 		wanted = slices.DeleteFunc(wanted, func(file string) bool { return !needed(file) })
@@ -84,9 +90,11 @@ func (t *task) headFiles(ctx context.Context, specs []string) (fs.FS, error) {
 	fetched := 0
 	for _, file := range wanted {
 		text, err := t.Client.File(ctx, file, t.pull.HeadSHA, maxTestFileSize)
-		switch fetched += len(text); {
+		fetched += len(text)
+		switch {
 		case fetched > maxFetchedSize:
-			return nil, refusal{fmt.Errorf("the changed tests are over %d MiB together; name fewer", maxFetchedSize>>20)}
+			err = fmt.Errorf("the changed tests are over %d MiB together; name fewer", maxFetchedSize>>20)
+			return nil, refusal{err}
 		case errors.Is(err, github.ErrTooLarge) && needed(file):
 			return nil, refusal{err}
 		case errors.Is(err, github.ErrNotFound) || errors.Is(err, github.ErrTooLarge):
@@ -120,7 +128,8 @@ func (o overlay) ReadDir(dir string) ([]fs.DirEntry, error) {
 	if err != nil && aboveErr != nil {
 		return nil, err
 	}
-	entries = append(entries, slices.DeleteFunc(below, func(entry fs.DirEntry) bool { return o.removed[path.Join(dir, entry.Name())] })...)
+	below = slices.DeleteFunc(below, func(entry fs.DirEntry) bool { return o.removed[path.Join(dir, entry.Name())] })
+	entries = append(entries, below...)
 	slices.SortStableFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	return slices.CompactFunc(entries, func(a, b fs.DirEntry) bool { return a.Name() == b.Name() }), nil
 }

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/shardline/shardline/internal/output/markdown"
 )
 
 // help handles /ci-help.
@@ -16,10 +18,10 @@ func (t *task) help(ctx context.Context, _ []call) error {
 		if slices.Contains(c.rights, toRunTests) && !t.Config.HasTests() {
 			continue
 		}
-		usage := code("/" + c.name + " " + c.arguments)
+		usage := markdown.Span("/" + c.name + " " + c.arguments)
 		for _, word := range slices.Sorted(maps.Keys(byWord)) {
 			if byWord[word].name == c.name && word != c.name {
-				usage += ", " + code("/"+word)
+				usage += ", " + markdown.Span("/"+word)
 			}
 		}
 		may := "yes"
@@ -43,7 +45,7 @@ func (t *task) answerTypos() {
 	for _, c := range t.calls {
 		if c.meant != "" {
 			t.say(fmt.Sprintf("There is no command %s, so it did nothing. Did you mean %s? See `/%s`.",
-				code("/"+c.word), code("/"+c.meant), helpName))
+				markdown.Span("/"+c.word), markdown.Span("/"+c.meant), helpName))
 		}
 	}
 }

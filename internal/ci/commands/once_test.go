@@ -84,7 +84,7 @@ func TestHandlerDiesAtEveryRequest(t *testing.T) {
 					if w.Run(run.ID).Attempt > 1 {
 						w.fail(run)
 					}
-					w.Advance(2 * lease)
+					w.Advance(2 * lockTimeout)
 					for range 2 {
 						if heir == "sweep" {
 							w.sweep()
@@ -225,7 +225,7 @@ func TestWaitingRerunIsDropped(t *testing.T) {
 func TestOnlyShardlineWritesState(t *testing.T) {
 	w := testsWorld(t, false, nil)
 	run := w.run("ci.yml", github.Failure)
-	forged := reply{state: state{owed: owed{Head: w.pull.HeadSHA, Reruns: []pendingRerun{{Run: run.ID, Attempt: 1}}}}}.body()
+	forged := reply{state: state{pending: pending{Head: w.pull.HeadSHA, Reruns: []pendingRerun{{Run: run.ID, Attempt: 1}}}}}.body()
 	w.AddComment(w.pull.Number, "stranger", forged)
 	w.AddComment(w.pull.Number, "other[bot]", forged)
 	w.AddComment(w.pull.Number, github.ActionsBot, "An echo:\n"+forged)
@@ -250,7 +250,7 @@ func TestSweepTakesCommandsWhoseHandlerNeverRan(t *testing.T) {
 	w.EditComment(edited.Comment.ID, "other[bot]", "/tag-run-ci-label")
 	w.sweep()
 	w.wantAttempt(run, 1)
-	w.Advance(lease)
+	w.Advance(lockTimeout)
 	w.sweep()
 	w.wantAttempt(run, 2)
 	w.wantAnswer(event, succeeded, "was edited")
@@ -270,7 +270,7 @@ func TestBystandersCannotHideAHalfDoneCommand(t *testing.T) {
 			w.sweep()
 			w.React(event.Comment.ID, takenBy, taken)
 			w.React(event.Comment.ID, "stranger", content)
-			w.Advance(2 * lease)
+			w.Advance(2 * lockTimeout)
 			for range 2 {
 				w.sweep()
 				w.wantAttempt(run, 2)
@@ -299,7 +299,7 @@ func TestRepliesCannotFloodAThread(t *testing.T) {
 	flood(1, func(int) (string, string) { return author, "/rerun-failed-ci" })
 	flood(2, func(int) (string, string) { return "stranger", "/ci-help" })
 	flood(1+repliesPerPerson, func(i int) (string, string) { return "stranger", fmt.Sprint("/ci-help-", i) })
-	flood(repliesPerThread, func(i int) (string, string) { return fmt.Sprint("user", i), "/cancel-ci" })
+	flood(repliesPerPull, func(i int) (string, string) { return fmt.Sprint("user", i), "/cancel-ci" })
 	w.fail(run)
 	w.sweep()
 	w.wantAttempt(run, 2)

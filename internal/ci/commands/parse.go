@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 
+	"github.com/shardline/shardline/internal/output/markdown"
 	"github.com/shardline/shardline/internal/text/suggest"
 	"github.com/shardline/shardline/workflows"
 )
@@ -34,7 +34,7 @@ func (c call) equal(other call) bool {
 
 // parse returns a comment's calls, also those with a typo. byWord comes from commandsByWord.
 func parse(body string, byWord map[string]command) []call {
-	body = strings.Map(visible, strings.ReplaceAll(body, "\r\n", "\n"))
+	body = strings.Map(markdown.Visible, strings.ReplaceAll(body, "\r\n", "\n"))
 	if !strings.Contains(body, "/") {
 		return nil
 	}
@@ -48,17 +48,19 @@ func parse(body string, byWord map[string]command) []call {
 	return callsOn(slashLines([]byte(body)), byWord)
 }
 
-var containerMarks = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:[ \t>]|[-+*][ \t]|\d{1,9}[.)][ \t])*`) })
+var quoteAndListMarks = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:[ \t>]|[-+*][ \t]|\d{1,9}[.)][ \t])*`)
+})
 
 func tooDeep(line string) bool {
-	return len(strings.Fields(strings.ReplaceAll(containerMarks().FindString(line), ">", " > "))) > maxNesting
+	return len(strings.Fields(strings.ReplaceAll(quoteAndListMarks().FindString(line), ">", " > "))) > maxNesting
 }
 
 func callsOn(lines []string, byWord map[string]command) []call {
 	var calls []call
 	for _, line := range lines {
-		line, slashed := strings.CutPrefix(strings.TrimSpace(strings.ReplaceAll(line, "\t", " ")), "/")
-		if !slashed {
+		line, hasSlash := strings.CutPrefix(strings.TrimSpace(strings.ReplaceAll(line, "\t", " ")), "/")
+		if !hasSlash {
 			continue
 		}
 		line, _, _ = strings.Cut(line, "<!--")
@@ -66,7 +68,7 @@ func callsOn(lines []string, byWord map[string]command) []call {
 		word = strings.ToLower(word)
 		c := call{command: byWord[word], word: word}
 		if c.name == "" {
-			c.meant = resembled(c.word, byWord)
+			c.meant = closestName(c.word, byWord)
 		}
 		if c.name != "" || c.meant != "" {
 			c.args, _ = workflows.SplitList(strings.ReplaceAll(rest, "`", " ")) // one line cannot be malformed
@@ -76,17 +78,19 @@ func callsOn(lines []string, byWord map[string]command) []call {
 	return calls
 }
 
-// resembled returns the name that word is a slip for, or "". Short words are left to other bots.
-func resembled(word string, byWord map[string]command) string {
-	const longName, longestSlip, mostEdits = 7, 64, 2
+// closestName returns the name that word is a typo of, or "". Short words are left to other bots.
+func closestName(word string, byWord map[string]command) string {
+	const longName, longestTypo, mostEdits = 7, 64, 2
 	if word == "rerun-stage" { // SGLang's users still type it
 		return rerunTestName
 	}
-	if len(word) < longName || len(word) > longestSlip {
+	if len(word) < longName || len(word) > longestTypo {
 		return ""
 	}
-	known := slices.DeleteFunc(slices.Sorted(maps.Keys(byWord)), func(name string) bool { return len(name) < longName })
-	if nearest, edits := suggest.Nearest(word, known); edits <= mostEdits && strings.Contains(word+nearest, "-") && word[0] == nearest[0] {
+	known := slices.Sorted(maps.Keys(byWord))
+	known = slices.DeleteFunc(known, func(name string) bool { return len(name) < longName })
+	nearest, edits := suggest.Nearest(word, known)
+	if edits <= mostEdits && strings.Contains(word+nearest, "-") && word[0] == nearest[0] {
 		return nearest
 	}
 	for _, name := range known {
@@ -95,19 +99,4 @@ func resembled(word string, byWord map[string]command) string {
 		}
 	}
 	return ""
-}
-
-// visible drops the characters that nobody sees, and makes spaces and line ends plain.
-func visible(r rune) rune {
-	switch {
-	case r == '\n' || r == '\r':
-		return '\n'
-	case r == '\t':
-		return r
-	case unicode.IsSpace(r):
-		return ' '
-	case unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point):
-		return -1
-	}
-	return r
 }

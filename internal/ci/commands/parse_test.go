@@ -3,6 +3,8 @@ package commands
 import (
 	"strings"
 	"testing"
+
+	"github.com/shardline/shardline/internal/output/markdown"
 )
 
 var testNames = commandsByWord(map[string]string{"/Rerun": "/rerun-failed-ci", "e2e": "rerun-test"})
@@ -101,7 +103,7 @@ func FuzzParse(f *testing.F) {
 		if got := parsed("> " + strings.Join(lines, "\n> ")); got != "" {
 			t.Errorf("a quote holds %q", got)
 		}
-		if got := parsed(code(body) + "\n" + list(lines)); got != "" {
+		if got := parsed(markdown.Span(body) + "\n" + markdown.SpanList(lines)); got != "" {
 			t.Errorf("an echo holds %q", got)
 		}
 	})

@@ -16,15 +16,15 @@ const maxAnswers = 200
 
 type state struct {
 	To string `json:"to"`
-	// Answers holds the keys of the orders that are answered, and Interrupted that of one which is not.
+	// Answers holds the keys of the requests that are answered, and Interrupted that of one which is not.
 	Answers     []string `json:"answers,omitempty"`
 	Interrupted string   `json:"interrupted,omitempty"`
 	Refused     bool     `json:"refused,omitempty"`
-	owed
+	pending
 }
 
-// owed is what [Repo.ProcessPending] still has to do for a reply.
-type owed struct {
+// pending is what [Repo.ProcessPending] still has to do for a reply.
+type pending struct {
 	Head    string          `json:"head,omitempty"`
 	Reruns  []pendingRerun  `json:"reruns,omitempty"`
 	Results []pendingResult `json:"results,omitempty"`
@@ -32,7 +32,7 @@ type owed struct {
 	Renewed int64 `json:"renewed,omitempty"`
 }
 
-// pendingRerun names an attempt that was unfinished. Once the run has a later one, nothing more is owed.
+// pendingRerun names an attempt that was unfinished. Once the run has a later one, the rerun is done.
 type pendingRerun struct {
 	Run       int64 `json:"run"`
 	Attempt   int   `json:"attempt"`
@@ -45,7 +45,7 @@ type pendingResult struct {
 	Title string `json:"title"`
 }
 
-func (o owed) any() bool { return len(o.Reruns)+len(o.Results) > 0 }
+func (p pending) exists() bool { return len(p.Reruns)+len(p.Results) > 0 }
 
 // A reply is a comment of shardline's that answers commands.
 type reply struct {
@@ -54,13 +54,21 @@ type reply struct {
 	comment github.Comment
 }
 
+// replyIn returns the reply that a comment is. It is the zero value if the comment is none.
+func replyIn(comment github.Comment, isOwn func(login string) bool) (r reply, found bool) {
+	first, text, _ := strings.Cut(comment.Body, "\n")
+	encoded, marked := strings.CutPrefix(strings.TrimSpace(first), stateStart)
+	encoded = strings.TrimSuffix(encoded, stateEnd)
+	if !marked || !isOwn(comment.Author.Login) || json.Unmarshal([]byte(encoded), &r.state) != nil {
+		return reply{}, false
+	}
+	return reply{r.state, text, comment}, true
+}
+
 func repliesIn(comments []github.Comment, isOwn func(login string) bool) []reply {
 	replies := []reply{}
 	for _, comment := range comments {
-		first, text, _ := strings.Cut(comment.Body, "\n")
-		encoded, marked := strings.CutPrefix(strings.TrimSpace(first), stateStart)
-		r := reply{text: text, comment: comment}
-		if marked && isOwn(comment.Author.Login) && json.Unmarshal([]byte(strings.TrimSuffix(encoded, stateEnd)), &r.state) == nil {
+		if r, found := replyIn(comment, isOwn); found {
 			replies = append(replies, r)
 		}
 	}
@@ -73,8 +81,8 @@ func (r reply) body() string {
 	return strings.ToValidUTF8(body[:min(len(body), github.MaxCommentBytes)], "")
 }
 
-// amend adds paragraphs to a reply, and stores its state.
-func (repo Repo) amend(ctx context.Context, r reply, paragraphs ...string) error {
+// appendTo adds paragraphs to a reply, and stores its state.
+func (repo Repo) appendTo(ctx context.Context, r reply, paragraphs ...string) error {
 	r.text = strings.Join(append([]string{r.text}, paragraphs...), "\n\n")
 	return github.IgnoreNotFound(repo.Client.EditComment(ctx, r.comment.ID, r.body()))
 }

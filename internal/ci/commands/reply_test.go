@@ -17,7 +17,7 @@ func FuzzReply(f *testing.F) {
 		}
 		repliesIn([]github.Comment{{Body: text, Author: self}}, isOwn)
 		body := reply{state: state{To: login[:min(len(login), 100)]}, text: text}.body()
-		if read := repliesIn([]github.Comment{{Body: body, Author: self}}, isOwn); len(read) != 1 || read[0].any() {
+		if read := repliesIn([]github.Comment{{Body: body, Author: self}}, isOwn); len(read) != 1 || read[0].exists() {
 			t.Errorf("quoted text became state: %+v", read)
 		}
 	})

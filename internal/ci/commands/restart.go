@@ -1,12 +1,15 @@
 package commands
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/shardline/shardline/internal/ci/rerun"
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/output/markdown"
 )
 
 // tagAndRerun handles /tag-run-ci-label, /rerun-failed-ci and /tag-and-rerun-ci.
@@ -25,7 +28,8 @@ func (t *task) tagAndRerun(ctx context.Context, calls []call) error {
 	if reason := rerun.Refusal(t.pull); reason != "" {
 		t.say(reason)
 	} else {
-		restarted, err = t.restart(ctx, rerun.Request{GatedOnly: !mayRerun, At: t.at, Resumed: t.resumed, Thrifty: !mayTag})
+		request := rerun.Request{GatedOnly: !mayRerun, At: t.at, Resumed: t.resumed, Thrifty: !mayTag}
+		restarted, err = t.restart(ctx, request)
 	}
 	// Where there is a reply anyway, it also names the part that was done.
 	switch {
@@ -46,7 +50,8 @@ func (t *task) restart(ctx context.Context, request rerun.Request) (bool, error)
 	}
 	switch {
 	case len(runs) == 0:
-		t.say("There is nothing to re-run: the head commit has no run. Push a commit, or close and reopen the pull request.")
+		t.say("There is nothing to re-run: the head commit has no run. " +
+			"Push a commit, or close and reopen the pull request.")
 		return false, nil
 	case t.resumed && slices.MinFunc(runs, rerun.ByCreation).CreatedAt.After(t.at):
 		t.say("Nothing was re-run: a new commit was pushed after the comment, and has runs of its own.")
@@ -56,7 +61,8 @@ func (t *task) restart(ctx context.Context, request rerun.Request) (bool, error)
 	if err != nil {
 		return false, err
 	}
-	if steps, err = rerun.Do(ctx, t.Client, steps); err != nil {
+	steps, err = rerun.Do(ctx, t.Client, steps)
+	if err != nil {
 		return false, err
 	}
 	var restarted bool
@@ -67,16 +73,17 @@ func (t *task) restart(ctx context.Context, request rerun.Request) (bool, error)
 		case step.Action == rerun.Leave && !step.Run.Unsuccessful():
 			continue
 		case step.Waits():
-			t.pending.Head, t.pending.Reruns = t.pull.HeadSHA, append(t.pending.Reruns, pendingRerun{step.Run.ID, step.Run.Attempt, request.GatedOnly})
+			t.pending.Head = t.pull.HeadSHA
+			t.pending.Reruns = append(t.pending.Reruns, pendingRerun{step.Run.ID, step.Run.Attempt, request.GatedOnly})
 		case step.Acts() || step.Action == rerun.Served:
 			restarted = true
 		}
 		lines = append(lines, describe(step))
 	}
-	needsWords := func(s rerun.Step) bool {
+	needsExplaining := func(s rerun.Step) bool {
 		return s.Waits() || s.Action == rerun.Blocked || s.Action == rerun.Leave && s.Run.Unsuccessful()
 	}
-	if slices.ContainsFunc(steps, needsWords) {
+	if slices.ContainsFunc(steps, needsExplaining) {
 		t.say(strings.Join(lines, "\n"))
 	} else if !restarted {
 		t.say("There is nothing to re-run: no run of the head commit has failed.")
@@ -86,7 +93,9 @@ func (t *task) restart(ctx context.Context, request rerun.Request) (bool, error)
 		if slices.ContainsFunc(steps, func(s rerun.Step) bool { return s.Action == rerun.Paused }) {
 			awaited = "pause"
 		}
-		t.succeed(t.orElse("The request is queued, and is carried out once when the "+awaited+" ends. A new push drops it.", "If nothing happens then, comment again."))
+		t.succeed(t.promiseOfWatch(
+			"The request is queued, and is carried out once when the "+awaited+" ends. A new push drops it.",
+			"If nothing happens then, comment again."))
 	}
 	t.done = t.done || restarted
 	return restarted, nil
@@ -105,9 +114,14 @@ func describe(step rerun.Step) string {
 	case step.Action == rerun.Blocked:
 		words = "was not re-run. " + step.Reason
 	case step.Action == rerun.Leave && step.Run.Unsuccessful():
-		words = fmt.Sprintf("did not stop for want of the label, and was left alone. To repeat it, comment `/%s`.", rerunFailedName)
+		words = "did not stop for want of the label, and was left alone. " +
+			"To repeat it, comment `/" + rerunFailedName + "`."
 	case step.Action == rerun.Leave:
 		words = "ended with nothing to re-run."
 	}
 	return "- " + link(step.Run) + " " + words
+}
+
+func link(run github.Run) string {
+	return fmt.Sprintf("[%s](%s)", markdown.Span(cmp.Or(run.Name, "run")), run.URL)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/shardline/shardline/internal/ci/permissions"
 	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/output/markdown"
 )
 
 // A right is needed for a command. Write access gives them all.
@@ -38,27 +39,29 @@ func (r right) refusal(pull github.PullRequest) string {
 	case r == toTag:
 		return "You are not allowed to add CI labels: that takes write access, or `can_tag_run_ci_label`" + ask
 	case r == toRerun:
-		return "You are not allowed to re-run or cancel CI here: others than the author need write access, or `can_rerun_failed_ci`" + ask
+		return "You are not allowed to re-run or cancel CI here: " +
+			"others than the author need write access, or `can_rerun_failed_ci`" + ask
 	case pull.Fork:
 		return "You are not allowed to run single tests of a fork: that takes write access. Ask a maintainer."
 	default:
-		return "You are not allowed to run single tests here: others than the author need write access, or `can_rerun_test`" + ask
+		return "You are not allowed to run single tests here: " +
+			"others than the author need write access, or `can_rerun_test`" + ask
 	}
 }
 
-// has asks GitHub at most once, and only where the permissions file and authorship do not settle it.
+// has asks GitHub at most once, and only where the permissions file and authorship do not decide it.
 func (t *task) has(ctx context.Context, r right) (bool, error) {
 	if r.granted(t.login, t.grants.Of(t.login), t.pull) {
 		return true, nil
 	}
-	if t.writer == nil {
+	if t.canWrite == nil {
 		writer, err := t.Client.CanWrite(ctx, t.login)
 		if err != nil && !errors.Is(err, github.ErrForbidden) {
 			return false, err
 		}
-		t.writer = &writer
+		t.canWrite = &writer
 	}
-	return *t.writer, nil
+	return *t.canWrite, nil
 }
 
 // allowedCalls returns the calls that may go to their handler, and sets t.rights. It answers each missing right.
@@ -79,7 +82,7 @@ func (t *task) allowedCalls(ctx context.Context, calls []call) ([]call, error) {
 			t.say(r.refusal(t.pull))
 		}
 		if !has && t.grantsErr != nil {
-			t.say("That file cannot be read at present, and grants nothing: " + code(t.grantsErr.Error()))
+			t.say("That file cannot be read at present, and grants nothing: " + markdown.Span(t.grantsErr.Error()))
 		}
 	}
 	return slices.DeleteFunc(calls, func(c call) bool {

@@ -12,35 +12,40 @@ import (
 
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/output/markdown"
 	"github.com/shardline/shardline/internal/text/suggest"
 )
 
-// labelsFor also notes the arguments that look like a pipeline's name and are none. Other words are prose.
-func labelsFor(cfg *config.Config, calls []call) (labels, notes []string) {
+// labelsFor also notes the first argument that looks like a pipeline's name and is none. Other words are ignored.
+func labelsFor(cfg *config.Config, calls []call) (labels []string, note string) {
 	labels, byWord := cfg.TagLabels()
 	words := slices.Sorted(maps.Keys(byWord))
 	for _, c := range calls {
 		for _, arg := range c.args {
 			more, known := byWord[strings.ToLower(arg)]
 			labels = append(labels, more...)
-			if _, edits := suggest.Nearest(arg, words); !known && len(notes) == 0 && (len(c.args) == 1 || edits <= 2 && len(arg) > 3) {
-				notes = append(notes, fmt.Sprintf("%s names no pipeline, so it added no further label. Known are: %s.", code(arg), code(strings.Join(words, ", "))))
+			_, edits := suggest.Nearest(arg, words)
+			meantAsName := len(c.args) == 1 || edits <= 2 && len(arg) > 3
+			if !known && meantAsName && note == "" {
+				note = fmt.Sprintf("%s names no pipeline, so it added no further label. Known are: %s.",
+					markdown.Span(arg), markdown.Span(strings.Join(words, ", ")))
 			}
 		}
 	}
 	slices.Sort(labels)
-	return slices.Compact(labels), notes
+	return slices.Compact(labels), note
 }
 
 // tag reports whether the pull request has the labels. It returns only once they can be read, since a gate that is
 // restarted sooner would close again.
 func (t *task) tag(ctx context.Context, calls []call) (tagged bool, err error) {
-	labels, notes := labelsFor(t.Config, calls)
-	for _, note := range notes {
+	labels, note := labelsFor(t.Config, calls)
+	if note != "" {
 		t.say(note)
 	}
 	t.done = true
-	if labels = slices.DeleteFunc(labels, t.pull.HasLabel); len(labels) == 0 {
+	labels = slices.DeleteFunc(labels, t.pull.HasLabel)
+	if len(labels) == 0 {
 		return true, nil
 	}
 	if err := t.Client.AddLabels(ctx, t.pull.Number, labels...); err != nil {
@@ -51,10 +56,12 @@ func (t *task) tag(ctx context.Context, calls []call) (tagged bool, err error) {
 		return false, err
 	}
 	for range t.pollWithBackoff(ctx) {
-		if t.pull, err = t.Client.PullRequest(ctx, t.pull.Number); err != nil {
+		t.pull, err = t.Client.PullRequest(ctx, t.pull.Number)
+		if err != nil {
 			return false, err
 		}
-		if labels = slices.DeleteFunc(labels, t.pull.HasLabel); len(labels) == 0 {
+		labels = slices.DeleteFunc(labels, t.pull.HasLabel)
+		if len(labels) == 0 {
 			return true, nil
 		}
 	}
@@ -67,7 +74,7 @@ func (t *task) explainMissingLabels(ctx context.Context, labels []string) error 
 		_, err := t.Client.Label(ctx, label)
 		if errors.Is(err, github.ErrNotFound) {
 			t.say(fmt.Sprintf("The repository has no label %s. A maintainer can create it with %s.",
-				code(label), code("gh label create "+shellescape.Quote(label))))
+				markdown.Span(label), markdown.Span("gh label create "+shellescape.Quote(label))))
 		} else if err != nil {
 			return err
 		}

@@ -12,11 +12,12 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-// slashLines returns the lines that begin with a slash and are the writer's own running text.
+// slashLines returns the lines that begin with a slash and are the writer's own text: not quoted, and not code.
 func slashLines(source []byte) []string {
 	var lines []string
 	var openQuotes int
-	_ = ast.Walk(markdownParser().Parse(text.NewReader(source)), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+	document := markdownParser().Parse(text.NewReader(source))
+	_ = ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
 		if !entering {
 			return ast.WalkContinue, nil
 		}
@@ -24,11 +25,12 @@ func slashLines(source []byte) []string {
 		case *ast.Blockquote, *ast.CodeSpan:
 			return ast.WalkSkipChildren, nil
 		case *ast.HTMLBlock:
-			openQuotes = countQuotes(openQuotes, slices.Concat(node.Lines().Value(source), closure(node, source)))
+			openQuotes = countQuotes(openQuotes, slices.Concat(node.Lines().Value(source), closingLine(node, source)))
 		case *ast.RawHTML:
 			openQuotes = countQuotes(openQuotes, node.Segments.Value(source))
 		case *ast.Text:
-			if start := node.Segment.Start; openQuotes == 0 && node.Segment.Len() > 0 && source[start] == '/' && startsLine(source, start) {
+			start := node.Segment.Start
+			if openQuotes == 0 && node.Segment.Len() > 0 && source[start] == '/' && startsLine(source, start) {
 				line, _, _ := bytes.Cut(source[start:], []byte("\n"))
 				lines = append(lines, string(line))
 			}
@@ -42,18 +44,22 @@ func slashLines(source []byte) []string {
 func markdownParser() parser.Parser {
 	blocks := parser.DefaultBlockParsers()
 	for i, block := range blocks {
-		if p := block.Value.(parser.BlockParser); slices.Contains(p.Trigger(), '<') {
+		p := block.Value.(parser.BlockParser)
+		if slices.Contains(p.Trigger(), '<') {
 			blocks[i].Value = closedHTML{p}
 		}
 	}
 	return parser.NewParser(
 		parser.WithBlockParsers(blocks...),
-		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 1), util.Prioritized(parser.NewRawHTMLParser(), 2)),
+		parser.WithInlineParsers(
+			util.Prioritized(parser.NewCodeSpanParser(), 1),
+			util.Prioritized(parser.NewRawHTMLParser(), 2),
+		),
 	)
 }
 
-// closedHTML leaves to the paragraphs the HTML blocks that run on to the next blank line. The line below a pasted
-// <img> or a </details> would otherwise be swallowed, command and all.
+// closedHTML accepts only the HTML blocks that end with a closing tag. The others run on to the next blank line, and
+// would hide a command on the line below a pasted <img> or a </details>.
 type closedHTML struct{ parser.BlockParser }
 
 func (p closedHTML) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
@@ -71,7 +77,7 @@ func startsLine(source []byte, at int) bool {
 	return len(before) == 0 || before[len(before)-1] == '\n'
 }
 
-func closure(block *ast.HTMLBlock, source []byte) []byte {
+func closingLine(block *ast.HTMLBlock, source []byte) []byte {
 	if !block.HasClosure() {
 		return nil
 	}
