@@ -69,5 +69,5 @@ func TestTheManualHasTheContainersThatInitWrites(t *testing.T) {
 	if shown, written := example.Pools["npu"].Container.Options, c.container("npu-1-npu").Options; shown != written {
 		t.Errorf("the manual has\n%s\nand init writes\n%s", shown, written)
 	}
-	output{t, page("devices.md"), ""}.says("`" + c.container("cuda-2-gpu").Options + "`")
+	output{t, page("containers.md"), ""}.says("`" + c.container("cuda-2-gpu").Options + "`")
 }

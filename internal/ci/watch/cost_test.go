@@ -25,7 +25,7 @@ import (
 	"github.com/shardline/shardline/workflows"
 )
 
-// The day's load, as docs/performance.md describes it.
+// The day's load, as docs/requests.md describes it.
 const (
 	openPulls, shardsPerRun                       = 200, 37
 	dailyRuns, dailyCommands, dailyMerges         = 150, 300, 20
