@@ -13,7 +13,7 @@ builds:
 archives:
   - id: for-people
     formats: [tar.gz]
-    files: [LICENSE, README.md, CHANGELOG.md, docs]
+    files: [LICENSE, README.md, README.zh-CN.md, CHANGELOG.md, docs]
   # Bare binaries, named as scripts/install.sh expects: a job's container may have no tar.
   - id: for-the-action
     formats: [binary]

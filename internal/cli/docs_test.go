@@ -22,8 +22,9 @@ import (
 // pages returns the manual's text by path.
 func pages(t *testing.T) map[string]string {
 	paths, _ := filepath.Glob(filepath.Join(testenv.Root(), "docs", "*.md"))
+	readmes, _ := filepath.Glob(filepath.Join(testenv.Root(), "README*.md"))
 	all := map[string]string{}
-	for _, path := range append(paths, filepath.Join(testenv.Root(), "README.md")) {
+	for _, path := range append(paths, readmes...) {
 		text, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)
@@ -91,7 +92,7 @@ func TestLinksLeadSomewhere(t *testing.T) {
 	t.Parallel()
 	all := pages(t)
 	for path, page := range all {
-		if name := filepath.Base(path); name != "README.md" && !strings.Contains(all[filepath.Join(testenv.Root(), "README.md")], "(docs/"+name) {
+		if name := filepath.Base(path); !strings.HasPrefix(name, "README") && !strings.Contains(all[filepath.Join(testenv.Root(), "README.md")], "(docs/"+name) {
 			t.Errorf("the README does not list %s", name)
 		}
 		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(page, -1) {
@@ -166,12 +167,33 @@ func TestEveryKeyIsDescribed(t *testing.T) {
 	walk(config.Schema())
 }
 
-// Each console block of the README is a command on the demo, and the output that it gives.
-func TestReadmeShowsRealOutput(t *testing.T) {
+func TestChineseReadmeHasTheSameLinksFiguresAndCommands(t *testing.T) {
 	t.Parallel()
-	shown := blocks(pages(t)[filepath.Join(testenv.Root(), "README.md")], "console")
+	facts := func(name string) []string {
+		page := pages(t)[filepath.Join(testenv.Root(), name)]
+		found := regexp.MustCompile(`\(docs/[^)]*\)|\d+(?:[.,]\d+)*`).FindAllString(page, -1)
+		for line := range strings.Lines(strings.Join(blocks(page, "(?:sh|python|console)"), "")) {
+			command, _, _ := strings.Cut(line, "#")
+			found = append(found, command)
+		}
+		slices.Sort(found)
+		return slices.Compact(found)
+	}
+	english, chinese := facts("README.md"), facts("README.zh-CN.md")
+	if len(english) == 0 || !slices.Equal(english, chinese) {
+		t.Errorf("the README has\n%q\nand the Chinese one has\n%q", english, chinese)
+	}
+}
+
+// Each console block of the manual is a command on the demo with a broken top_k, and the output that it gives.
+func TestManualShowsRealOutput(t *testing.T) {
+	t.Parallel()
+	var shown []string
+	for _, page := range pages(t) {
+		shown = append(shown, blocks(page, "console")...)
+	}
 	if len(shown) == 0 {
-		t.Fatal("the README shows no output")
+		t.Fatal("the manual shows no output")
 	}
 	for _, block := range shown {
 		c := newCheckout(t, "", nil)
