@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/shardline/shardline/internal/ci/commands"
-	"github.com/shardline/shardline/internal/ci/rerun"
+	"github.com/shardline/shardline/internal/ci/runstate"
 	"github.com/shardline/shardline/internal/ci/watch"
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/github"
@@ -118,13 +118,13 @@ func commandsOn(hub *oncalltest.Week, since oncall.Since) []command {
 		}},
 		{"rerun", func(ctx context.Context, client *github.Client) error {
 			pull, _ := client.PullRequest(ctx, hub.Blocked)
-			runs, _ := rerun.HeadRuns(ctx, client, pull)
-			_, err := rerun.Plan(ctx, client, &config.Config{}, pull, runs, rerun.Request{})
+			runs, _ := runstate.HeadRuns(ctx, client, pull)
+			_, err := runstate.Plan(ctx, client, &config.Config{}, pull, runs, runstate.Request{})
 			return err
 		}},
 		{"cancel", func(ctx context.Context, client *github.Client) error {
 			pull, _ := client.PullRequest(ctx, hub.Blocked)
-			_, err := rerun.PlanCancel(ctx, client, &config.Config{}, pull, time.Time{})
+			_, err := runstate.PlanCancel(ctx, client, &config.Config{}, pull, time.Time{})
 			return err
 		}},
 		{"comment", func(ctx context.Context, client *github.Client) error { return watcher(client).Handle(ctx, comment) }},

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/shardline/shardline/internal/ci/history"
+	"github.com/shardline/shardline/internal/ci/runstate"
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/output/format"
@@ -41,7 +42,7 @@ func (a *app) recall(ctx context.Context, cfg *config.Config, options *planOptio
 	if err == nil && event.PullRequest != nil {
 		pipeline, _ := cfg.Pipeline(options.selection.Pipeline) // planning reports a wrong name
 		var lookErr error
-		if options.failedBefore, lookErr = history.FailedBefore(ctx, store.Client, pipeline.Name, *event.PullRequest); lookErr != nil {
+		if options.failedBefore, lookErr = runstate.FailedBefore(ctx, store.Client, pipeline.Name, *event.PullRequest); lookErr != nil {
 			a.logf("The previous commit's failures are not known: %v", lookErr)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shardline/shardline/internal/ci/commands"
-	"github.com/shardline/shardline/internal/ci/rerun"
+	"github.com/shardline/shardline/internal/ci/runstate"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/oncall"
 	"github.com/shardline/shardline/internal/oncall/fetch"
@@ -62,16 +62,16 @@ func (a *app) machineFaultsWork(ctx context.Context, desk commands.Repo, since o
 
 // rerunPlanner returns a planner for those of the head's newest runs that are wanted.
 func rerunPlanner(wanted func(github.PullRequest, github.Run) bool) planner {
-	return func(ctx context.Context, desk commands.Repo, pull github.PullRequest) ([]rerun.Step, error) {
-		if refusal := rerun.Refusal(pull); refusal != "" {
-			return []rerun.Step{{Action: rerun.Blocked, Reason: refusal}}, nil
+	return func(ctx context.Context, desk commands.Repo, pull github.PullRequest) ([]runstate.Decision, error) {
+		if refusal := runstate.Refusal(pull); refusal != "" {
+			return []runstate.Decision{{Action: runstate.Blocked, Message: refusal}}, nil
 		}
-		runs, err := rerun.HeadRuns(ctx, desk.Client, pull)
+		runs, err := runstate.HeadRuns(ctx, desk.Client, pull)
 		if err != nil {
 			return nil, err
 		}
-		runs = slices.DeleteFunc(rerun.Newest(runs), func(run github.Run) bool { return !wanted(pull, run) })
-		return rerun.Plan(ctx, desk.Client, desk.Config, pull, runs, rerun.Request{})
+		runs = slices.DeleteFunc(runstate.Newest(runs), func(run github.Run) bool { return !wanted(pull, run) })
+		return runstate.Plan(ctx, desk.Client, desk.Config, pull, runs, runstate.Request{})
 	}
 }
 
@@ -87,8 +87,8 @@ func (a *app) cancelCommand() *cobra.Command {
 	})
 }
 
-func planCancel(ctx context.Context, desk commands.Repo, pull github.PullRequest) ([]rerun.Step, error) {
-	return rerun.PlanCancel(ctx, desk.Client, desk.Config, pull, time.Time{})
+func planCancel(ctx context.Context, desk commands.Repo, pull github.PullRequest) ([]runstate.Decision, error) {
+	return runstate.PlanCancel(ctx, desk.Client, desk.Config, pull, time.Time{})
 }
 
 // pullNumbers reads 1234 or #1234, and drops repeats.

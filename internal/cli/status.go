@@ -8,7 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/shardline/shardline/internal/ci/states"
+	"github.com/shardline/shardline/internal/ci/runstate"
+	"github.com/shardline/shardline/internal/ci/status"
 	"github.com/shardline/shardline/internal/ci/watch"
 	"github.com/shardline/shardline/internal/machine"
 )
@@ -49,7 +50,7 @@ func (a *app) status(ctx context.Context, number int, options statusOptions) err
 	if err != nil {
 		return err
 	}
-	var shown states.Pull
+	var shown status.Pull
 	for {
 		state, err := watch.Watcher{Repo: desk}.Status(ctx, number)
 		switch {
@@ -63,7 +64,7 @@ func (a *app) status(ctx context.Context, number int, options statusOptions) err
 				return err
 			}
 		}
-		if !options.follow || !shown.Has(states.Running) {
+		if !options.follow || !shown.Has(runstate.Running) {
 			break
 		}
 		select {
@@ -78,7 +79,7 @@ func (a *app) status(ctx context.Context, number int, options statusOptions) err
 	return nil
 }
 
-func (a *app) showState(state states.Pull, asJSON bool) error {
+func (a *app) showState(state status.Pull, asJSON bool) error {
 	if asJSON {
 		return a.printJSON(state)
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shardline/shardline/internal/ci/commands"
-	"github.com/shardline/shardline/internal/ci/rerun"
+	"github.com/shardline/shardline/internal/ci/runstate"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/output/format"
 	"github.com/shardline/shardline/internal/output/terminal"
@@ -22,7 +22,7 @@ import (
 const largeBatch = 10
 
 // A planner decides about the runs of a pull request. It changes nothing.
-type planner func(context.Context, commands.Repo, github.PullRequest) ([]rerun.Step, error)
+type planner func(context.Context, commands.Repo, github.PullRequest) ([]runstate.Decision, error)
 
 // runsWork is what rerun or cancel has been asked to do.
 type runsWork struct {
@@ -36,16 +36,16 @@ type runsOptions struct{ dryRun, json, yes bool }
 
 // stepRow is a line of the output of rerun and cancel.
 type stepRow struct {
-	PullRequest int          `json:"pull_request"`
-	Run         int64        `json:"run,omitempty"`
-	Workflow    string       `json:"workflow,omitempty"`
-	URL         string       `json:"url,omitempty"`
-	Action      rerun.Action `json:"action"`
-	Reason      string       `json:"reason,omitempty"`
+	PullRequest int             `json:"pull_request"`
+	Run         int64           `json:"run,omitempty"`
+	Workflow    string          `json:"workflow,omitempty"`
+	URL         string          `json:"url,omitempty"`
+	Action      runstate.Action `json:"action"`
+	Reason      string          `json:"reason,omitempty"`
 }
 
 func (r stepRow) stuck() bool {
-	return r.Action == rerun.Blocked || rerun.Step{Action: r.Action}.Waits()
+	return r.Action == runstate.Blocked || runstate.Decision{Action: r.Action}.Waits()
 }
 
 // runsCommand gives a command the flags and the body that rerun and cancel share.
@@ -84,7 +84,7 @@ func (a *app) takeSteps(ctx context.Context, desk commands.Repo, work runsWork, 
 			errs = append(errs, err)
 		}
 		for _, step := range steps {
-			rows = append(rows, stepRow{number, step.Run.ID, step.Run.Name, step.Run.URL, step.Action, step.Reason})
+			rows = append(rows, stepRow{number, step.Run.ID, step.Run.Name, step.Run.URL, step.Action, step.Message})
 		}
 	}
 	switch {
@@ -101,18 +101,18 @@ func (a *app) takeSteps(ctx context.Context, desk commands.Repo, work runsWork, 
 	return errRed
 }
 
-func (w runsWork) do(ctx context.Context, desk commands.Repo, number int, steps []rerun.Step) ([]rerun.Step, error) {
+func (w runsWork) do(ctx context.Context, desk commands.Repo, number int, steps []runstate.Decision) ([]runstate.Decision, error) {
 	if w.dropsQueued && len(steps) > 0 {
 		if err := desk.DropQueued(ctx, number); err != nil {
 			return nil, err
 		}
 	}
-	return rerun.Do(ctx, desk.Client, steps)
+	return runstate.Do(ctx, desk.Client, steps)
 }
 
 // planSteps goes on after an error, and leaves that pull request out.
-func planSteps(ctx context.Context, desk commands.Repo, numbers []int, plan planner) (map[int][]rerun.Step, error) {
-	planned := map[int][]rerun.Step{}
+func planSteps(ctx context.Context, desk commands.Repo, numbers []int, plan planner) (map[int][]runstate.Decision, error) {
+	planned := map[int][]runstate.Decision{}
 	var errs []error
 	for _, number := range numbers {
 		pull, err := desk.Client.PullRequest(ctx, number)
@@ -120,17 +120,17 @@ func planSteps(ctx context.Context, desk commands.Repo, numbers []int, plan plan
 			planned[number], err = plan(ctx, desk, pull)
 		}
 		if errs = append(errs, err); err == nil && len(planned[number]) == 0 {
-			planned[number] = []rerun.Step{{Action: rerun.Leave}}
+			planned[number] = []runstate.Decision{{Action: runstate.Leave}}
 		}
 	}
 	return planned, errors.Join(errs...)
 }
 
 // confirm asks before a large batch.
-func (a *app) confirm(steps map[int][]rerun.Step) error {
+func (a *app) confirm(steps map[int][]runstate.Decision) error {
 	runs := 0
 	for _, own := range steps {
-		runs += len(slices.DeleteFunc(slices.Clone(own), func(step rerun.Step) bool { return !step.Acts() }))
+		runs += len(slices.DeleteFunc(slices.Clone(own), func(step runstate.Decision) bool { return !step.Acts() }))
 	}
 	if runs <= largeBatch {
 		return nil
@@ -146,9 +146,9 @@ func (a *app) confirm(steps map[int][]rerun.Step) error {
 }
 
 func (a *app) printSteps(rows []stepRow, dryRun bool) {
-	words := map[rerun.Action]string{
-		rerun.RerunFailed: "re-run failed jobs", rerun.RerunAll: "re-run all jobs", rerun.Cancel: "cancel", rerun.Leave: "nothing to do",
-		rerun.Served: "already restarted", rerun.Wait: "still in progress; try again when it has ended", rerun.Blocked: "refused: ", rerun.Paused: "refused: ",
+	words := map[runstate.Action]string{
+		runstate.RerunFailed: "re-run failed jobs", runstate.RerunAll: "re-run all jobs", runstate.Cancel: "cancel", runstate.Leave: "nothing to do",
+		runstate.Served: "already restarted", runstate.Wait: "still in progress; try again when it has ended", runstate.Blocked: "refused: ", runstate.Paused: "refused: ",
 	}
 	steps := terminal.NewTable(a.stdout, "pull request", "workflow", "run", "action")
 	for _, row := range rows {

@@ -5,7 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/shardline/shardline/internal/ci/states"
+	"github.com/shardline/shardline/internal/ci/runstate"
+	"github.com/shardline/shardline/internal/ci/status"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/github/githubtest"
 )
@@ -77,8 +78,8 @@ func TestStatus(t *testing.T) {
 		}
 	})
 	c.shardline(1, "status", "7", "--watch", "--interval", "1ms").says("running", "failed", "wave 1: cpu-1", githubtest.ExitCode1, "next:", "trying again")
-	var state states.Pull
-	if c.shardline(1, "status", "7", "--json").decode(&state); !state.Has(states.Failed) || len(hub.Writes()) > 0 {
+	var state status.Pull
+	if c.shardline(1, "status", "7", "--json").decode(&state); !state.Has(runstate.Failed) || len(hub.Writes()) > 0 {
 		t.Errorf("%+v, and the writes %v", state, hub.Writes())
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/shardline/shardline/internal/action/workertest"
 	"github.com/shardline/shardline/internal/ci/gate"
+	"github.com/shardline/shardline/internal/ci/runstate"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/testenv"
 	"github.com/shardline/shardline/shards"
@@ -104,7 +105,7 @@ func TestClosedGateIsRedUntilLabelled(t *testing.T) {
 	run := p.Wait("pr")
 	run.Want(jobs{"plan": failure, "pr verdict": failure})
 	run.Says("plan", "lacks the label run-ci", "Re-run failed jobs")
-	if stopped, quietly := gate.Stopped(p.Hub.Jobs(run.ID)); len(run.Jobs) != 2 || !stopped || quietly {
+	if stopped, quietly := runstate.StoppedAtGate(p.Hub.Jobs(run.ID)...); len(run.Jobs) != 2 || !stopped || quietly {
 		t.Fatalf("want no further job, and a gate that shows as closed")
 	}
 
@@ -120,7 +121,7 @@ func TestOptionalPipelineIsQuietWithoutItsLabel(t *testing.T) {
 	p.OpenPull(sourceChange, "run-ci")
 	run := p.Wait("nightly")
 	run.Want(jobs{"plan": success, "nightly verdict": skipped})
-	if stopped, quietly := gate.Stopped(p.Hub.Jobs(run.ID)); len(run.Jobs) != 1 || !stopped || !quietly {
+	if stopped, quietly := runstate.StoppedAtGate(p.Hub.Jobs(run.ID)...); len(run.Jobs) != 1 || !stopped || !quietly {
 		t.Errorf("want no further job, and a gate that shows as quietly closed")
 	}
 }

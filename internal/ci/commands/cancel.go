@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/shardline/shardline/internal/ci/rerun"
+	"github.com/shardline/shardline/internal/ci/runstate"
 )
 
 // cancel handles /cancel-ci.
@@ -22,11 +22,11 @@ func (t *task) cancel(ctx context.Context, _ []call) error {
 	if err != nil {
 		return err
 	}
-	steps, err := rerun.PlanCancel(ctx, t.Client, t.Config, t.pull, before)
+	steps, err := runstate.PlanCancel(ctx, t.Client, t.Config, t.pull, before)
 	if err != nil {
 		return err
 	}
-	steps, err = rerun.Do(ctx, t.Client, steps)
+	steps, err = runstate.Do(ctx, t.Client, steps)
 	if err != nil {
 		return err
 	}
@@ -34,12 +34,12 @@ func (t *task) cancel(ctx context.Context, _ []call) error {
 	for _, step := range steps {
 		if step.Acts() {
 			lines = append(lines, "- "+link(step.Run)+" was cancelled.")
-		} else if step.Action == rerun.Blocked {
-			lines = append(lines, "- "+link(step.Run)+" was not cancelled. "+step.Reason)
+		} else if step.Action == runstate.Blocked {
+			lines = append(lines, "- "+link(step.Run)+" was not cancelled. "+step.Message)
 		}
 	}
 	switch {
-	case slices.ContainsFunc(steps, func(step rerun.Step) bool { return step.Action == rerun.Blocked }):
+	case slices.ContainsFunc(steps, func(step runstate.Decision) bool { return step.Action == runstate.Blocked }):
 		t.say(strings.Join(lines, "\n"))
 	case dropped || len(lines) > 0:
 		t.done = true

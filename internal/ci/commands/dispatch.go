@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/shardline/shardline/internal/ci/gate"
-	"github.com/shardline/shardline/internal/ci/rerun"
+	"github.com/shardline/shardline/internal/ci/runstate"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/output/markdown"
 	"github.com/shardline/shardline/internal/project"
@@ -70,7 +70,7 @@ func (t *task) cannotRunTests() string {
 		return "Single tests of a fork cannot be run here, since they could write the default branch's cache. " +
 			"A maintainer can set `workflows.fork-tests: true` and run `shardline init`."
 	}
-	return rerun.Refusal(t.pull)
+	return runstate.Refusal(t.pull)
 }
 
 // pausedFor says why the pause issue lets no test start, or returns "".
@@ -135,7 +135,7 @@ func (t *task) dispatch(ctx context.Context, wanted []testRun) error {
 	}
 	var earlier []github.Run
 	if t.resumed || t.edit || !locked {
-		earlier, err = rerun.TestsRuns(ctx, t.Client)
+		earlier, err = runstate.TestsRuns(ctx, t.Client)
 		if err != nil {
 			return errors.Join(err, t.unlock(ctx, lock, locked))
 		}

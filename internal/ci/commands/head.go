@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing/fstest"
 
-	"github.com/shardline/shardline/internal/ci/rerun"
+	"github.com/shardline/shardline/internal/ci/runstate"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/project"
 )
@@ -28,7 +28,7 @@ const (
 func (t *task) whyHeadIsUnseen(ctx context.Context) (string, error) {
 	const moved = "The head of the pull request moved after the comment, so no test was started. " +
 		"Look at the new commit, and comment again."
-	runs, err := rerun.HeadRuns(ctx, t.Client, t.pull)
+	runs, err := runstate.HeadRuns(ctx, t.Client, t.pull)
 	runs = slices.DeleteFunc(runs, func(run github.Run) bool { return run.Event != "pull_request" })
 	switch {
 	case err != nil:
@@ -36,18 +36,18 @@ func (t *task) whyHeadIsUnseen(ctx context.Context) (string, error) {
 	case len(runs) == 0:
 		return "The head commit has no run yet, so it may have been pushed after the comment. " +
 			"No test was started. Comment again once it has one.", nil
-	case slices.MinFunc(runs, rerun.ByCreation).CreatedAt.After(t.at):
+	case slices.MinFunc(runs, runstate.ByCreation).CreatedAt.After(t.at):
 		return moved, nil
 	}
 	// A forced push can bring back a commit that had runs long ago. What counts is the last run before the comment.
 	afterComment := func(run github.Run) bool { return run.CreatedAt.After(t.at) }
-	seen := slices.MaxFunc(slices.DeleteFunc(runs, afterComment), rerun.ByCreation)
+	seen := slices.MaxFunc(slices.DeleteFunc(runs, afterComment), runstate.ByCreation)
 	filter := github.RunFilter{Event: "pull_request", Branch: t.pull.HeadBranch, Since: seen.CreatedAt}
 	for run, err := range t.Client.Runs(ctx, filter) {
 		if err != nil {
 			return "", err
 		}
-		ofOtherCommit := rerun.Belongs(run, t.pull) && run.HeadSHA != t.pull.HeadSHA
+		ofOtherCommit := runstate.Belongs(run, t.pull) && run.HeadSHA != t.pull.HeadSHA
 		if ofOtherCommit && run.CreatedAt.After(seen.CreatedAt) && !afterComment(run) {
 			return moved, nil
 		}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shardline/shardline/internal/ci/rerun"
+	"github.com/shardline/shardline/internal/ci/runstate"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/workflows"
 )
@@ -38,7 +38,7 @@ func (repo Repo) processReruns(ctx context.Context, r *reply, snapshot Snapshot)
 	if err != nil {
 		return nil, err
 	}
-	reason := rerun.Refusal(pull)
+	reason := runstate.Refusal(pull)
 	if pull.HeadSHA != r.Head {
 		reason = "A new commit was pushed."
 	}
@@ -46,14 +46,14 @@ func (repo Repo) processReruns(ctx context.Context, r *reply, snapshot Snapshot)
 		r.Reruns = nil
 		return []string{"The request was dropped. " + reason}, nil
 	}
-	runs, err := rerun.HeadRuns(ctx, repo.Client, pull)
+	runs, err := runstate.HeadRuns(ctx, repo.Client, pull)
 	if err != nil {
 		return nil, err
 	}
 	var lines []string
 	var errs []error
 	r.Reruns = slices.DeleteFunc(r.Reruns, func(p pendingRerun) bool {
-		line, err := repo.processRerun(ctx, p, pull, rerun.Newest(runs), snapshot)
+		line, err := repo.processRerun(ctx, p, pull, runstate.Newest(runs), snapshot)
 		errs = append(errs, err)
 		if line != "" {
 			lines = append(lines, line)
@@ -75,13 +75,13 @@ func (repo Repo) processRerun(
 		return fmt.Sprintf("- Run %d was superseded, and the request dropped.", p.Run), nil
 	}
 	if newest[i].Attempt > p.Attempt {
-		return describe(rerun.Step{Run: newest[i], Action: rerun.Served}), nil
+		return describe(runstate.Decision{Run: newest[i], Action: runstate.Served}), nil
 	}
-	steps, err := rerun.Plan(ctx, repo.Client, repo.Config, pull, newest[i:i+1], rerun.Request{GatedOnly: p.GatedOnly})
+	steps, err := runstate.Plan(ctx, repo.Client, repo.Config, pull, newest[i:i+1], runstate.Request{GatedOnly: p.GatedOnly})
 	if err != nil {
 		return "", err
 	}
-	steps, err = rerun.Do(ctx, repo.Client, steps)
+	steps, err = runstate.Do(ctx, repo.Client, steps)
 	if err != nil || steps[0].Waits() {
 		return "", err
 	}
@@ -123,7 +123,7 @@ func (repo Repo) findRun(ctx context.Context, p pendingResult) (github.Run, erro
 	if p.Run != 0 {
 		return repo.Client.Run(ctx, p.Run)
 	}
-	runs, err := rerun.TestsRuns(ctx, repo.Client)
+	runs, err := runstate.TestsRuns(ctx, repo.Client)
 	i := slices.IndexFunc(runs, func(run github.Run) bool { return run.Title == p.Title })
 	if i >= 0 {
 		return runs[i], nil

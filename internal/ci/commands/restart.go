@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shardline/shardline/internal/ci/rerun"
+	"github.com/shardline/shardline/internal/ci/runstate"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/output/markdown"
 )
@@ -25,10 +25,10 @@ func (t *task) tagAndRerun(ctx context.Context, calls []call) error {
 	}
 	var restarted bool
 	var err error
-	if reason := rerun.Refusal(t.pull); reason != "" {
+	if reason := runstate.Refusal(t.pull); reason != "" {
 		t.say(reason)
 	} else {
-		request := rerun.Request{GatedOnly: !mayRerun, At: t.at, Resumed: t.resumed, Thrifty: !mayTag}
+		request := runstate.Request{GatedOnly: !mayRerun, At: t.at, Resumed: t.resumed}
 		restarted, err = t.restart(ctx, request)
 	}
 	// Where there is a reply anyway, it also names the part that was done.
@@ -43,8 +43,8 @@ func (t *task) tagAndRerun(ctx context.Context, calls []call) error {
 }
 
 // restart reports whether a run has been restarted.
-func (t *task) restart(ctx context.Context, request rerun.Request) (bool, error) {
-	runs, err := rerun.HeadRuns(ctx, t.Client, t.pull)
+func (t *task) restart(ctx context.Context, request runstate.Request) (bool, error) {
+	runs, err := runstate.HeadRuns(ctx, t.Client, t.pull)
 	if err != nil {
 		return false, err
 	}
@@ -53,15 +53,15 @@ func (t *task) restart(ctx context.Context, request rerun.Request) (bool, error)
 		t.say("There is nothing to re-run: the head commit has no run. " +
 			"Push a commit, or close and reopen the pull request.")
 		return false, nil
-	case t.resumed && slices.MinFunc(runs, rerun.ByCreation).CreatedAt.After(t.at):
+	case t.resumed && slices.MinFunc(runs, runstate.ByCreation).CreatedAt.After(t.at):
 		t.say("Nothing was re-run: a new commit was pushed after the comment, and has runs of its own.")
 		return false, nil
 	}
-	steps, err := rerun.Plan(ctx, t.Client, t.Config, t.pull, runs, request)
+	steps, err := runstate.Plan(ctx, t.Client, t.Config, t.pull, runs, request)
 	if err != nil {
 		return false, err
 	}
-	steps, err = rerun.Do(ctx, t.Client, steps)
+	steps, err = runstate.Do(ctx, t.Client, steps)
 	if err != nil {
 		return false, err
 	}
@@ -70,18 +70,18 @@ func (t *task) restart(ctx context.Context, request rerun.Request) (bool, error)
 	for _, step := range steps {
 		t.Logf("#%d: run %d: %s", t.pull.Number, step.Run.ID, step.Action)
 		switch {
-		case step.Action == rerun.Leave && !step.Run.Unsuccessful():
+		case step.Action == runstate.Leave && !step.Run.Unsuccessful():
 			continue
 		case step.Waits():
 			t.pending.Head = t.pull.HeadSHA
 			t.pending.Reruns = append(t.pending.Reruns, pendingRerun{step.Run.ID, step.Run.Attempt, request.GatedOnly})
-		case step.Acts() || step.Action == rerun.Served:
+		case step.Acts() || step.Action == runstate.Served:
 			restarted = true
 		}
 		lines = append(lines, describe(step))
 	}
-	needsExplaining := func(s rerun.Step) bool {
-		return s.Waits() || s.Action == rerun.Blocked || s.Action == rerun.Leave && s.Run.Unsuccessful()
+	needsExplaining := func(s runstate.Decision) bool {
+		return s.Waits() || s.Action == runstate.Blocked || s.Action == runstate.Leave && s.Run.Unsuccessful()
 	}
 	if slices.ContainsFunc(steps, needsExplaining) {
 		t.say(strings.Join(lines, "\n"))
@@ -90,7 +90,7 @@ func (t *task) restart(ctx context.Context, request rerun.Request) (bool, error)
 	}
 	if len(t.pending.Reruns) > 0 {
 		awaited := "run"
-		if slices.ContainsFunc(steps, func(s rerun.Step) bool { return s.Action == rerun.Paused }) {
+		if slices.ContainsFunc(steps, func(s runstate.Decision) bool { return s.Action == runstate.Paused }) {
 			awaited = "pause"
 		}
 		t.succeed(t.promiseOfWatch(
@@ -102,21 +102,21 @@ func (t *task) restart(ctx context.Context, request rerun.Request) (bool, error)
 }
 
 // describe returns a list item that says what became of a run that is to be restarted.
-func describe(step rerun.Step) string {
+func describe(step runstate.Decision) string {
 	words := "was re-run."
 	switch {
-	case step.Action == rerun.Served:
+	case step.Action == runstate.Served:
 		words = "has been re-run since the request."
-	case step.Action == rerun.Wait:
+	case step.Action == runstate.Wait:
 		words = "is still in progress, and GitHub re-runs nothing before a run has finished."
-	case step.Action == rerun.Paused:
-		words = "is not re-run yet. " + step.Reason
-	case step.Action == rerun.Blocked:
-		words = "was not re-run. " + step.Reason
-	case step.Action == rerun.Leave && step.Run.Unsuccessful():
+	case step.Action == runstate.Paused:
+		words = "is not re-run yet. " + step.Message
+	case step.Action == runstate.Blocked:
+		words = "was not re-run. " + step.Message
+	case step.Action == runstate.Leave && step.Run.Unsuccessful():
 		words = "did not stop for want of the label, and was left alone. " +
 			"To repeat it, comment `/" + rerunFailedName + "`."
-	case step.Action == rerun.Leave:
+	case step.Action == runstate.Leave:
 		words = "ended with nothing to re-run."
 	}
 	return "- " + link(step.Run) + " " + words

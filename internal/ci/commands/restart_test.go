@@ -62,8 +62,8 @@ func TestRerunBudget(t *testing.T) {
 	w.run(workflows.File("pr"), append(many, github.Failure)...)
 	w.comment(maintainer, "/rerun-failed-ci")
 	w.want(1, anyRerun)
-	if got := w.Count(""); got > 8+2 {
-		t.Errorf("%d requests for one run, want at most 10: %v", got, w.Requests(""))
+	if got := w.Count(""); got > 12 { // three are the pages of the green run's jobs
+		t.Errorf("%d requests for one run, want at most 12: %v", got, w.Requests(""))
 	}
 }
 
@@ -77,16 +77,15 @@ func TestRerunBudgetWithManyOptionalPipelines(t *testing.T) {
 		w := newWorld(t, configuration, github.PullRequest{Labels: []string{"more"}}, nil)
 		w.run("unfinished.yml", "")
 		for i := range pipelines {
-			verdict, length := github.Success, time.Hour
+			verdict := github.Success
 			if i < idle {
-				verdict, length = github.Skipped, time.Minute
+				verdict = github.Skipped
 			}
-			run := w.AddPullRun(w.pull.Number, workflows.File(fmt.Sprint("more", i)), githubtest.Job(workflows.PlanJob, github.Success), githubtest.Job("verdict", verdict))
-			w.UpdateRun(run.ID, func(r *github.Run) { r.UpdatedAt = r.StartedAt.Add(length) })
+			w.AddPullRun(w.pull.Number, workflows.File(fmt.Sprint("more", i)), githubtest.Job(workflows.PlanJob, github.Success), githubtest.Job("verdict", verdict))
 		}
 		w.comment(maintainer, "/rerun-failed-ci")
 		w.want(idle, rerunAll)
-		if got := w.Count(""); got > 8+2*idle {
+		if got := w.Count(""); got > 7+pipelines+idle {
 			t.Errorf("%d requests for %d runs: %v", got, idle, w.Requests(""))
 		}
 	}

@@ -101,16 +101,3 @@ func heldRunner(job github.Job) bool {
 	_, _, shard := workflows.ShardOf(job.Name)
 	return shard && job.Runner != ""
 }
-
-// Stopped reports whether a run with these jobs ended at a closed gate. If it did so quietly, as an optional pipeline
-// without its label does, no job has failed, and only a full re-run starts the tests.
-func Stopped(jobs []github.Job) (stopped, quietly bool) {
-	for _, job := range jobs {
-		for _, step := range job.Steps {
-			if job.Name == workflows.PlanJob && step.Name == workflows.GateClosedStep {
-				return step.Conclusion == github.Failure || step.Conclusion == github.Success, step.Conclusion == github.Success
-			}
-		}
-	}
-	return false, false
-}

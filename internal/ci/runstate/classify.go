@@ -1,144 +1,198 @@
-// Package runstate reads what became of one attempt of a workflow run: its verdict, and why each of its jobs failed.
 package runstate
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/runner/triage"
 	"github.com/shardline/shardline/shards"
 	"github.com/shardline/shardline/workflows"
 )
 
-// Class says why a job did not succeed.
-type Class string
+// machineStatus is shardline's exit status when the machine or a service is at fault.
+const machineStatus = 3
 
-// The classes of failed jobs.
-const (
-	LostRunner    Class = "lost_runner"
-	NeverPickedUp Class = "never_picked_up"
-	MachineFault  Class = "machine_fault"
-	Collateral    Class = "collateral" // stopped or cancelled beside a failed job, or a job that reports one
-	Recovered     Class = "recovered"  // every test of its shard has passed all the same
-	Cancelled     Class = "cancelled"  // by a person, a command or a newer run
-	CodeFailure   Class = "code"       // also any failure of unknown cause
-	ClosedGate    Class = "closed_gate"
-)
-
-// IsFleet reports whether the runners are at fault, so that another attempt may end otherwise.
-func (c Class) IsFleet() bool { return c == LostRunner || c == NeverPickedUp || c == MachineFault }
-
-// Attempt is what is known of one attempt of a run.
-type Attempt struct {
-	Jobs []github.Job
-	// Annotations are by [github.Job.ID].
-	Annotations map[int64][]github.Annotation
-	// Containers says, by job, why its container did not start.
-	Containers map[int64]*shards.Failure
-	// Verdict is this very attempt's, or nil.
-	Verdict *shards.Verdict
-	// Foreign is set for a project's own workflow, where a job named "plan" is not shardline's.
-	Foreign bool
+// classify judges a job by itself. Collateral is what remains, until the other jobs are known.
+func (a Attempt) classify(job github.Job) (Class, string) {
+	atGate, _ := StoppedAtGate(job)
+	switch {
+	case atGate:
+		return ClosedGate, "the gate is closed"
+	case Stopped(job):
+		return Collateral, "a shard has failed"
+	case a.recovered(job):
+		return Recovered, "its tests have passed all the same"
+	}
+	end, step := a.endOf(job), failedStep(job)
+	// After a step's own failure, the words of a loss are a test's output, or came too late to matter.
+	failedByItself := end.ExitedByItself() && (step != "" || len(job.Steps) == 0)
+	// A job that fails with no failed step has not met a time limit: a step that was allowed to fail has.
+	lost := end.Loss != triage.LossNone && !failedByItself &&
+		(!end.TimeLimit || step == "" && job.Conclusion == github.Failure)
+	fault := a.machineFault(job, end)
+	switch {
+	case end.Cancel != "" && !failedByItself:
+		return Cancelled, end.Cancel
+	case lost && end.Loss == triage.LossNoRunner:
+		return NeverPickedUp, string(end.Loss)
+	case lost:
+		return LostRunner, string(end.Loss)
+	case shardBrokeOff(job):
+		return LostRunner, string(triage.LossRunner)
+	case fault != "" && job.Conclusion == github.Failure:
+		return MachineFault, fault
+	case end.TimeLimit, job.Conclusion == github.TimedOut:
+		return CodeFailure, string(triage.LossTimeout)
+	case job.Conclusion == github.Cancelled:
+		return Collateral, "it was cancelled beside a failed job"
+	case isVerdict(job.Name):
+		return Collateral, "it reports the other jobs' failures"
+	case step == containerStep:
+		return CodeFailure, a.containerFailure(job).Reason
+	case step != "":
+		return CodeFailure, fmt.Sprintf("the step %q failed", step)
+	}
+	return CodeFailure, "it failed"
 }
 
-// FailedJob is a job that failed, timed out or was cancelled. Its Runner is the [Attempt.Machine].
-type FailedJob struct {
-	github.Job
-	Class Class
-	// Reason is one line, which may hold untrusted text.
-	Reason string
-}
+func (a Attempt) endOf(job github.Job) triage.JobEnd { return triage.ReadJobEnd(a.messages(job)) }
 
-// FailedJobs gives each failed job its class. Without evidence against the fleet, a failure is the code's.
-func (a Attempt) FailedJobs() []FailedJob {
-	var failed []FailedJob
-	for _, job := range a.Jobs {
-		if job.Unsuccessful() {
-			class, reason := a.classify(job)
-			job.Runner = a.Machine(job)
-			failed = append(failed, FailedJob{job, class, reason})
+// messages returns a job's annotations, without shardline's own, which quote tests.
+func (a Attempt) messages(job github.Job) (messages []string) {
+	for _, annotation := range a.Annotations[job.ID] {
+		if !strings.HasPrefix(annotation.Title, workflows.AnnotationMark) {
+			messages = append(messages, annotation.Message)
 		}
 	}
-	if slices.ContainsFunc(failed, FailedJob.isCause) {
-		return failed
-	}
-	cancelled := func(j FailedJob) bool { return j.Class == Collateral && j.Conclusion == github.Cancelled }
-	anyCancelled := slices.ContainsFunc(failed, cancelled)
-	for i, job := range failed {
-		switch {
-		case cancelled(job):
-			failed[i].Class, failed[i].Reason = Cancelled, "it was cancelled"
-		case !anyCancelled && isVerdict(job.Name):
-			failed[i].Class, failed[i].Reason = CodeFailure, "the verdict is red"
-		}
-	}
-	return failed
+	return messages
 }
 
-// isCause reports whether the job is a reason why its run did not pass.
-func (j FailedJob) isCause() bool { return j.Class != Collateral && j.Class != Recovered }
-
-// Has reports whether any job failed with that class.
-func (a Attempt) Has(class Class) bool {
-	return slices.ContainsFunc(a.FailedJobs(), func(j FailedJob) bool { return j.Class == class })
-}
-
-// BlamesCode reports whether a job or the verdict shows a failure that no other machine would mend.
-func (a Attempt) BlamesCode() bool {
-	return a.Has(CodeFailure) || a.Verdict != nil && len(a.Verdict.Problems) > 0 ||
-		slices.ContainsFunc(a.results(), a.confirmed)
-}
-
-// LostToFleet reports whether the attempt's only failures are lost runners, jobs never picked up and machine faults.
-func (a Attempt) LostToFleet() bool {
-	causes := slices.DeleteFunc(a.FailedJobs(), func(j FailedJob) bool { return !j.isCause() })
-	onlyFleet := !slices.ContainsFunc(causes, func(j FailedJob) bool { return !j.Class.IsFleet() })
-	return len(causes) > 0 && onlyFleet && !a.BlamesCode()
-}
-
-// Machine returns where a job ran: the name that its tries give, which is untrusted, or else its runner's.
-func (a Attempt) Machine(job github.Job) string {
-	try, found := a.findTry(job, func(_ shards.Result, try shards.Try) bool { return try.Runner != "" })
-	if found {
-		return try.Runner
-	}
-	return job.Runner
-}
-
-func (a Attempt) results() []shards.Result {
-	if a.Verdict == nil {
-		return nil
-	}
-	return a.Verdict.Tests
-}
-
-// confirmed passes over a failure that is still owed a try: one whose retry was cut short, and one that only earlier
-// attempts had.
-func (a Attempt) confirmed(result shards.Result) bool {
-	if result.Status.OK() {
+// recovered reports whether a shard's job failed at no cost to the run.
+func (a Attempt) recovered(job github.Job) bool {
+	wave, shard, isShard := workflows.ShardOf(job.Name)
+	if !isShard || a.Verdict == nil {
 		return false
 	}
-	attempt := 0
-	for _, try := range result.Tries {
-		attempt = max(attempt, try.Attempt)
+	if wave == shards.RecoveryWave { // the verdict does not say which tests it had
+		return !a.Verdict.Green() && len(a.Verdict.Tests) > 0 &&
+			!slices.ContainsFunc(a.Verdict.Tests, shards.Result.Blocks)
 	}
-	if attempt == 0 {
-		return result.CodeFailed()
-	}
-	for _, job := range a.Jobs {
-		attempt = max(attempt, job.Attempt)
-	}
-	return result.ConfirmedIn(attempt)
+	// Where a failed job keeps leftovers from running, it fails the run and may have cancelled others.
+	wentOn := slices.ContainsFunc(a.Jobs, func(other github.Job) bool {
+		return other.Name == workflows.LeftoversJob && len(other.Steps) > 0
+	})
+	own := func(result shards.Result) bool { return result.Shard == shard }
+	blocks := func(result shards.Result) bool { return own(result) && result.Blocks() }
+	return wentOn && slices.ContainsFunc(a.Verdict.Tests, own) && !slices.ContainsFunc(a.Verdict.Tests, blocks)
 }
 
-// findTry returns a try of a shard's job that fits.
-func (a Attempt) findTry(job github.Job, fits func(shards.Result, shards.Try) bool) (shards.Try, bool) {
-	_, shard, isShard := workflows.ShardOf(job.Name)
-	for _, result := range a.results() {
-		for _, try := range result.Tries {
-			if isShard && try.Shard == shard && try.Attempt == job.Attempt && fits(result, try) {
-				return try, true
-			}
+// machineFault returns the evidence that a job's machine, its network or GitHub was at fault, or "".
+func (a Attempt) machineFault(job github.Job, end triage.JobEnd) string {
+	step := failedStep(job)
+	switch {
+	case step == containerStep:
+		if failure := a.containerFailure(job); failure.IsMachine() {
+			return failure.Reason
 		}
+	case end.WrongWorkflow != "" && step != workflows.RunStep:
+	case isShard(job):
+		return a.shardFault(job, end)
+	case a.isControlJob(job):
+		return a.controlFault(job, end)
+	case step == setUpStep && end.ActionDownload:
+		return "an action could not be downloaded"
+	case end.Hook && end.Killed() && !end.ExitedByItself() && !end.TimeLimit:
+		return "its pod was killed"
 	}
-	return shards.Try{}, false
+	return ""
+}
+
+// isControlJob reports whether a job is one of shardline's that run none of the project's code.
+func (a Attempt) isControlJob(job github.Job) bool {
+	named := job.Name == workflows.PlanJob || job.Name == workflows.LeftoversJob || workflows.IsVerdictJob(job.Name)
+	return named && !a.Foreign
+}
+
+func (a Attempt) controlFault(job github.Job, end triage.JobEnd) string {
+	step := failedStep(job)
+	switch {
+	case isTransfer(step), isRunnersStep(step):
+		return innocentStep(step)
+	case isVerdict(job.Name) && a.Verdict != nil && !a.Verdict.Green():
+		return "" // it did its work, so any other status is of the history's steps
+	case slices.Contains(end.Statuses(), machineStatus):
+		return fmt.Sprintf("GitHub or the network failed the step %q", step)
+	case end.Killed():
+		return "it was killed"
+	}
+	return ""
+}
+
+// shardFault rests on this: of the steps that run the project's code, only RunStep can fail a shard's job, and there
+// shardline outlives whatever the tests do.
+func (a Attempt) shardFault(job github.Job, end triage.JobEnd) string {
+	step := failedStep(job)
+	back, handedBack := a.findTry(job, func(_ shards.Result, try shards.Try) bool {
+		return try.Outcome == shards.OutcomeHandedBack && try.Failure != nil
+	})
+	switch {
+	case handedBack:
+		return "its tests were handed back: " + back.Failure.Reason
+	case HandedBack(job):
+		return "its tests were handed back"
+	case step != "" && step != workflows.RunStep:
+		return innocentStep(step)
+	case a.confirmedBy(job):
+		return ""
+	case slices.Contains(end.Statuses(), machineStatus):
+		return "its machine or the network kept it from running its tests"
+	case end.Killed(), containerIsGone(job):
+		return "it was killed, or its container was"
+	}
+	return ""
+}
+
+// confirmedBy reports whether the verdict has a failure that a shard's job has confirmed.
+func (a Attempt) confirmedBy(job github.Job) bool {
+	_, found := a.findTry(job, func(result shards.Result, try shards.Try) bool {
+		failed := try.Outcome.Failed() && !try.Retrying || try.Outcome == shards.OutcomeNotStarted
+		return failed && a.confirmed(result)
+	})
+	return found
+}
+
+func innocentStep(step string) string {
+	switch {
+	case isTransfer(step) && strings.HasPrefix(step, "Keep "):
+		return fmt.Sprintf("an upload was refused or broke off, in the step %q", step)
+	case isTransfer(step):
+		return fmt.Sprintf("a download was refused or broke off, in the step %q", step)
+	}
+	return fmt.Sprintf("the step %q, which runs no code under test, failed", step)
+}
+
+// containerFailure says why a job's container did not start, by its log or, without one, by its annotations.
+func (a Attempt) containerFailure(job github.Job) *shards.Failure {
+	const didNotStart = "its container did not start"
+	judged, messages := a.Containers[job.ID], a.messages(job)
+	if judged == nil && len(messages) > 0 {
+		judged = triage.JudgeContainer([]byte(strings.Join(messages, "\n")))
+	}
+	failure := *cmp.Or(judged, &shards.Failure{})
+	failure.Reason = strings.TrimSuffix(didNotStart+": "+failure.Reason, ": ")
+	if failure.Kind == triage.KindImagePull && a.imageExists(job) {
+		failure.Cause = shards.CauseMachine
+	}
+	return &failure
+}
+
+// imageExists reports whether another shard on the same runners has started its container.
+func (a Attempt) imageExists(job github.Job) bool {
+	return isShard(job) && slices.ContainsFunc(a.Jobs, func(other github.Job) bool {
+		return isShard(other) && slices.Equal(other.RunsOn, job.RunsOn) &&
+			stepEnded(other, containerStep, github.Success)
+	})
 }

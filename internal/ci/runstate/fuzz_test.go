@@ -19,7 +19,7 @@ func FuzzVerdict(f *testing.F) {
 			Verdict: verdict, Jobs: []github.Job{{Name: "wave 1: a-1", Conclusion: github.Failure}},
 			Annotations: map[int64][]github.Annotation{0: {{Message: annotation}}},
 		}
-		if len(attempt.FailedJobs()) != 1 || attempt.LostToFleet() && attempt.BlamesCode() {
+		if len(attempt.FailedJobs()) != 1 || attempt.IsInfraFailure() && attempt.BlamesCode() {
 			t.Errorf("%+v", attempt.FailedJobs())
 		}
 		attempt.Jobs[0].Steps = []github.Step{{Name: containerStep, Conclusion: github.Failure}}

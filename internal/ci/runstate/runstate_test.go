@@ -79,8 +79,8 @@ func TestFailedJobs(t *testing.T) {
 			for _, failed := range attempt.FailedJobs() {
 				got = append(got, failed.Class)
 			}
-			if diff := cmp.Diff(want, got); diff != "" || attempt.LostToFleet() != c.fleet {
-				t.Errorf("lost to the fleet: %v; classes:\n%s", attempt.LostToFleet(), diff)
+			if diff := cmp.Diff(want, got); diff != "" || attempt.IsInfraFailure() != c.fleet {
+				t.Errorf("lost to the fleet: %v; classes:\n%s", attempt.IsInfraFailure(), diff)
 			}
 		})
 	}
@@ -159,7 +159,7 @@ func TestAContainerThatDoesNotStartIsJudgedByItsLog(t *testing.T) {
 		}
 		attempt := runstate.Attempt{Jobs: []github.Job{{ID: 1, CheckRunID: 1, Conclusion: github.Failure, Steps: []github.Step{step("Initialize containers", github.Failure)}}}}
 		err = attempt.Annotate(t.Context(), client)
-		if reason := attempt.FailedJobs()[0].Reason; err != nil || attempt.LostToFleet() != fleet || strings.Contains(reason, "2026") {
+		if reason := attempt.FailedJobs()[0].Reason; err != nil || attempt.IsInfraFailure() != fleet || strings.Contains(reason, "2026") {
 			t.Errorf("%q: %s, %v", line, reason, err)
 		}
 	}
@@ -183,7 +183,7 @@ func TestOnlyThisAttemptsFailedTestStopsARedispatch(t *testing.T) {
 			Annotations: map[int64][]github.Annotation{0: {{Message: githubtest.RunnerLost}}},
 			Verdict:     &shards.Verdict{Tests: []shards.Result{{Status: shards.StatusFailed, Tries: tries}}},
 		}
-		if attempt.LostToFleet() != want {
+		if attempt.IsInfraFailure() != want {
 			t.Errorf("with a failure in attempt %d, lost to the fleet is %v", failedIn, !want)
 		}
 	}
@@ -209,8 +209,8 @@ func TestManyJobsCostFewAnnotations(t *testing.T) {
 		s.Advance(time.Hour)
 		s.FinishJob(run.ID, "last", github.Cancelled, c.last)
 		attempt, err := runstate.Read(t.Context(), s.Client(), run, 1)
-		if err != nil || attempt.LostToFleet() != c.lost || s.Count("/annotations") != c.requests {
-			t.Errorf("%s: lost is %v after %d requests: %v", name, attempt.LostToFleet(), s.Count("/annotations"), err)
+		if err != nil || attempt.IsInfraFailure() != c.lost || s.Count("/annotations") != c.requests {
+			t.Errorf("%s: lost is %v after %d requests: %v", name, attempt.IsInfraFailure(), s.Count("/annotations"), err)
 		}
 	}
 }

@@ -88,20 +88,3 @@ func parse(text []byte, run github.Run) (*shards.Verdict, error) {
 	verdict.Commit, verdict.Pipeline = commit, PipelineOf(run)
 	return verdict, nil
 }
-
-// PipelineOf returns the pipeline whose tests a run runs, or "" if the workflow is not shardline's.
-func PipelineOf(run github.Run) string {
-	if request, asked := TestsRequestOf(run); asked {
-		return request.Pipeline
-	}
-	pipeline, _ := workflows.PipelineOf(run.Path)
-	return pipeline
-}
-
-// TestsRequestOf returns what /rerun-test asked of a run. A title alone proves nothing: any pull request can choose one.
-func TestsRequestOf(run github.Run) (workflows.TestsRequest, bool) {
-	if run.Event != "workflow_dispatch" || run.Workflow() != workflows.File(workflows.Tests) {
-		return workflows.TestsRequest{}, false
-	}
-	return workflows.TestsRequestOf(run.Title)
-}

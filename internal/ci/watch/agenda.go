@@ -7,9 +7,7 @@ import (
 	"slices"
 
 	"github.com/shardline/shardline/internal/ci/gate"
-	"github.com/shardline/shardline/internal/ci/rerun"
 	"github.com/shardline/shardline/internal/ci/runstate"
-	"github.com/shardline/shardline/internal/ci/states"
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/workflows"
@@ -88,7 +86,7 @@ func (s *sweep) threads(event github.Event) map[int]*thread {
 			of(request.PullRequest).runs[run.ID] = run
 		}
 		for _, t := range byHead[run.HeadSHA] {
-			if rerun.Belongs(run, t.pull) {
+			if runstate.Belongs(run, t.pull) {
 				t.runs[run.ID] = run
 			}
 		}
@@ -117,7 +115,7 @@ func attemptKey(run github.Run) key { return keyOf(run.ID, run.Attempt, run.Conc
 func (t *thread) settled(cfg *config.Config) keys {
 	settled := slices.Clone(t.commands)
 	for _, id := range slices.Sorted(maps.Keys(t.runs)) {
-		if run := t.runs[id]; run.Status == github.Completed && run.Conclusion != github.Skipped && states.Shown(cfg, run) {
+		if run := t.runs[id]; run.Status == github.Completed && run.Conclusion != github.Skipped && runstate.Shown(cfg, run) {
 			settled = append(settled, attemptKey(run))
 		}
 	}

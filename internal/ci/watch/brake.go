@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/shardline/shardline/internal/ci/states"
+	"github.com/shardline/shardline/internal/ci/runstate"
 	"github.com/shardline/shardline/internal/github"
 )
 
@@ -50,8 +50,8 @@ func (b brake) take(run github.Run, now time.Time) {
 	b.restarts[run.ID] = restart{run.Attempt + 1, now}
 }
 
-func (b brake) observe(facts states.Facts) {
-	run, fleetWorks := facts.Run, !facts.Latest.LostToFleet() || facts.AddedPass()
+func (b brake) observe(facts runstate.Facts) {
+	run, fleetWorks := facts.Run, !facts.Latest.IsInfraFailure() || facts.AddedPass()
 	if run.Status == github.Completed && run.Attempt >= b.restarts[run.ID].Attempt && fleetWorks {
 		delete(b.restarts, run.ID)
 	}

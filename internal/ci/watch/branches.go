@@ -6,8 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/shardline/shardline/internal/ci/rerun"
-	"github.com/shardline/shardline/internal/ci/states"
+	"github.com/shardline/shardline/internal/ci/runstate"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/workflows"
 )
@@ -19,11 +18,11 @@ const staleAfter = 48 * time.Hour
 // sweep. Other workflows may deploy, and a merge queue has dropped a group whose run failed.
 func (s *sweep) tendBranches(ctx context.Context, event github.Event) {
 	newer := map[[3]string]bool{}
-	for _, run := range slices.Backward(slices.SortedFunc(maps.Values(s.runs), rerun.ByCreation)) {
+	for _, run := range slices.Backward(slices.SortedFunc(maps.Values(s.runs), runstate.ByCreation)) {
 		watched := !workflows.IsOwn(run.Path) && (s.startsSweep(run) || event.Run != nil && event.Run.Path == run.Path)
 		line := [3]string{run.Path, run.Event, run.HeadBranch}
 		wanted := run.Event == "workflow_dispatch" || (run.Event == "push" || run.Event == "schedule") && !newer[line]
-		if newer[line] = true; wanted && watched && states.Shown(s.Config, run) && run.Unsuccessful() {
+		if newer[line] = true; wanted && watched && runstate.Shown(s.Config, run) && run.Unsuccessful() {
 			s.once(ctx, run, s.tendBranch)
 		}
 	}
@@ -37,20 +36,22 @@ func (s *sweep) tendBranch(ctx context.Context, listed github.Run) (done bool, e
 	if err != nil {
 		return false, err
 	}
-	facts, err := states.Gather(ctx, s.Client, s.Config, nil, run)
+	facts, err := s.reader.Read(ctx, nil, run)
 	if err != nil {
 		return false, err
 	}
-	if s.brake.observe(facts); facts.Due(s.Config.Watch) != states.Redispatch {
+	s.brake.observe(facts)
+	if runstate.Decide(automatic, facts).Reason != runstate.InfraFailure {
 		return true, nil
 	}
 	for later, err := range s.Client.Runs(ctx, github.RunFilter{Branch: run.HeadBranch, Event: run.Event, Since: run.CreatedAt}) {
-		if err != nil || later.Path == run.Path && later.HeadSHA != run.HeadSHA && rerun.ByCreation(later, run) > 0 {
+		if err != nil || later.Path == run.Path && later.HeadSHA != run.HeadSHA && runstate.ByCreation(later, run) > 0 {
 			return true, err
 		}
 	}
-	if s.holds(&facts, states.Redispatch) {
+	decision := s.throttle(&facts)
+	if decision.Waits() {
 		return false, nil
 	}
-	return true, s.restart(ctx, &facts, states.Redispatch)
+	return true, s.restart(ctx, &facts, decision)
 }

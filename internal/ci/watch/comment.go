@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/shardline/shardline/internal/ci/commands"
-	"github.com/shardline/shardline/internal/ci/states"
+	"github.com/shardline/shardline/internal/ci/status"
 	"github.com/shardline/shardline/internal/github"
 )
 
@@ -24,7 +24,7 @@ func isStatesComment(repo commands.Repo, comment github.Comment) bool {
 }
 
 // redraft has the CI States comment written, if its text is no longer true.
-func (s *sweep) redraft(ctx context.Context, pull github.PullRequest, state states.Pull, comments []github.Comment) {
+func (s *sweep) redraft(ctx context.Context, pull github.PullRequest, state status.Pull, comments []github.Comment) {
 	draft := github.Comment{Issue: pull.Number}
 	if i := slices.IndexFunc(comments, func(c github.Comment) bool { return isStatesComment(s.Repo, c) }); i >= 0 {
 		draft.ID, draft.Body = comments[i].ID, comments[i].Body

@@ -393,7 +393,7 @@ type machine struct {
 	tries, sickAfter int
 }
 
-func (*machine) Source(shards.TestID) string            { return "" }
+func (*machine) Source(shards.TestID) string               { return "" }
 func (*machine) Started(runner.TryInfo) io.Writer          { return io.Discard }
 func (*machine) Finished(runner.TryInfo, shards.Try, bool) {}
 

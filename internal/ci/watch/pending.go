@@ -5,9 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/shardline/shardline/internal/ci/rerun"
 	"github.com/shardline/shardline/internal/ci/runstate"
-	"github.com/shardline/shardline/internal/ci/states"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/workflows"
 )
@@ -77,7 +75,7 @@ func (s *sweep) endsUnseen(run github.Run, ofOpenPull bool) bool {
 		return byToken
 	case s.HasPendingRerun(s.comments, run):
 		return true
-	case !states.Shown(s.Config, run):
+	case !runstate.Shown(s.Config, run):
 		return false
 	}
 	return byToken && run.Attempt > 1 || ofOpenPull && run.Status != awaitsApproval
@@ -90,5 +88,5 @@ func (w Watcher) startsSweep(run github.Run) bool {
 
 // follows reports whether a sweep may have to do something at the run's end.
 func (w Watcher) follows(run github.Run) bool {
-	return states.Shown(w.Config, run) && (w.startsSweep(run) || rerun.Belongs(run, github.PullRequest{}))
+	return runstate.Shown(w.Config, run) && (w.startsSweep(run) || runstate.IsPullRun(run))
 }

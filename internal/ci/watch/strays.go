@@ -6,20 +6,18 @@ import (
 	"slices"
 	"time"
 
-	"github.com/shardline/shardline/internal/ci/rerun"
 	"github.com/shardline/shardline/internal/ci/runstate"
-	"github.com/shardline/shardline/internal/ci/states"
 	"github.com/shardline/shardline/internal/github"
 )
 
 // tendStrays finds the pull requests of the runs that no listed one accounts for: the unfinished ones, the event's,
 // and those that have just ended, whose event a newer one may have replaced.
 func (s *sweep) tendStrays(ctx context.Context, event github.Event) {
-	for _, run := range slices.SortedFunc(maps.Values(s.runs), rerun.ByCreation) {
+	for _, run := range slices.SortedFunc(maps.Values(s.runs), runstate.ByCreation) {
 		_, asked := runstate.TestsRequestOf(run)
-		unfinished := run.Status != github.Completed && states.Shown(s.Config, run)
+		unfinished := run.Status != github.Completed && runstate.Shown(s.Config, run)
 		switch {
-		case !asked && !rerun.Belongs(run, github.PullRequest{}):
+		case !asked && !runstate.IsPullRun(run):
 		case !unfinished && !s.justEnded(run) && (event.Run == nil || event.Run.ID != run.ID || asked):
 		case !slices.ContainsFunc(s.pulls, func(pull github.PullRequest) bool { return owns(pull, run) }):
 			s.once(ctx, run, s.tendStray)
@@ -30,14 +28,14 @@ func (s *sweep) tendStrays(ctx context.Context, event github.Event) {
 // justEnded reports whether a run has ended since the last ledger, perhaps on a quiet pull request that was not listed.
 func (s *sweep) justEnded(run github.Run) bool {
 	const longestSweep = 10 * time.Minute // a ledger is written at the end of its sweep
-	return s.onlyRecent && states.Shown(s.Config, run) && run.UpdatedAt.After(s.holder.UpdatedAt.Add(-longestSweep))
+	return s.onlyRecent && runstate.Shown(s.Config, run) && run.UpdatedAt.After(s.holder.UpdatedAt.Add(-longestSweep))
 }
 
 func owns(pull github.PullRequest, run github.Run) bool {
 	if request, asked := runstate.TestsRequestOf(run); asked {
 		return request.PullRequest == pull.Number
 	}
-	return rerun.Belongs(run, pull) && (run.HeadSHA == pull.HeadSHA || run.HeadBranch != "" && run.HeadRepository != "" && pull.HeadRepository != "")
+	return runstate.Belongs(run, pull) && (run.HeadSHA == pull.HeadSHA || run.HeadBranch != "" && run.HeadRepository != "" && pull.HeadRepository != "")
 }
 
 // tendStray cancels a run whose pull request is closed. One that is open after all joins the survey.
@@ -56,14 +54,14 @@ func (s *sweep) tendStray(ctx context.Context, run github.Run) (done bool, err e
 	case runstate.PipelineOf(run) == "" && !pull.ClosedAt.IsZero() && run.CreatedAt.After(pull.ClosedAt):
 		return true, nil // the closing started it, to clean up or to deploy
 	}
-	steps, err := rerun.Do(ctx, s.Client, []rerun.Step{{Run: run, Action: rerun.Cancel}})
+	outcome, err := runstate.Decision{Run: run, Action: runstate.Cancel}.Do(ctx, s.Client)
 	switch {
 	case err != nil:
 		return false, err
-	case steps[0].Action == rerun.Blocked:
+	case outcome.Action == runstate.Blocked:
 		s.Logf("Run %d of the closed #%d cannot be cancelled yet. The next sweep tries again.", run.ID, pull.Number)
 		return false, nil
-	case steps[0].Acts():
+	case outcome.Acts():
 		s.Logf("Run %d is cancelled: #%d is closed.", run.ID, pull.Number)
 	}
 	return true, nil

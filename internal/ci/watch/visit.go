@@ -9,9 +9,8 @@ import (
 
 	"github.com/shardline/shardline/internal/ci/commands"
 	"github.com/shardline/shardline/internal/ci/gate"
-	"github.com/shardline/shardline/internal/ci/rerun"
 	"github.com/shardline/shardline/internal/ci/runstate"
-	"github.com/shardline/shardline/internal/ci/states"
+	"github.com/shardline/shardline/internal/ci/status"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/workflows"
 )
@@ -19,7 +18,7 @@ import (
 // askGateEvery is how often a gate is asked during a cool-down, which a change of the permissions can end early.
 const askGateEvery = 20 * time.Minute
 
-const awaitsTurn = "Nothing: this is not the code's fault. Many runs have been lost to the runners, and this one waits for its turn to be re-dispatched."
+var automatic = runstate.Request{Automatic: true}
 
 // visit reconciles one pull request.
 func (s *sweep) visit(ctx context.Context, t *thread) error {
@@ -39,7 +38,7 @@ func (s *sweep) visit(ctx context.Context, t *thread) error {
 		Comments:  comments,
 		Open:      func(int) bool { return t.pull.Open },
 		Running:   t.running,
-		Restarted: func(run github.Run) { s.noteRestart(states.Facts{Run: run}.Restarted().Run) },
+		Restarted: func(run github.Run) { s.noteRestart(runstate.Facts{Run: run}.Restarted().Run) },
 		Checked: func(c github.Comment) bool {
 			due, waits := s.last.Due[t.pull.Number]
 			return (!waits || due != nextSweep) && s.last.Seen.hold(keyOf(c.ID, s.Progress(c)))
@@ -56,11 +55,11 @@ func (s *sweep) visit(ctx context.Context, t *thread) error {
 }
 
 func (s *sweep) reconcile(ctx context.Context, t *thread, comments []github.Comment) error {
-	runs, err := rerun.HeadRuns(ctx, s.Client, t.pull)
+	runs, err := runstate.HeadRuns(ctx, s.Client, t.pull)
 	if err != nil {
 		return err
 	}
-	all, err := states.GatherAll(ctx, s.Client, s.Config, t.pull, runs)
+	all, err := s.reader.ReadAll(ctx, t.pull, runs)
 	if err != nil {
 		return err
 	}
@@ -70,57 +69,53 @@ func (s *sweep) reconcile(ctx context.Context, t *thread, comments []github.Comm
 			s.pending.sweepAt(s.Client.Now())
 		}
 	}
-	maps.DeleteFunc(t.runs, func(_ int64, run github.Run) bool { return rerun.Belongs(run, t.pull) })
+	maps.DeleteFunc(t.runs, func(_ int64, run github.Run) bool { return runstate.Belongs(run, t.pull) })
 	for _, run := range runs {
 		t.runs[run.ID] = run
 	}
 	var errs []error
 	for i := range all {
 		if s.failedSince(t.pull.BaseBranch, all[i].Run) {
-			s.hindsight.Revise(ctx, t.pull, all[i])
+			s.reader.MarkBaseFailures(ctx, all[i])
 		}
-		all[i].Remembered = s.HasRequestedRerun(comments, all[i].Run)
+		all[i].RerunQueued = s.HasRequestedRerun(comments, all[i].Run)
 		if all[i].Run.Status == github.Completed && s.HasPendingRerun(comments, all[i].Run) && s.paused(ctx) {
 			s.comeBack(t, afterPause)
 		}
 		errs = append(errs, s.tend(ctx, t, &all[i]))
 	}
-	s.redraft(ctx, t.pull, states.Describe(s.Config, t.pull, all), comments)
+	s.redraft(ctx, t.pull, status.Describe(t.pull, all), comments)
 	return errors.Join(errs...)
 }
 
 // tend does what is due for a run of a pull request, and brings its facts up to date.
-func (s *sweep) tend(ctx context.Context, t *thread, facts *states.Facts) error {
+func (s *sweep) tend(ctx context.Context, t *thread, facts *runstate.Facts) error {
 	s.brake.observe(*facts)
-	if cause := facts.Gate.Cause; t.pull.Open && cause == gate.Paused {
+	decision, err := s.reader.Decide(ctx, automatic, facts)
+	if decision.Acts() {
+		decision = s.throttle(facts)
+	}
+	switch {
+	case decision.Action == runstate.Paused:
 		s.comeBack(t, afterPause)
-	} else if t.pull.Open && cause == gate.CoolDown {
+	case decision.Reason == runstate.Throttled:
+		s.comeBack(t, heldBack)
+	case facts.Gate.Cause == gate.CoolDown:
 		s.comeBack(t, min(s.Client.Now().Add(askGateEvery).Unix(), facts.Gate.Until.Unix()+1))
 	}
-	due := facts.Due(s.Config.Watch)
-	if due == states.Nothing || !t.pull.Open {
-		return nil
-	}
-	if err := holdForPause(ctx, s.pause, t.pull, facts, due); err != nil || facts.Held != "" {
-		if facts.Paused {
-			s.comeBack(t, afterPause)
-		}
+	if !decision.Acts() {
 		return err
-	}
-	if s.holds(facts, due) {
-		s.comeBack(t, heldBack)
-		return nil
 	}
 	// The list of pull requests is as old as the sweep, and a superseded run that is restarted cancels the new one.
 	pull, err := s.Client.PullRequest(ctx, t.pull.Number)
 	if err != nil {
 		return err
 	}
-	if facts.Held = rerun.Refusal(pull); pull.HeadSHA != t.pull.HeadSHA {
-		facts.Held = "Nothing: a new commit has been pushed."
-	}
-	if facts.Held == "" {
-		err = s.restart(ctx, facts, due)
+	facts.Pull = &pull
+	facts.Superseded = pull.HeadSHA != t.pull.HeadSHA
+	decision = runstate.Decide(automatic, *facts)
+	if decision.Acts() {
+		err = s.restart(ctx, facts, decision)
 		t.runs[facts.Run.ID] = facts.Run
 	}
 	return err
@@ -133,31 +128,31 @@ func (s *sweep) comeBack(t *thread, due int64) {
 	}
 }
 
-// holds reports whether the brake holds the run back, and says so in its facts.
-func (s *sweep) holds(facts *states.Facts, due states.Action) bool {
-	if due != states.Redispatch || s.brake.admits(facts.Run) {
-		return false
+// throttle adds the limit on re-dispatches to the facts, and decides again.
+func (s *sweep) throttle(facts *runstate.Facts) runstate.Decision {
+	facts.Throttled = !s.brake.admits(facts.Run)
+	decision := runstate.Decide(automatic, *facts)
+	if decision.Reason == runstate.Throttled {
+		s.Logf("Run %d waits: too many re-dispatches are under way, or were lost again.", facts.Run.ID)
+		s.heldBack = true
 	}
-	s.Logf("Run %d waits: too many re-dispatches are under way, or were lost again.", facts.Run.ID)
-	facts.Held, s.heldBack = awaitsTurn, true
-	return true
+	return decision
 }
 
-func (s *sweep) restart(ctx context.Context, facts *states.Facts, due states.Action) error {
-	step, why := rerun.Step{Run: facts.Run, Action: rerun.RerunFailed}, "its gate has opened"
-	if due == states.Redispatch {
+// restart carries out the decision, and brings the facts up to date.
+func (s *sweep) restart(ctx context.Context, facts *runstate.Facts, decision runstate.Decision) error {
+	why := "its gate has opened"
+	if decision.Reason == runstate.InfraFailure {
 		why = "it was lost to the runners"
 		s.brake.take(facts.Run, s.Client.Now()) // first, since a request may take effect and lose its answer
-	} else if _, quietly := gate.Stopped(facts.Latest.Jobs); quietly {
-		step.Action = rerun.RerunAll
 	}
-	steps, err := rerun.Do(ctx, s.Client, []rerun.Step{step})
+	outcome, err := decision.Do(ctx, s.Client)
 	switch {
 	case err != nil:
 		return err
-	case steps[0].Action == rerun.Blocked:
-		s.Logf("Run %d cannot be restarted. %s", facts.Run.ID, steps[0].Reason)
-		facts.Held = steps[0].Reason
+	case outcome.Action == runstate.Blocked:
+		s.Logf("Run %d cannot be restarted. %s", facts.Run.ID, outcome.Message)
+		facts.Refused = outcome.Reason
 		delete(s.brake.restarts, facts.Run.ID)
 	default:
 		s.Logf("Run %d is restarted: %s.", facts.Run.ID, why)
@@ -175,7 +170,7 @@ func (s *sweep) noteRestart(run github.Run) {
 
 // testsResult returns how a run of /rerun-test went, or "" if the fleet lost it and it gets another attempt.
 func (s *sweep) testsResult(ctx context.Context, t *thread, run github.Run) (string, error) {
-	facts, err := states.Gather(ctx, s.Client, s.Config, &t.pull, run)
+	facts, err := s.reader.Read(ctx, &t.pull, run)
 	if err != nil {
 		return "", err
 	}
@@ -183,8 +178,8 @@ func (s *sweep) testsResult(ctx context.Context, t *thread, run github.Run) (str
 	if request, _ := runstate.TestsRequestOf(run); request.Commit == t.pull.HeadSHA {
 		err = s.tend(ctx, t, &facts)
 	}
-	if err != nil || facts.Run.Status != github.Completed || facts.Held == awaitsTurn || facts.Paused {
+	if err != nil || runstate.Decide(automatic, facts).Waits() {
 		return "", err
 	}
-	return facts.Describe(s.Config.Watch).Result(), nil
+	return status.DescribeRun(facts).Result(), nil
 }

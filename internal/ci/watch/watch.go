@@ -15,7 +15,7 @@ import (
 
 	"github.com/shardline/shardline/internal/ci/commands"
 	"github.com/shardline/shardline/internal/ci/gate"
-	"github.com/shardline/shardline/internal/ci/states"
+	"github.com/shardline/shardline/internal/ci/runstate"
 	"github.com/shardline/shardline/internal/github"
 )
 
@@ -35,10 +35,9 @@ type Watcher struct{ commands.Repo }
 type sweep struct {
 	Watcher
 	*survey
-	next      ledger
-	brake     brake
-	pause     *gate.Pause
-	hindsight *states.Hindsight
+	next   ledger
+	brake  brake
+	reader *runstate.Reader
 	// draft is the latest comment to be written. It waits, in case it is the last and can take the ledger along.
 	draft *github.Comment
 	// surveyed is set if every list could be read, and ledgerStored once next is in a comment.
@@ -73,8 +72,8 @@ type memory struct {
 // sweepOnce stores its ledger only if it has a comment to write. See [sweep.storeLedger].
 func (w Watcher) sweepOnce(ctx context.Context, event github.Event, scope scope, known memory) *sweep {
 	found, err := w.survey(ctx, scope, known.ledger)
-	s := &sweep{Watcher: w, survey: found, next: newLedger(), errs: []error{err}, pause: gate.NewPause(w.Client, w.Config.Gate)}
-	s.hindsight = states.NewHindsight(w.Client, w.Config)
+	s := &sweep{Watcher: w, survey: found, next: newLedger(), errs: []error{err}}
+	s.reader = runstate.NewReader(w.Client, w.Config)
 	s.brake = brake{w.Config.Watch.MaxAtOnce(), s.next.Restarts}
 	s.restarted = map[int64]github.Run{}
 	if event.Run != nil {
@@ -117,7 +116,7 @@ func (s *sweep) carryOver() {
 	s.brake.expire(s.Client.Now())
 	for _, run := range s.runs {
 		if run.Conclusion == github.Success {
-			s.brake.observe(states.Facts{Run: run})
+			s.brake.observe(runstate.Facts{Run: run})
 		}
 	}
 }

@@ -77,7 +77,7 @@ func (s fetching) judge(ctx context.Context, run github.Run, jobs []github.Job) 
 	evidence.Jobs = jobs
 	faults := map[int64]string{}
 	for _, job := range evidence.FailedJobs() {
-		if job.Class.IsFleet() {
+		if job.Class.IsInfra() {
 			faults[job.ID] = job.Reason
 		}
 	}

@@ -21,7 +21,7 @@ func LostToFleet(ctx context.Context, client *github.Client, s *oncall.Snapshot)
 		if err != nil {
 			return nil, err
 		}
-		if attempt.LostToFleet() {
+		if attempt.IsInfraFailure() {
 			lost[pull.Number] = append(lost[pull.Number], run.Run)
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/runner/triage"
 	"github.com/shardline/shardline/shards"
-	"github.com/shardline/shardline/workflows"
 )
 
 const (
@@ -23,14 +22,22 @@ const (
 
 // Read gathers the evidence on one attempt of a run. It costs a request for the jobs, two for the verdict of a
 // workflow of shardline's, and one for each failed job whose class is in doubt.
-func Read(ctx context.Context, client *github.Client, run github.Run, attempt int) (Attempt, error) {
-	return read(ctx, client, run, attempt, false)
-}
-
-// Skim is like [Read], but stops at the jobs if a shard has plainly failed in its tests. That can take a machine's fault
-// for the code's, so it is good only for what is shown.
-func Skim(ctx context.Context, client *github.Client, run github.Run, attempt int) (Attempt, error) {
-	return read(ctx, client, run, attempt, true)
+func Read(ctx context.Context, client *github.Client, run github.Run, attempt int) (a Attempt, err error) {
+	a.Foreign = PipelineOf(run) == ""
+	if attempt >= run.Attempt {
+		a.Jobs, err = client.Jobs(ctx, run.ID)
+	} else {
+		a.Jobs, err = client.AttemptJobs(ctx, run.ID, attempt)
+		err = github.IgnoreNotFound(err)
+	}
+	if err != nil || len(a.Jobs) == 0 || a.Has(ClosedGate) {
+		return a, err
+	}
+	run.Attempt = attempt
+	if a.Verdict, err = VerdictOf(ctx, client, run); err != nil {
+		return a, err
+	}
+	return a, a.Annotate(ctx, client)
 }
 
 // ReadUnderWay gathers the evidence on the attempt whose verdict is being given.
@@ -44,27 +51,6 @@ func ReadUnderWay(ctx context.Context, client *github.Client, runID int64, verdi
 		return a, err
 	}
 	return a, a.annotateCancelled(ctx, client) // they change no outcome, and still say why tests have no result
-}
-
-func failedInTests(job github.Job) bool {
-	return failedStep(job) == workflows.RunStep && !InDoubt(job) && !HandedBack(job) && !Stopped(job)
-}
-
-func read(ctx context.Context, client *github.Client, run github.Run, attempt int, skim bool) (a Attempt, err error) {
-	a.Foreign = PipelineOf(run) == ""
-	if attempt >= run.Attempt {
-		a.Jobs, err = client.Jobs(ctx, run.ID)
-	} else if a.Jobs, err = client.AttemptJobs(ctx, run.ID, attempt); errors.Is(err, github.ErrNotFound) {
-		return a, nil
-	}
-	if err != nil || len(a.Jobs) == 0 || a.Has(ClosedGate) || skim && slices.ContainsFunc(a.Jobs, failedInTests) && a.Has(CodeFailure) {
-		return a, err
-	}
-	run.Attempt = attempt
-	if a.Verdict, err = VerdictOf(ctx, client, run); err != nil {
-		return a, err
-	}
-	return a, a.Annotate(ctx, client)
 }
 
 // Annotate fetches the annotations of the failed jobs, and the logs of those whose container did not start. Each costs a
@@ -93,7 +79,7 @@ func (a *Attempt) Annotate(ctx context.Context, client *github.Client) error {
 func (a *Attempt) annotateCancelled(ctx context.Context, client *github.Client) error {
 	var together []github.Job
 	caused := slices.ContainsFunc(a.FailedJobs(), func(job FailedJob) bool {
-		return job.Class.IsFleet() || job.Class == CodeFailure
+		return job.Class.IsInfra() || job.Class == CodeFailure
 	})
 	for _, job := range a.ended(github.Cancelled) {
 		if len(together) > 0 && job.CompletedAt.Sub(together[0].CompletedAt) > cancelTime {

@@ -1,4 +1,4 @@
-package states_test
+package status_test
 
 import (
 	"regexp"
@@ -8,7 +8,7 @@ import (
 
 	"github.com/shardline/shardline/internal/ci/commands"
 	"github.com/shardline/shardline/internal/ci/runstate"
-	"github.com/shardline/shardline/internal/ci/states"
+	"github.com/shardline/shardline/internal/ci/status"
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/shards"
@@ -19,8 +19,8 @@ func failedTest(file string, failure shards.Failure) shards.Result {
 	return shards.Result{TestID: shards.TestID{File: file, Suite: "s"}, Shard: "npu-1", Status: shards.StatusFailed, Failure: &failure}
 }
 
-func redRun(results ...shards.Result) states.Facts {
-	return states.Facts{
+func redRun(results ...shards.Result) runstate.Facts {
+	return runstate.Facts{
 		Run: github.Run{ID: 7, Attempt: 1, Path: "shardline-pr.yml", URL: "https://github.test/run", Status: github.Completed, Conclusion: github.Failure},
 		Latest: runstate.Attempt{
 			Jobs: []github.Job{
@@ -33,8 +33,8 @@ func redRun(results ...shards.Result) states.Facts {
 	}
 }
 
-func describe(runs ...states.Facts) states.Pull {
-	return states.Describe(&config.Config{}, github.PullRequest{Number: 12, Open: true, HeadSHA: "0123456789abcdef"}, runs)
+func describe(runs ...runstate.Facts) status.Pull {
+	return status.Describe(github.PullRequest{Number: 12, Open: true, HeadSHA: "0123456789abcdef"}, runs)
 }
 
 func TestAFailureHasItsCauseLinesLogAndCommand(t *testing.T) {
@@ -61,7 +61,7 @@ func TestAFailureHasItsCauseLinesLogAndCommand(t *testing.T) {
 func TestABrokenDefaultBranchIsNamedAndNotRetried(t *testing.T) {
 	facts := redRun(failedTest("test/a.py", shards.Failure{Cause: shards.CauseBroken}))
 	comment := describe(facts).Comment(github.MaxCommentBytes)
-	if !strings.Contains(comment, "Cause: broken on the default branch") || !strings.Contains(comment, "update this branch") || facts.Due(config.Watch{}) != states.Nothing {
+	if !strings.Contains(comment, "Cause: broken on the default branch") || !strings.Contains(comment, "update this branch") || runstate.Decide(runstate.Request{Automatic: true}, facts).Acts() {
 		t.Error(comment)
 	}
 }
@@ -69,7 +69,7 @@ func TestABrokenDefaultBranchIsNamedAndNotRetried(t *testing.T) {
 func TestAVerdictCannotTurnARunGreen(t *testing.T) {
 	facts := redRun()
 	facts.Latest.Verdict.Conclusion = shards.ConclusionSuccess
-	if state := describe(facts); !state.Has(states.Failed) {
+	if state := describe(facts); !state.Has(runstate.Failed) {
 		t.Errorf("%+v", state)
 	}
 }
@@ -82,7 +82,7 @@ func TestUntrustedTextStaysInertAndSmall(t *testing.T) {
 		result.Quarantine, result.Status = text, shards.StatusFlaky
 		facts := redRun(append(slices.Repeat([]shards.Result{failedTest(text, *result.Failure)}, 11), result)...)
 		facts.Run.Path, facts.Run.Name, facts.Latest.Jobs[0].Runner, facts.Latest.Jobs[2].Name = "own.yml", text, text, text
-		state := describe(slices.Repeat([]states.Facts{facts}, 41)...)
+		state := describe(slices.Repeat([]runstate.Facts{facts}, 41)...)
 
 		for limit, comment := range map[int]string{24_000: state.Comment(24_000), 10_000: state.Pipelines[0].Result()} {
 			prose := regexp.MustCompile(`<code>[^<]*</code>|<pre>[^<]*</pre>`).ReplaceAllString(comment, "")

@@ -1,34 +1,49 @@
-package states
+package runstate
 
 import (
-	"fmt"
 	"slices"
 
-	"github.com/shardline/shardline/internal/ci/runstate"
-	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/github"
-	"github.com/shardline/shardline/internal/output/format"
 	"github.com/shardline/shardline/shards"
 	"github.com/shardline/shardline/workflows"
 )
 
-// maxRedispatches holds for every run, since a fork can forge the passes that exempt an attempt from watch.attempts.
-const maxRedispatches = 10
+const (
+	// MaxRedispatches holds for every run, since a fork can forge the passes that exempt an attempt from the other cap.
+	MaxRedispatches = 10
+	// maxClosedGates ends the restarts of a run whose gate stays closed although it looks open from here, as when the
+	// pull request changes the gate's rules.
+	maxClosedGates = 3
+)
+
+// countsAsLost includes an attempt of which nothing is known, so that the cap holds.
+func (a Attempt) countsAsLost() bool { return len(a.Jobs) == 0 || a.IsInfraFailure() }
+
+// inARow counts the latest attempt and those just before it that ended alike.
+func (f Facts) inARow(alike func(Attempt) bool) int {
+	count := 1
+	for count <= len(f.Earlier) && alike(f.Earlier[count-1]) {
+		count++
+	}
+	return count
+}
+
+func (f Facts) atClosedGatesCap() bool { return !f.Woken && f.inARow(Attempt.atGate) >= maxClosedGates }
 
 // attempts returns the latest attempt and the earlier ones, latest first.
-func (f Facts) attempts() []runstate.Attempt {
-	return slices.Concat([]runstate.Attempt{f.Latest}, f.Earlier)
+func (f Facts) attempts() []Attempt {
+	return slices.Concat([]Attempt{f.Latest}, f.Earlier)
 }
 
 // atAttemptsCap reports whether the attempts that were lost in a row, and added no pass, have reached watch.attempts.
-func (f Facts) atAttemptsCap(limits config.Watch) bool {
+func (f Facts) atAttemptsCap() bool {
 	counted := 0
-	for back := range f.inARow(lost) {
+	for back := range f.inARow(Attempt.countsAsLost) {
 		if !f.addedPass(back) {
 			counted++
 		}
 	}
-	return counted >= limits.MaxAttempts() || limits.MaxAttempts() == 1 // 1 turns re-dispatches off
+	return counted >= f.Limits.MaxAttempts() || f.Limits.MaxAttempts() == 1 // 1 turns re-dispatches off
 }
 
 // atRedispatchCap counts every rerun but the start after a closed gate, whoever asked for it. It cannot go by why the
@@ -36,11 +51,11 @@ func (f Facts) atAttemptsCap(limits config.Watch) bool {
 func (f Facts) atRedispatchCap() bool {
 	reruns := f.Run.Attempt - 1
 	for _, earlier := range f.Earlier {
-		if gated(earlier) {
+		if earlier.atGate() {
 			reruns--
 		}
 	}
-	return reruns >= maxRedispatches
+	return reruns >= MaxRedispatches
 }
 
 // AddedPass reports whether a test passed in the latest attempt.
@@ -49,10 +64,10 @@ func (f Facts) AddedPass() bool { return f.addedPass(0) }
 // addedPass is about the attempt that lies so far back from the latest. Its own verdict or any later one tells.
 // Where the verdict's job was lost in all of those, the shards' jobs do.
 func (f Facts) addedPass(back int) bool {
-	attempts, number := f.attempts(), max(f.Run.Attempt, 1)-back
+	attempts := f.attempts()
 	for _, attempt := range slices.Backward(attempts[:back+1]) {
 		if attempt.Verdict != nil {
-			return hasPassOf(attempt.Verdict, number)
+			return hasPassOf(attempt.Verdict, max(f.Run.Attempt, 1)-back)
 		}
 	}
 	return slices.ContainsFunc(attempts[back].Jobs, finishedItsShard)
@@ -71,13 +86,5 @@ func hasPassOf(verdict *shards.Verdict, attempt int) bool {
 
 func finishedItsShard(job github.Job) bool {
 	_, _, isShard := workflows.ShardOf(job.Name)
-	return isShard && job.Conclusion == github.Success && !job.CarriedOver() && !runstate.HandedBack(job)
-}
-
-// capReached says which cap keeps a lost run from being re-dispatched.
-func (f Facts) capReached(limits config.Watch) string {
-	if f.atRedispatchCap() {
-		return fmt.Sprintf("the cap of %d re-dispatches for one run is reached", maxRedispatches)
-	}
-	return fmt.Sprintf("the cap of %s is reached (watch.attempts)", format.Count(limits.MaxAttempts(), "attempt"))
+	return isShard && job.Conclusion == github.Success && !job.CarriedOver() && !HandedBack(job)
 }

@@ -1,10 +1,9 @@
-package history
+package runstate
 
 import (
 	"context"
 	"strings"
 
-	"github.com/shardline/shardline/internal/ci/runstate"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/shards"
 	"github.com/shardline/shardline/workflows"
@@ -25,7 +24,7 @@ func FailedBefore(ctx context.Context, client *github.Client, pipeline string, p
 	if err != nil || !previous.Unsuccessful() {
 		return nil, err
 	}
-	verdict, err := runstate.VerdictOf(ctx, client, previous)
+	verdict, err := VerdictOf(ctx, client, previous)
 	if verdict == nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-package states
+package status
 
 import (
 	"slices"
@@ -46,7 +46,7 @@ func failuresOf(run github.Run, attempt runstate.Attempt) []Failure {
 	for _, job := range attempt.FailedJobs() {
 		failure := Failure{Name: job.Name, Cause: shards.CauseMachine, Reason: job.Reason, Runner: job.Runner, Log: job.URL}
 		switch {
-		case job.Class.IsFleet():
+		case job.Class.IsInfra():
 		case job.Class != runstate.CodeFailure || explained[job.ID]:
 			continue
 		case workflows.IsVerdictJob(job.Name) && len(failures) > 0 && len(verdict.Objections) == 0:

@@ -1,10 +1,11 @@
-package states
+package status
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/shardline/shardline/internal/ci/runstate"
 	"github.com/shardline/shardline/internal/output/format"
 	"github.com/shardline/shardline/internal/output/markdown"
 )
@@ -24,7 +25,7 @@ func (p Pull) Comment(limit int) string {
 	var details []string
 	for _, one := range p.Pipelines[:min(len(p.Pipelines), maxPipelines)] {
 		run := markdown.Link(markdown.Text(fmt.Sprintf("%d, attempt %d", one.RunID, one.Attempt)), one.URL)
-		rows = append(rows, []any{code(one.Name), one.State.sign() + " " + one.State.words(), one.Summary, run})
+		rows = append(rows, []any{code(one.Name), one.stateLabel(), one.Summary, run})
 		details = append(details, one.details()...)
 	}
 	blocks := []string{
@@ -43,7 +44,7 @@ func (p Pull) Comment(limit int) string {
 func (p Pipeline) Result() string {
 	const limit = 10_000 // one reply may hold the results of several pipelines
 	link := markdown.Link("the run", p.URL)
-	head := markdown.Line("<b>Result</b> of " + link + ": " + markdown.Text(strings.TrimSuffix(p.State.sign()+" "+p.State.words()+": "+p.Summary, ": ")) + ".")
+	head := markdown.Line("<b>Result</b> of " + link + ": " + markdown.Text(strings.TrimSuffix(p.stateLabel()+": "+p.Summary, ": ")) + ".")
 	p.Next = "" // it would speak of the pull request's own runs
 	return fit(append([]string{head}, p.details()...), markdown.Line("The rest is in "+link+"."), limit)
 }
@@ -128,21 +129,18 @@ func lines(all []string) string {
 	return markdown.Preformatted(shown)
 }
 
-func (s State) sign() string {
-	return map[State]string{Running: "⏳", Passed: "✅", Failed: "❌", Lost: "🔌", Cancelled: "🚫", Gated: "🔒", Idle: "➖", Approval: "✋"}[s]
+// stateLabels says how each state is shown.
+var stateLabels = map[runstate.State]struct{ sign, words string }{
+	runstate.Running:      {"⏳", "running"},
+	runstate.Passed:       {"✅", "passed"},
+	runstate.Failed:       {"❌", "failed"},
+	runstate.Lost:         {"🔌", "lost to the runners"},
+	runstate.RunCancelled: {"🚫", "cancelled"},
+	runstate.Gated:        {"🔒", "the gate is closed"},
+	runstate.Idle:         {"➖", "not asked for"},
+	runstate.Approval:     {"✋", "awaits approval"},
 }
 
-func (s State) words() string {
-	switch s {
-	case Lost:
-		return "lost to the runners"
-	case Gated:
-		return "the gate is closed"
-	case Idle:
-		return "not asked for"
-	case Approval:
-		return "awaits approval"
-	default:
-		return string(s)
-	}
+func (p Pipeline) stateLabel() string {
+	return stateLabels[p.State].sign + " " + stateLabels[p.State].words
 }

@@ -1,9 +1,10 @@
-package states
+package status
 
 import (
 	"fmt"
 	"io"
 
+	"github.com/shardline/shardline/internal/ci/runstate"
 	"github.com/shardline/shardline/internal/output/format"
 	"github.com/shardline/shardline/internal/output/terminal"
 )
@@ -14,7 +15,7 @@ func (p Pull) Write(w io.Writer, palette terminal.Palette) {
 	if len(p.Pipelines) > 0 {
 		table := terminal.NewTable(w, "Pipeline", "State", "Attempt", "Tests", "Run")
 		for _, one := range p.Pipelines {
-			table.AppendRow([]any{format.Plain(one.Name), one.State.painted(palette), one.Attempt, one.Summary, one.URL})
+			table.AppendRow([]any{format.Plain(one.Name), paint(one.State, palette), one.Attempt, one.Summary, one.URL})
 		}
 		table.Render()
 	}
@@ -51,13 +52,14 @@ func (p Pipeline) write(w io.Writer, palette terminal.Palette) {
 	field("  next: ", p.Next)
 }
 
-func (s State) painted(palette terminal.Palette) string {
-	switch s {
-	case Passed:
-		return palette.Good(s.words())
-	case Failed, Lost:
-		return palette.Bad(s.words())
+func paint(state runstate.State, palette terminal.Palette) string {
+	words := stateLabels[state].words
+	switch state {
+	case runstate.Passed:
+		return palette.Good(words)
+	case runstate.Failed, runstate.Lost:
+		return palette.Bad(words)
 	default:
-		return palette.Odd(s.words())
+		return palette.Odd(words)
 	}
 }

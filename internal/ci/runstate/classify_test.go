@@ -140,7 +140,7 @@ func TestAnImageThatAnotherShardGotExists(t *testing.T) {
 	run := addJobs(s,
 		job{name: shardJob, conclusion: github.Failure, steps: failing(containers), says: underHook(podPending + "\nErrImagePull")},
 		job{name: "wave 1: npu-2", conclusion: github.Success, steps: []github.Step{step(containers, github.Success)}})
-	if attempt, err := runstate.Read(t.Context(), s.Client(), run, 1); err != nil || !attempt.LostToFleet() {
+	if attempt, err := runstate.Read(t.Context(), s.Client(), run, 1); err != nil || !attempt.IsInfraFailure() {
 		t.Errorf("%+v, %v", attempt.FailedJobs(), err)
 	}
 }
@@ -181,8 +181,8 @@ func TestAJobWhoseTestsHavePassedIsNoReason(t *testing.T) {
 		s := githubtest.New(t)
 		verdict := &shards.Verdict{Tests: []shards.Result{{Shard: "npu-1", Status: c.status}}}
 		attempt, err := runstate.ReadUnderWay(t.Context(), s.Client(), addJobs(s, c.jobs...).ID, verdict)
-		if diff := cmp.Diff(c.want, classesOf(attempt)); err != nil || diff != "" || attempt.LostToFleet() != c.fleet {
-			t.Errorf("%s: lost is %v, %v:\n%s", name, attempt.LostToFleet(), err, diff)
+		if diff := cmp.Diff(c.want, classesOf(attempt)); err != nil || diff != "" || attempt.IsInfraFailure() != c.fleet {
+			t.Errorf("%s: lost is %v, %v:\n%s", name, attempt.IsInfraFailure(), err, diff)
 		}
 	}
 }
@@ -195,8 +195,8 @@ func TestOnlyAConfirmedFailureStopsARedispatch(t *testing.T) {
 			Annotations: map[int64][]github.Annotation{0: {{Message: githubtest.RunnerLost}}},
 			Verdict:     &shards.Verdict{Tests: []shards.Result{{Status: shards.StatusFailed, Tries: []shards.Try{try}}}},
 		}
-		if machine := attempt.FailedJobs()[0].Runner; attempt.LostToFleet() != retrying || machine != "node-4" {
-			t.Errorf("with retrying %v, lost is %v, on %s", retrying, attempt.LostToFleet(), machine)
+		if machine := attempt.FailedJobs()[0].Runner; attempt.IsInfraFailure() != retrying || machine != "node-4" {
+			t.Errorf("with retrying %v, lost is %v, on %s", retrying, attempt.IsInfraFailure(), machine)
 		}
 	}
 }

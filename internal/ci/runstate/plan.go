@@ -1,0 +1,69 @@
+package runstate
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/shardline/shardline/internal/ci/gate"
+	"github.com/shardline/shardline/internal/config"
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/workflows"
+)
+
+// Plan decides a person's request for the [Newest] of the given [HeadRuns]. It reads a run's jobs only where its
+// conclusion does not tell whether it stopped at the gate.
+func Plan(
+	ctx context.Context, client *github.Client, cfg *config.Config,
+	pull github.PullRequest, runs []github.Run, request Request,
+) (decisions []Decision, err error) {
+	reader := NewReader(client, cfg)
+	for _, run := range Newest(runs) {
+		f := Facts{Run: run, Pull: &pull}
+		pipeline, isPipeline := workflows.PipelineOf(run.Path)
+		if isPipeline {
+			f.Gate = gate.Decide(gate.RulesOf(cfg, pipeline), gate.Facts{Pull: pull})
+		}
+		unclear := run.Conclusion == github.Success && cfg.Pipelines[pipeline].Optional ||
+			run.Conclusion == github.Failure && request.GatedOnly
+		if unclear && f.Gate.Open() && !request.servedBy(run) {
+			if f.Latest.Jobs, err = client.Jobs(ctx, run.ID); err != nil {
+				return nil, err
+			}
+		}
+		decision, err := reader.Decide(ctx, request, &f)
+		if err != nil {
+			return nil, err
+		}
+		decisions = append(decisions, decision)
+	}
+	return decisions, nil
+}
+
+// PlanCancel returns a decision for each unfinished run of the head commit, those of /rerun-test too.
+// Unless before is zero, it spares the attempts that started later.
+func PlanCancel(
+	ctx context.Context, client *github.Client, cfg *config.Config, pull github.PullRequest, before time.Time,
+) ([]Decision, error) {
+	runs, err := HeadRuns(ctx, client, pull)
+	if err != nil {
+		return nil, err
+	}
+	if cfg.HasTests() {
+		tests, err := TestsRuns(ctx, client)
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, slices.DeleteFunc(tests, func(run github.Run) bool {
+			request, _ := workflows.TestsRequestOf(run.Title)
+			return request.PullRequest != pull.Number || request.Commit != pull.HeadSHA
+		})...)
+	}
+	var decisions []Decision
+	for _, run := range runs {
+		if run.Status != github.Completed && (before.IsZero() || !run.StartedAt.After(before)) {
+			decisions = append(decisions, decided(run, Cancel, Requested))
+		}
+	}
+	return decisions, nil
+}

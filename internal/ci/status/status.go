@@ -1,0 +1,123 @@
+// Package status shows the state of a pull request's runs, and what to do next: as the CI States comment, as text or
+// as JSON. It decides nothing.
+package status
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/shardline/shardline/internal/ci/runstate"
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/output/format"
+	"github.com/shardline/shardline/shards"
+)
+
+// Version is the format of [Pull] as JSON.
+const Version = 1
+
+// Pull is the state of a pull request's head.
+type Pull struct {
+	Version   int        `json:"version"`
+	Number    int        `json:"number"`
+	Commit    string     `json:"commit"`
+	Pipelines []Pipeline `json:"pipelines"`
+	// Next is set when the pull request itself is in the way.
+	Next string `json:"next,omitempty"`
+}
+
+// Pipeline is the state of a workflow's newest run. Its name and all text of its failures are untrusted.
+type Pipeline struct {
+	Name    string         `json:"name"`
+	State   runstate.State `json:"state"`
+	Summary string         `json:"summary,omitempty"`
+	RunID   int64          `json:"run_id"`
+	Attempt int            `json:"attempt"`
+	URL     string         `json:"url"`
+
+	Failures []Failure `json:"failures,omitempty"`
+	// NotRun says why tests have no result, in one line for each reason.
+	NotRun []string `json:"not_run,omitempty"`
+	// Notes name the flakes and the quarantined tests.
+	Notes []string `json:"notes,omitempty"`
+	// Redispatched says how each earlier attempt was lost.
+	Redispatched []string `json:"redispatched,omitempty"`
+	Next         string   `json:"next,omitempty"`
+}
+
+// Failure is a test, a job or a registration that makes a run red.
+type Failure struct {
+	Name      string       `json:"name"`
+	Cause     shards.Cause `json:"cause"`
+	Reason    string       `json:"reason,omitempty"`
+	Lines     []string     `json:"lines,omitempty"`
+	Runner    string       `json:"runner,omitempty"`
+	Log       string       `json:"log,omitempty"`
+	Reproduce string       `json:"reproduce,omitempty"`
+}
+
+// Has reports whether any pipeline is in one of the states.
+func (p Pull) Has(states ...runstate.State) bool {
+	return slices.ContainsFunc(p.Pipelines, func(one Pipeline) bool { return slices.Contains(states, one.State) })
+}
+
+// Red reports whether anything has ended without passing, or cannot start.
+func (p Pull) Red() bool {
+	return p.Has(runstate.Failed, runstate.Lost, runstate.RunCancelled, runstate.Gated, runstate.Approval)
+}
+
+// Describe returns the state of a pull request whose head has these runs.
+func Describe(pull github.PullRequest, runs []runstate.Facts) Pull {
+	p := Pull{Version: Version, Number: pull.Number, Commit: pull.HeadSHA, Pipelines: []Pipeline{}}
+	for _, facts := range runs {
+		if facts.Run.Conclusion != github.Skipped || runstate.PipelineOf(facts.Run) != "" {
+			p.Pipelines = append(p.Pipelines, DescribeRun(facts))
+		}
+	}
+	switch {
+	case !pull.Open:
+		p.Next = "The pull request is closed, so nothing is started again."
+		for i := range p.Pipelines {
+			p.Pipelines[i].Next = ""
+		}
+	case len(runs) == 0 && pull.Conflicting:
+		p.Next = "Resolve the conflicts: until then GitHub starts no run."
+	case len(runs) == 0:
+		p.Next = "No run has started for this commit."
+	}
+	return p
+}
+
+// DescribeRun returns the state of one run.
+func DescribeRun(f runstate.Facts) Pipeline {
+	p := Pipeline{
+		Name: cmp.Or(runstate.PipelineOf(f.Run), f.Run.Name, f.Run.Workflow()), State: f.State(),
+		RunID: f.Run.ID, Attempt: max(f.Run.Attempt, 1), URL: f.Run.URL,
+	}
+	if p.State == runstate.Failed || p.State == runstate.Lost || p.State == runstate.RunCancelled {
+		p.Failures, p.NotRun = failuresOf(f.Run, f.Latest), notRunOf(f.Latest.Verdict)
+	}
+	if verdict := f.Latest.Verdict; verdict != nil {
+		p.Summary, p.Notes = format.Tally(&shards.Verdict{Tests: verdict.Tests, Problems: verdict.Problems}), notesOf(verdict)
+	}
+	if jobs := f.Latest.Jobs; p.State == runstate.Running && len(jobs) > 0 {
+		ended := slices.DeleteFunc(slices.Clone(jobs), func(job github.Job) bool { return job.Status != github.Completed })
+		p.Summary = fmt.Sprintf("%d of %s so far ended", len(ended), format.Count(len(jobs), "job"))
+	}
+	for i, earlier := range slices.Backward(f.Earlier[:min(len(f.Earlier), f.Limits.MaxAttempts())]) {
+		for _, job := range earlier.FailedJobs() {
+			if job.Class.IsInfra() {
+				p.Redispatched = append(p.Redispatched, fmt.Sprintf("attempt %d, %s%s: %s", f.Run.Attempt-1-i, job.Name, on(job.Runner), job.Reason))
+			}
+		}
+	}
+	p.Next = next(f, p)
+	return p
+}
+
+func on(runner string) string {
+	if runner == "" {
+		return ""
+	}
+	return " on " + runner
+}
