@@ -241,3 +241,33 @@ func TestAWrongCallShowsARightOne(t *testing.T) {
 	}
 	c.shardline(0, "help", "devices", "wait").says("shardline devices wait")
 }
+
+// A -run or -bench pattern that matches nothing passes silently, so a renamed test would go unnoticed.
+func TestGoTestCommandsInTheManualFindTests(t *testing.T) {
+	t.Parallel()
+	command := regexp.MustCompile("`go test ([^`]*\\./[^`]*)`")
+	for path, page := range pages(t) {
+		for _, match := range command.FindAllStringSubmatch(page, -1) {
+			args := strings.Fields(match[1])
+			dir := args[slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "./") })]
+			if dir == "./..." {
+				continue
+			}
+			prefix, pattern := "Test", ""
+			if i := slices.Index(args, "-bench"); i >= 0 {
+				prefix, pattern = "Benchmark", args[i+1]
+			} else if i := slices.Index(args, "-run"); i >= 0 {
+				pattern = args[i+1]
+			}
+			var names []string
+			files, _ := filepath.Glob(filepath.Join(testenv.Root(), dir, "*_test.go"))
+			for _, file := range files {
+				source, _ := os.ReadFile(file)
+				names = append(names, regexp.MustCompile(`(?m)^func `+prefix+`\w+`).FindAllString(string(source), -1)...)
+			}
+			if !slices.ContainsFunc(names, regexp.MustCompile(pattern).MatchString) {
+				t.Errorf("%s: %s finds no test", filepath.Base(path), match[0])
+			}
+		}
+	}
+}
