@@ -69,7 +69,8 @@ func findGPU(all []Device, entry string, position int) (Device, bool) {
 		device.alias = entry
 		return device, found
 	}
-	if end := strings.IndexFunc(entry, func(r rune) bool { return r < '0' || r > '9' }); end > 0 {
+	end := strings.IndexFunc(entry, func(r rune) bool { return r < '0' || r > '9' })
+	if end > 0 {
 		entry = entry[:end] // CUDA reads the digits and ignores the rest
 	}
 	return findByID(all, entry, position)

@@ -17,23 +17,27 @@ type App struct {
 func (a App) Used() bool { return a != App{} }
 
 func (c *Config) checkApp(root place) {
-	app, at := c.Workflows.App, root.key("workflows").key("app")
+	app := c.Workflows.App
+	at := root.key("workflows").key("app")
 	if !app.Used() {
 		return
 	}
 	at.key("client-id").require(len(app.ClientID), "copy it from the App's settings")
-	at.key("client-id").like(app.ClientID, `[\w.]+`, "copy it from the App's settings")
-	at.key("environment").like(app.Environment, `[\pL\pN_. /-]+`, "write the environment's name")
+	at.key("client-id").matches(app.ClientID, `[\w.]+`, "copy it from the App's settings")
+	at.key("environment").matches(app.Environment, `[\pL\pN_. /-]+`, "write the environment's name")
 	at.key("key-secret").require(len(app.KeySecret), "name the secret that holds the App's private key")
 	// Unlike others, this message does not repeat the value, which may be the key itself.
-	isName := regexp.MustCompile(`^[A-Za-z_]\w*$`).MatchString(app.KeySecret)
+	isName := regexp.MustCompile("^" + variablePattern + "$").MatchString(app.KeySecret)
 	if !isName || strings.HasPrefix(strings.ToUpper(app.KeySecret), "GITHUB_") {
-		at.key("key-secret").failf("must be a secret's name, such as SHARDLINE_APP_KEY, that does not start with GITHUB_")
+		at.key("key-secret").failf(
+			"must be a secret's name, such as SHARDLINE_APP_KEY, that does not start with GITHUB_")
 	}
-	if slices.ContainsFunc(c.Workflows.Secrets, func(name string) bool { return strings.EqualFold(name, app.KeySecret) }) {
+	isKey := func(name string) bool { return strings.EqualFold(name, app.KeySecret) }
+	if slices.ContainsFunc(c.Workflows.Secrets, isKey) {
 		root.key("workflows").key("secrets").failf("cannot have the App's key, which would give tests a write token")
 	}
 	account := root.key("commands").key("account")
-	account.require(len(c.Commands.Account), "with workflows.app, write the App's login, such as my-app[bot]")
-	account.like(c.Commands.Account, `[\w-]+\[bot\]`, "with workflows.app, write the App's login, such as my-app[bot]")
+	const fix = "with workflows.app, write the App's login, such as my-app[bot]"
+	account.require(len(c.Commands.Account), fix)
+	account.matches(c.Commands.Account, `[\w-]+\[bot\]`, fix)
 }

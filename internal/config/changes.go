@@ -23,14 +23,16 @@ type Scope struct {
 
 // Takes reports whether the scope's paths affect the test.
 func (s Scope) Takes(id shards.TestID) bool {
-	return (len(s.Backends) == 0 || slices.Contains(s.Backends, id.Backend)) && (len(s.Suites) == 0 || shards.Globs(s.Suites).Match(id.Suite))
+	return (len(s.Backends) == 0 || slices.Contains(s.Backends, id.Backend)) &&
+		(len(s.Suites) == 0 || shards.Globs(s.Suites).Match(id.Suite))
 }
 
 func (c Changes) check(at place) {
 	for i, scope := range c.Only {
 		at := at.key("only").key(strconv.Itoa(i + 1))
 		at.key("paths").require(len(scope.Paths), "give the globs of the paths")
-		at.key("suites").require(len(scope.Backends)+len(scope.Suites), "give the backends or suites that these paths affect")
+		at.key("suites").require(len(scope.Backends)+len(scope.Suites),
+			"give the backends or suites that these paths affect")
 		for _, name := range scope.Backends {
 			at.key("backends").oneOf(name, backend.Names())
 		}

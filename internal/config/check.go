@@ -1,8 +1,6 @@
 package config
 
 import (
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -21,7 +19,8 @@ func (c *Config) check(root place, commandNames []string) {
 	c.Gate.check(root.key("gate"))
 	c.Quarantine.check(root.key("quarantine"))
 	c.Watch.check(root.key("watch"))
-	if _, written := root.lines["tests"]; written || len(c.Pools)+len(c.Pipelines) > 0 {
+	_, hasTests := root.lines["tests"]
+	if hasTests || len(c.Pools)+len(c.Pipelines) > 0 {
 		c.Tests.check(root.key("tests"))
 		root.key("pools").require(len(c.Pools), "add a pool with backend, suites and runs-on")
 		root.key("pipelines").require(len(c.Pipelines), "add a pipeline, such as pr, with its suites")
@@ -31,9 +30,10 @@ func (c *Config) check(root place, commandNames []string) {
 	}
 	root.key("workdir").insideRoot(c.Workdir)
 	for name, pool := range c.Pools {
-		pool.check(root.key("pools").named(name))
+		at := root.key("pools").named(name)
+		pool.check(at)
 		if pool.Batch > 1 && (!c.RunsPytest() || !slices.Contains(c.Command, "{file}")) {
-			root.key("pools").key(name).key("batch").failf(`needs a command that runs pytest; write one such as [pytest, "{file}"]`)
+			at.key("batch").failf(`needs a command that runs pytest; write one such as [pytest, "{file}"]`)
 		}
 	}
 	for name, pipeline := range c.Pipelines {
@@ -56,7 +56,7 @@ func (p Pool) check(at place) {
 	at.key("devices").within(p.Devices, 0, 1024)
 	at.key("batch").within(p.Batch, 0, 1000)
 	at.key("max-runners").within(valueOr(p.MaxRunners, 1), 1, shards.MaxWaveShards)
-	p.PoolJob.check(at)
+	p.Container.check(at.key("container"))
 	p.Settings.check(at)
 }
 
@@ -67,45 +67,6 @@ func (p Pipeline) check(at place) {
 	}
 	p.PipelineJobs.check(at, p.Events)
 	p.Settings.check(at)
-}
-
-func (p place) named(name string) place {
-	at := p.key(name)
-	if !shards.ValidName(name) {
-		at.failf("has a name that cannot go into job and file names; use letters, digits, - and _")
-	}
-	return at
-}
-
-func (p place) require(length int, fix string) {
-	if length == 0 {
-		p.failf("is missing; %s", fix)
-	}
-}
-
-func (p place) oneOf(value string, known []string) {
-	if !slices.Contains(known, value) {
-		p.failf("cannot be %q%s", value, choices(value, known))
-	}
-}
-
-func (p place) within(value, least, most int) {
-	if value < least || value > most {
-		p.failf("cannot be %d; give a number from %d to %d", value, least, most)
-	}
-}
-
-// like checks a value, if there is one, against a pattern.
-func (p place) like(value, pattern, fix string) {
-	if value != "" && !regexp.MustCompile(`^(?:`+pattern+`)$`).MatchString(value) {
-		p.failf("cannot be %q; %s", value, fix)
-	}
-}
-
-func (p place) insideRoot(path string) {
-	if path != "" && !filepath.IsLocal(path) {
-		p.failf("has %q, which leads out of the repository; give a path relative to its root", path)
-	}
 }
 
 // events returns those that can start a pipeline.

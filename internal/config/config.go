@@ -1,6 +1,6 @@
 // Package config reads and checks .github/shardline.yml.
 //
-// Each key is a struct field whose doc tag describes it to users. A section with a life of its own has a file
+// Each key is a struct field whose doc tag describes it to users. A large section has a file
 // of its own, and a check method that reports impossible values.
 package config
 
@@ -35,7 +35,7 @@ type Config struct {
 	Workflows  Workflows           `yaml:"workflows" doc:"The project's own parts of the workflows."`
 }
 
-// Pool is a set of like runners.
+// Pool is a set of runners of the same kind.
 type Pool struct {
 	Backend    string   `yaml:"backend" doc:"The backend whose registrations the pool takes."`
 	Suites     Globs    `yaml:"suites" doc:"Globs of the suites that the pool takes."`
@@ -105,9 +105,15 @@ func (c *Config) Pipeline(name string) (shards.Pipeline, error) {
 	}
 	pipeline, found := c.Pipelines[name]
 	if !found {
-		return shards.Pipeline{}, fmt.Errorf("no pipeline is named %q (there are: %s)%s", name, strings.Join(names, ", "), suggest.DidYouMean(name, names))
+		return shards.Pipeline{}, fmt.Errorf("no pipeline is named %q (there are: %s)%s",
+			name, strings.Join(names, ", "), suggest.DidYouMean(name, names))
 	}
-	return shards.Pipeline{Name: name, Suites: shards.Globs(pipeline.Suites), First: shards.Globs(pipeline.First), Nightly: pipeline.Nightly}, nil
+	return shards.Pipeline{
+		Name:    name,
+		Suites:  shards.Globs(pipeline.Suites),
+		First:   shards.Globs(pipeline.First),
+		Nightly: pipeline.Nightly,
+	}, nil
 }
 
 // AllPipelines returns the pipelines, ordered by name.

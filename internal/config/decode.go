@@ -2,7 +2,6 @@ package config
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -12,48 +11,16 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/shardline/shardline/internal/text/suggest"
-	"github.com/shardline/shardline/shards"
 )
 
-type findings struct {
-	file     string
-	lines    map[string]int // of the keys that were written, by path
-	failed   map[string]bool
-	problems Problems
-}
-
-// place is a key of the configuration, whether or not it was written.
-type place struct {
-	*findings
-	path string
-	line int
-}
-
-// key returns the place of a key below this one. One that was not written gets its parent's line.
-func (p place) key(name string) place {
-	p.path = strings.TrimPrefix(p.path+"."+name, ".")
-	if line, written := p.lines[p.path]; written {
-		p.line = line
-	}
-	return p
-}
-
-// failf reports a fault of this key, unless it has one already. The message continues the key's name.
-func (p place) failf(format string, args ...any) {
-	if !p.failed[p.path] {
-		p.failed[p.path] = true
-		message := strings.TrimSpace(p.path + " " + fmt.Sprintf(format, args...))
-		p.problems = append(p.problems, shards.Problem{File: p.file, Line: p.line, Message: message})
-	}
-}
-
-// decode walks down to single values before it calls the YAML library, so that each fault gets its key and line.
+// decode walks down to single values before it calls the YAML library, so that each problem gets its key and line.
 func (p place) decode(node *yaml.Node, into reflect.Value) {
 	if node.Alias != nil {
 		node = node.Alias
 	}
 	_, custom := into.Addr().Interface().(yaml.Unmarshaler)
-	switch kind := into.Kind(); {
+	kind := into.Kind()
+	switch {
 	case node.Tag == "!!null":
 	case kind == reflect.Pointer:
 		into.Set(reflect.New(into.Type().Elem()))
@@ -91,7 +58,7 @@ func (p place) decodeMapping(node *yaml.Node, into reflect.Value) {
 	fields := fieldsByKey(into.Type())
 	for name, value := range values {
 		at := p.written(name, &value)
-		if key := keys[name]; key != nil { // a merged key has no node here
+		if key, ok := keys[name]; ok { // a merged key has no node here
 			at = p.written(name, key)
 		}
 		if field, known := fields[name]; known {
@@ -110,7 +77,8 @@ func fieldsByKey(t reflect.Type) map[string]reflect.StructField {
 	fields := map[string]reflect.StructField{}
 	if t.Kind() == reflect.Struct {
 		for _, field := range reflect.VisibleFields(t) {
-			if name, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); name != "" {
+			name, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+			if name != "" {
 				fields[name] = field
 			}
 		}
@@ -121,7 +89,8 @@ func fieldsByKey(t reflect.Type) map[string]reflect.StructField {
 func (p place) decodeValue(node *yaml.Node, into reflect.Value) {
 	err := node.Decode(into.Addr().Interface())
 	_, wrongType := errors.AsType[*yaml.TypeError](err)
-	switch kind := into.Kind(); {
+	kind := into.Kind()
+	switch {
 	case kind == reflect.Int && (wrongType || node.Tag == "!!float"):
 		p.failf("must be a whole number")
 	case wrongType && kind == reflect.Float64:
@@ -139,7 +108,8 @@ func (p place) decodeValue(node *yaml.Node, into reflect.Value) {
 
 // choices ends a message about a wrong name with the nearest right one, or else with all of them.
 func choices(name string, known []string) string {
-	if hint := suggest.DidYouMean(name, known); hint != "" {
+	hint := suggest.DidYouMean(name, known)
+	if hint != "" {
 		return hint
 	}
 	return "; use one of " + strings.Join(known, ", ")

@@ -20,7 +20,7 @@ import (
 // MaxSize is the largest configuration that is read, in bytes.
 const MaxSize = 1 << 20
 
-// Problems is the error for a configuration that has faults. It lists them all.
+// Problems is the error for a configuration that is not valid. It lists every problem.
 type Problems []shards.Problem
 
 func (p Problems) Error() string {
@@ -42,7 +42,7 @@ func Load(path string, commandNames ...string) (*Config, error) {
 	return Parse(path, text, commandNames...)
 }
 
-// Parse reads a configuration's text; name stands for it in messages. Where single keys are at fault it
+// Parse reads a configuration's text; name stands for it in messages. Where single keys are wrong it
 // returns [Problems] together with the rest of the configuration, so that a check can go on.
 //
 // A configuration with no tests, pools or pipelines is valid: comment commands need none. See [Config.HasTests].
@@ -75,7 +75,7 @@ func parseYAML(text []byte) (*yaml.Node, error) {
 	if slices.ContainsFunc(documents[1:], func(more *yaml.Node) bool { return more.Content[0].Tag != "!!null" }) {
 		return nil, errors.New("there is a second YAML document; remove the --- before it")
 	}
-	return documents[0], documents[0].Decode(new(any)) // finds cycles and explosive aliases
+	return documents[0], documents[0].Decode(new(any)) // finds cycles and aliases that expand too much
 }
 
 func syntaxProblems(name string, err error) (problems Problems) {
@@ -100,7 +100,8 @@ func (c *Config) fillDefaults() {
 		pool.Backend = strings.ToLower(pool.Backend)
 		c.Pools[name] = pool
 	}
-	if pr, found := c.Pipelines["pr"]; found && pr.Events == nil {
+	pr, found := c.Pipelines["pr"]
+	if found && pr.Events == nil {
 		pr.Events = List{"pull_request", "merge_group", "push"}
 		c.Pipelines["pr"] = pr
 	}

@@ -28,7 +28,8 @@ type Date struct {
 // UnmarshalYAML implements [yaml.Unmarshaler].
 func (d *Date) UnmarshalYAML(node *yaml.Node) (err error) {
 	d.Line = node.Line
-	if d.Time, err = time.Parse(time.DateOnly, node.Value); err != nil {
+	d.Time, err = time.Parse(time.DateOnly, node.Value)
+	if err != nil {
 		return fmt.Errorf("cannot be %q; write a day such as 2026-03-31", node.Value)
 	}
 	return nil
@@ -42,8 +43,8 @@ func (e QuarantineEntry) Expired(now time.Time) bool { return !now.Before(e.Unti
 // ByFile returns the quarantine with its paths spelled as tests are named.
 func (q Quarantine) ByFile() Quarantine {
 	clean := Quarantine{}
-	for file, excuse := range q {
-		clean[path.Clean(strings.ReplaceAll(strings.TrimSpace(file), `\`, "/"))] = excuse
+	for file, entry := range q {
+		clean[path.Clean(strings.ReplaceAll(strings.TrimSpace(file), `\`, "/"))] = entry
 	}
 	return clean
 }
@@ -51,20 +52,20 @@ func (q Quarantine) ByFile() Quarantine {
 // Active returns, by file, what the verdict says of each quarantine that has not expired.
 func (q Quarantine) Active(now time.Time) map[string]string {
 	active := map[string]string{}
-	for file, excuse := range q.ByFile() {
-		if !excuse.Expired(now) {
-			active[file] = fmt.Sprintf("%s (until %s)", strings.TrimSpace(excuse.Reason), excuse.Until)
+	for file, entry := range q.ByFile() {
+		if !entry.Expired(now) {
+			active[file] = fmt.Sprintf("%s (until %s)", strings.TrimSpace(entry.Reason), entry.Until)
 		}
 	}
 	return active
 }
 
 func (q Quarantine) check(at place) {
-	for file, excuse := range q {
-		entry := at.key(file)
-		entry.insideRoot(file)
-		entry.key("reason").require(len(strings.TrimSpace(excuse.Reason)), "say why the test is in quarantine")
-		entry.key("until").require(excuse.Until.Line, "give the quarantine's last day, such as 2026-03-31")
+	for file, entry := range q {
+		at := at.key(file)
+		at.insideRoot(file)
+		at.key("reason").require(len(strings.TrimSpace(entry.Reason)), "say why the test is in quarantine")
+		at.key("until").require(entry.Until.Line, "give the quarantine's last day, such as 2026-03-31")
 	}
 	if len(q.ByFile()) < len(q) {
 		at.failf("names one file twice, in two spellings; keep one")

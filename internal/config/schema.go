@@ -8,22 +8,26 @@ import (
 
 type schema = map[string]any
 
-// Schema returns the configuration's JSON Schema, for editors. It knows the keys and their types; what a value may
-// be in the light of others is left to [Parse].
+// Schema returns the configuration's JSON Schema, for editors. It knows the keys and their types; rules that
+// involve several keys are left to [Parse].
 func Schema() map[string]any {
 	root := schemaOf(reflect.TypeFor[Config]())
-	root["$schema"], root["title"] = "http://json-schema.org/draft-07/schema#", "shardline configuration"
+	root["$schema"] = "http://json-schema.org/draft-07/schema#"
+	root["title"] = "shardline configuration"
 	return root
 }
 
 func schemaOf(t reflect.Type) schema {
-	// YAML reads 1 and true as no strings, and the configuration takes them as text all the same.
+	// To YAML, 1 and true are not strings, but the configuration accepts them as text.
 	text := schema{"type": []string{"string", "number", "boolean"}}
 	switch t {
 	case reflect.TypeFor[List](), reflect.TypeFor[Globs](), reflect.TypeFor[Regexps]():
 		return schema{"type": []string{"string", "array"}, "items": text}
 	case reflect.TypeFor[Duration]():
-		return schema{"anyOf": []schema{{"type": "string", "pattern": `^(0|([0-9.]+([hHmMsS]|ms))+)$`}, {"const": 0}}, "examples": []string{"90s", "20m", "1h30m"}}
+		return schema{
+			"anyOf":    []schema{{"type": "string", "pattern": `^(0|([0-9.]+([hHmMsS]|ms))+)$`}, {"const": 0}},
+			"examples": []string{"90s", "20m", "1h30m"},
+		}
 	case reflect.TypeFor[Date]():
 		return schema{"type": "string", "format": "date"}
 	}
@@ -34,12 +38,19 @@ func schemaOf(t reflect.Type) schema {
 		properties := schema{}
 		for key, field := range fieldsByKey(t) {
 			property := schemaOf(field.Type)
-			if values := allowedValues(key); values != nil {
+			values := allowedValues(key)
+			if values != nil {
 				property["anyOf"] = []schema{{"enum": values}, {"type": "array", "items": schema{"enum": values}}}
 			}
-			property["description"], properties[key] = field.Tag.Get("doc"), property
+			property["description"] = field.Tag.Get("doc")
+			properties[key] = property
 		}
-		return schema{"type": []string{"object", "null"}, "properties": properties, "additionalProperties": false, "required": requiredKeys(t)}
+		return schema{
+			"type":                 []string{"object", "null"},
+			"properties":           properties,
+			"additionalProperties": false,
+			"required":             requiredKeys(t),
+		}
 	case reflect.Map:
 		return schema{"type": []string{"object", "null"}, "additionalProperties": schemaOf(t.Elem())}
 	case reflect.Slice:

@@ -21,7 +21,7 @@ type Settings struct {
 	DeviceWait *Duration         `yaml:"device-wait" doc:"How long to wait for that before the tests are handed back. Default: 50s."`
 }
 
-// Effective is what the settings come to for one test.
+// Effective is the settings that apply to one test.
 type Effective struct {
 	Env        map[string]string
 	Timeout    time.Duration
@@ -36,7 +36,13 @@ func (c *Config) SettingsFor(pipeline, pool, suite string) Effective {
 	for _, matching := range c.suitesMatching(suite) {
 		layers = append(layers, matching.Settings)
 	}
-	effective := Effective{Env: map[string]string{}, Timeout: 20 * time.Minute, Retries: 1, FreeMemory: device.DefaultFree, DeviceWait: device.DefaultPatience}
+	effective := Effective{
+		Env:        map[string]string{},
+		Timeout:    20 * time.Minute,
+		Retries:    1,
+		FreeMemory: device.DefaultFree,
+		DeviceWait: device.DefaultPatience,
+	}
 	for _, layer := range layers {
 		maps.Copy(effective.Env, layer.Env)
 		effective.Timeout = valueOr(layer.Timeout, Duration{effective.Timeout}).Duration
@@ -47,7 +53,7 @@ func (c *Config) SettingsFor(pipeline, pool, suite string) Effective {
 	return effective
 }
 
-// suitesMatching returns the entries for a suite, the most particular last: short globs, long globs, its name.
+// suitesMatching returns the entries for a suite, the most specific last: short globs, long globs, its name.
 func (c *Config) suitesMatching(suite string) []Suite {
 	var globs []string
 	for key := range c.Suites {

@@ -31,7 +31,8 @@ func (c *Config) HasTests() bool { return len(c.Tests.SourceKeys()) > 0 }
 
 func (t Tests) defaultCommand() []string {
 	key := "include"
-	if keys := t.SourceKeys(); len(keys) > 0 {
+	keys := t.SourceKeys()
+	if len(keys) > 0 {
 		key = keys[len(keys)-1]
 	}
 	return strings.Fields(fieldsByKey(reflect.TypeOf(t))[key].Tag.Get("command"))

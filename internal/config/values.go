@@ -55,7 +55,8 @@ type Duration struct{ time.Duration }
 
 // UnmarshalYAML implements [yaml.Unmarshaler].
 func (d *Duration) UnmarshalYAML(node *yaml.Node) (err error) {
-	if d.Duration, err = time.ParseDuration(strings.ToLower(node.Value)); err != nil || d.Duration < 0 {
+	d.Duration, err = time.ParseDuration(strings.ToLower(node.Value))
+	if err != nil || d.Duration < 0 {
 		return fmt.Errorf("cannot be %q; write a time with its unit, such as 90s, 20m or 1h30m", node.Value)
 	}
 	return nil
@@ -70,9 +71,11 @@ func (r *Regexps) UnmarshalYAML(node *yaml.Node) error {
 		return err
 	}
 	for _, pattern := range *r {
-		if compiled, err := regexp.Compile(pattern); err != nil {
+		compiled, err := regexp.Compile(pattern)
+		if err != nil {
 			return fmt.Errorf("has a malformed regular expression: %w", err)
-		} else if compiled.MatchString("") {
+		}
+		if compiled.MatchString("") {
 			return fmt.Errorf("has %q, which matches every line; write the words of the error", pattern)
 		}
 	}

@@ -11,14 +11,14 @@ type Watch struct {
 	Wait     *Duration `yaml:"wait" doc:"How long a job may wait for an attempt that ends without an event; 0 turns all waiting off. Default: 26h."`
 }
 
-// MaxAttempts returns the cap on attempts in a row that are lost to the fleet.
+// MaxAttempts returns how many attempts in a row may fail through faults of the machines.
 func (w Watch) MaxAttempts() int { return valueOr(w.Attempts, 2) }
 
-// MaxAtOnce returns how many re-dispatches the brake lets through.
+// MaxAtOnce returns how many re-dispatches may run at the same time.
 func (w Watch) MaxAtOnce() int { return valueOr(w.AtOnce, 10) }
 
-// MaxWait returns how long after its start an attempt is awaited. The default outlasts the day for which GitHub lets a
-// job wait for a runner.
+// MaxWait returns how long after its start an attempt is awaited.
+// The default is longer than the day for which GitHub lets a job wait for a runner.
 func (w Watch) MaxWait() time.Duration { return valueOr(w.Wait, Duration{26 * time.Hour}).Duration }
 
 func (w Watch) check(at place) {

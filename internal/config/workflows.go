@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -57,9 +58,7 @@ func (w Workflows) InstallLimit() time.Duration {
 func (w Workflows) LocalAction() bool { return strings.HasPrefix(w.Action, "./") }
 
 func (w *Workflows) fillDefaults() {
-	if w.Action == "" {
-		w.Action = DefaultAction
-	}
+	w.Action = cmp.Or(w.Action, DefaultAction)
 	if len(w.RunsOn) == 0 {
 		w.RunsOn = List{"ubuntu-latest"}
 	}
@@ -75,15 +74,18 @@ const (
 )
 
 func (w Workflows) check(at place) {
-	at.key("action").like(w.Action, actionPattern, actionAdvice)
-	at.key("prepare").like(w.Prepare, actionPattern, actionAdvice)
-	at.key("machine-variable").like(w.MachineVariable, variablePattern, "write the variable's name, such as NODE_NAME")
+	at.key("action").matches(w.Action, actionPattern, actionAdvice)
+	at.key("prepare").matches(w.Prepare, actionPattern, actionAdvice)
+	at.key("machine-variable").matches(w.MachineVariable, variablePattern,
+		"write the variable's name, such as NODE_NAME")
 	w.Container.check(at.key("container"))
-	at.key("mirror").like(w.Mirror, `https?://\S+`, "write a URL")
+	at.key("mirror").matches(w.Mirror, `https?://\S+`, "write a URL")
 	for _, secret := range w.Secrets {
-		at.key("secrets").like(secret, variablePattern, "write the secret's name")
-		if name := strings.ToUpper(secret); name == "GH_TOKEN" || strings.HasPrefix(name, "GITHUB_") {
-			at.key("secrets").failf("cannot have %s, which tests never get; store a token for them under another name", secret)
+		at.key("secrets").matches(secret, variablePattern, "write the secret's name")
+		name := strings.ToUpper(secret)
+		if name == "GH_TOKEN" || strings.HasPrefix(name, "GITHUB_") {
+			at.key("secrets").failf("cannot have %s, which tests never get; store a token for them under another name",
+				secret)
 		}
 	}
 	if w.InstallLimit() == 0 {
@@ -91,41 +93,40 @@ func (w Workflows) check(at place) {
 	}
 }
 
-func (j PoolJob) check(at place) { j.Container.check(at.key("container")) }
-
 func (c Container) check(at place) {
 	image := at.key("image")
-	if _, written := at.lines[image.path]; c.Options != "" && !written {
+	_, written := at.lines[image.path]
+	if c.Options != "" && !written {
 		image.failf(`is missing; options need an image, or write image: "" to run on the runner itself`)
 	}
 	if c.Username != "" || c.PasswordSecret != "" {
-		at.key("image").require(len(c.Image), "a login needs an image")
+		image.require(len(c.Image), "a login needs an image")
 		at.key("username").require(len(c.Username), "password-secret needs a user")
 		at.key("password-secret").require(len(c.PasswordSecret), "name the secret that holds the user's password")
 	}
 	// The name stands in an expression of the workflow, where quotes and braces would be code.
-	at.key("username").like(c.Username, `[\w.@+$|/-]+`, "write the name with letters, digits and . @ + $ | / - _")
-	at.key("password-secret").like(c.PasswordSecret, variablePattern, "write the secret's name, and not the password")
+	at.key("username").matches(c.Username, `[\w.@+$|/-]+`, "write the name with letters, digits and . @ + $ | / - _")
+	at.key("password-secret").matches(c.PasswordSecret, variablePattern,
+		"write the secret's name, and not the password")
 }
 
 func (j PipelineJobs) check(at place, events List) {
-	at.key("cron").like(j.Cron, `([\w*,/-]+ +){4}[\w*,/-]+`, `write five fields, such as "17 2 * * *"`)
+	at.key("cron").matches(j.Cron, `([\w*,/-]+ +){4}[\w*,/-]+`, `write five fields, such as "17 2 * * *"`)
 	if j.Cron != "" && !slices.Contains(events, "schedule") {
 		at.key("cron").failf("has no effect; add schedule to the pipeline's events")
 	}
 	seen := map[string]bool{}
-	for _, list := range []struct {
-		key   string
-		names List
-	}{{"build", j.Build}, {"require", j.Require}} {
-		for _, name := range list.names {
-			at.key(list.key).like(name, `[\w-]+`, "for .github/workflows/wheels.yml write wheels")
+	checkNames := func(list place, names List) {
+		for _, name := range names {
+			list.matches(name, `[\w-]+`, "for .github/workflows/wheels.yml write wheels")
 			if seen[name] {
-				at.key(list.key).failf("repeats %s; name it once, under build or require", name)
+				list.failf("repeats %s; name it once, under build or require", name)
 			}
 			seen[name] = true
 		}
 	}
+	checkNames(at.key("build"), j.Build)
+	checkNames(at.key("require"), j.Require)
 }
 
 // Required reports whether the pipeline's verdict is meant to be a required check.

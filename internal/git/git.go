@@ -13,7 +13,8 @@ import (
 // Output runs git in dir and returns what it prints.
 func Output(ctx context.Context, dir string, args ...string) ([]byte, error) {
 	// In a job's container the checkout belongs to another user, and git would refuse to look at it.
-	out, err := exec.CommandContext(ctx, "git", append([]string{"-c", "safe.directory=*", "-C", dir}, args...)...).Output()
+	options := []string{"-c", "safe.directory=*", "-C", dir}
+	out, err := exec.CommandContext(ctx, "git", append(options, args...)...).Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return nil, fmt.Errorf("git %s: %s", args[0], bytes.TrimSpace(exit.Stderr))
 	}

@@ -18,9 +18,9 @@ var (
 	}
 )
 
-// Select applies the module rules to a change. It returns all of m.Tests, with the reason for each that the change leaves
-// out, and the targets that only this change asks for: a changed file that no module lists, or single cases of a file.
-// An empty change leaves nothing out, since it more likely comes of a failed diff than of a commit that changes nothing.
+// Select applies the module rules to a change. It returns all of m.Tests, with the reason for each that is left out,
+// and the targets that only this change asks for: a changed file that no module lists, or single cases of a file.
+// An empty change leaves nothing out, because it most likely comes from a failed diff.
 func (m *Manifest) Select(changed []string) (tests []shards.Test, leftOut map[shards.TestID]string) {
 	if len(changed) == 0 {
 		return m.Tests, nil
@@ -28,13 +28,16 @@ func (m *Manifest) Select(changed []string) (tests []shards.Test, leftOut map[sh
 	modules, reason := m.modulesFor(changed)
 	targets := m.targetsOf(modules)
 	maps.Copy(targets, m.changedTargets(changed))
-	wanted, inPart := map[shards.TestID]shards.Test{}, map[string]bool{}
+	wanted := map[shards.TestID]shards.Test{}
+	inPart := map[string]bool{}
 	for _, test := range m.testsOf(targets) {
-		wanted[test.TestID], inPart[test.Path()] = test, test.Case() != ""
+		wanted[test.TestID] = test
+		inPart[test.Path()] = test.Case() != ""
 	}
 	leftOut = map[shards.TestID]string{}
 	for _, test := range m.Tests {
-		if _, found := wanted[test.TestID]; !found && inPart[test.File] {
+		_, found := wanted[test.TestID]
+		if !found && inPart[test.File] {
 			leftOut[test.TestID] = "not affected: the change selects only some of its cases"
 		} else if !found {
 			leftOut[test.TestID] = "not affected: " + reason
@@ -57,9 +60,11 @@ func (m *Manifest) modulesFor(changed []string) (selected []*module, reason stri
 	reason = "the change touches no source of its modules"
 	switch {
 	case some(inBisect) && all(func(file string) bool { return inBisect(file) || within(file, bisectSupport...) }):
-		selects, reason = touched, "the change is confined to the bisect tool"
+		selects = touched
+		reason = "the change is confined to the bisect tool"
 	case all(func(file string) bool { return isTestPath(file) || within(file, "tools") && !inBisect(file) }):
-		selects, reason = func(mod *module) bool { return mod.Name == cpuModule }, "the change is confined to other tests and tools"
+		selects = func(mod *module) bool { return mod.Name == cpuModule }
+		reason = "the change is confined to other tests and tools"
 	}
 	return slices.DeleteFunc(slices.Clone(m.modules), func(mod *module) bool { return !selects(mod) }), reason
 }
@@ -75,7 +80,8 @@ func (m *Manifest) changedTargets(changed []string) map[string]bool {
 		for _, target := range listed[file] {
 			targets[target] = true
 		}
-		if _, exists := slices.BinarySearch(m.files, file); exists && listed[file] == nil && m.route(file) != "" {
+		_, exists := slices.BinarySearch(m.files, file)
+		if exists && listed[file] == nil && m.route(file) != "" {
 			targets[file] = true
 		}
 	}

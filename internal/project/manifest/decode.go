@@ -63,7 +63,11 @@ func (e *entries) UnmarshalYAML(node *yaml.Node) error {
 			return err
 		}
 		file := pathOf(text)
-		*e = append(*e, entry{text: path.Clean(file) + text[len(file):], line: item.Line, reason: prose(item.HeadComment, item.LineComment)})
+		*e = append(*e, entry{
+			text:   path.Clean(file) + text[len(file):],
+			line:   item.Line,
+			reason: joinComments(item.HeadComment, item.LineComment),
+		})
 	}
 	return nil
 }
@@ -72,8 +76,8 @@ func (e entries) contain(name string) bool {
 	return slices.ContainsFunc(e, func(parent entry) bool { return within(name, parent.text) })
 }
 
-// prose makes one line of YAML comments.
-func prose(comments ...string) string {
+// joinComments makes one line of YAML comments.
+func joinComments(comments ...string) string {
 	words := strings.Fields(strings.Join(comments, " "))
 	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "#" }), " ")
 }
@@ -98,9 +102,10 @@ func (m *Manifest) decode(text []byte) error {
 			return fmt.Errorf("%s: %w", m.file, err)
 		}
 		for pair := range slices.Chunk(item.Content, 2) {
-			switch key := pair[0]; {
+			key := pair[0]
+			switch {
 			case key.Value == "skip_tests":
-				mod.explainSkips(prose(key.HeadComment, key.LineComment))
+				mod.explainSkips(joinComments(key.HeadComment, key.LineComment))
 			case key.Value != "<<" && !slices.Contains(moduleKeys, key.Value):
 				m.warnf(key.Line, "the key %s is ignored%s", key.Value, suggest.DidYouMean(key.Value, moduleKeys))
 			}
@@ -113,63 +118,16 @@ func (m *Manifest) decode(text []byte) error {
 // explainSkips completes each skip's reason. The format has no key for one, so authors write a comment.
 func (mod *module) explainSkips(comment string) {
 	for i, skip := range mod.Skips {
-		mod.Skips[i].reason = strings.TrimSuffix(fmt.Sprintf("in skip_tests of the module %s: %s", mod.Name, cmp.Or(skip.reason, comment)), ": ")
+		reason := fmt.Sprintf("in skip_tests of the module %s: %s", mod.Name, cmp.Or(skip.reason, comment))
+		mod.Skips[i].reason = strings.TrimSuffix(reason, ": ")
 	}
-}
-
-// inherit adds to each module the lists of its bases. Skips need no inheriting, since each applies everywhere.
-func (m *Manifest) inherit() error {
-	byName := map[string]*module{}
-	for _, mod := range m.modules {
-		if mod.Name == "" {
-			return m.errorf(mod.line, "a module has no name; give it one")
-		}
-		if byName[mod.Name] != nil {
-			m.warnf(mod.line, "a second module is named %s, and as a base the name means this one; rename it", mod.Name)
-		}
-		byName[mod.Name] = mod
-	}
-	started, done := map[*module]bool{}, map[*module]bool{}
-	var resolve func(mod *module) error
-	resolve = func(mod *module) error {
-		if done[mod] {
-			return nil
-		}
-		started[mod] = true
-		for _, name := range mod.Base {
-			base := byName[name.text]
-			if base == nil {
-				return m.errorf(name.line, "no module is named %s%s", name.text, suggest.DidYouMean(name.text, slices.Sorted(maps.Keys(byName))))
-			}
-			if started[base] && !done[base] {
-				return m.errorf(name.line, "the module %s inherits from itself by way of %s; remove a base", base.Name, mod.Name)
-			}
-			if err := resolve(base); err != nil {
-				return err
-			}
-			mod.Sources, mod.Excluded, mod.Tests = union(mod.Sources, base.Sources), union(mod.Excluded, base.Excluded), union(mod.Tests, base.Tests)
-		}
-		done[mod] = true
-		return nil
-	}
-	for _, mod := range m.modules {
-		if err := resolve(mod); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func union(a, b entries) entries {
-	all := slices.Concat(a, b)
-	slices.SortFunc(all, func(a, b entry) int { return cmp.Or(cmp.Compare(a.line, b.line), cmp.Compare(a.text, b.text)) })
-	return slices.Compact(all)
 }
 
 func (m *Manifest) checkEstimates() error {
 	const week = 7 * 24 * 3600
 	for _, target := range slices.Sorted(maps.Keys(m.tables.Estimates)) {
-		if seconds := m.tables.Estimates[target]; !(seconds >= 0 && seconds <= week) {
+		seconds := m.tables.Estimates[target]
+		if !(seconds >= 0 && seconds <= week) {
 			return m.errorf(0, "the estimated time of %s is %v; write seconds, from 0 to %d", target, seconds, week)
 		}
 	}

@@ -3,14 +3,12 @@ package manifest
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/shardline/shardline/internal/text/suggest"
 	"github.com/shardline/shardline/internal/text/textfile"
 	"github.com/shardline/shardline/shards"
 )
@@ -39,7 +37,8 @@ type Manifest struct {
 	skips   map[string]string // the reason, by target
 }
 
-// Read reads the manifest at the path file in the tree fsys. It is an error if nothing could be selected soundly from it.
+// Read reads the manifest at the path file in the tree fsys.
+// A problem that would make selection wrong is an error.
 func Read(fsys fs.FS, file string) (*Manifest, error) {
 	file = path.Clean(file)
 	text, err := textfile.ReadFS(fsys, file, maxSize)
@@ -106,7 +105,8 @@ func (m *Manifest) targetsOf(modules []*module) map[string]bool {
 			expanded[listed.text] = !mod.CPUOnly
 			found, _ := m.expand(listed.text)
 			for _, target := range found {
-				if key := m.route(target); key == cpuKey || key != "" && !mod.CPUOnly {
+				key := m.route(target)
+				if key == cpuKey || key != "" && !mod.CPUOnly {
 					targets[target] = true
 				}
 			}
@@ -118,12 +118,14 @@ func (m *Manifest) targetsOf(modules []*module) map[string]bool {
 // testsOf makes tests of the targets. A case of a file that is there whole is dropped, as it would run twice.
 func (m *Manifest) testsOf(targets map[string]bool) (tests []shards.Test) {
 	for _, target := range slices.Sorted(maps.Keys(targets)) {
-		if file := pathOf(target); file != target && targets[file] {
+		file := pathOf(target)
+		if file != target && targets[file] {
 			continue
 		}
 		key := m.route(target)
-		test := shards.Test{TestID: shards.TestID{File: target, Backend: backendOf(key), Suite: key}, EstTime: defaultEstimate}
-		for _, name := range []string{pathOf(target), target} {
+		id := shards.TestID{File: target, Backend: backendOf(key), Suite: key}
+		test := shards.Test{TestID: id, EstTime: defaultEstimate}
+		for _, name := range []string{file, target} {
 			if seconds, known := m.tables.Estimates[name]; known {
 				test.EstTime = seconds
 			}
@@ -134,55 +136,6 @@ func (m *Manifest) testsOf(targets map[string]bool) (tests []shards.Test) {
 		tests = append(tests, test)
 	}
 	return tests
-}
-
-// lint warns of what vLLM Ascend's own selector passes over, most of it in silence.
-func (m *Manifest) lint() {
-	listed := map[string]bool{}
-	for _, test := range m.Tests {
-		listed[test.File] = true
-	}
-	for _, mod := range m.modules {
-		for _, entry := range mod.Tests {
-			m.lintEntry(entry)
-		}
-		for _, skip := range mod.Skips {
-			if file := pathOf(skip.text); file != skip.text && listed[file] {
-				m.warnf(skip.line, "%s still runs, as its whole file is listed; skip the case in the file", skip.text)
-			}
-		}
-	}
-	for _, test := range m.Tests {
-		listed[test.Path()] = true
-	}
-	for _, file := range m.files {
-		if !listed[file] && m.route(file) != "" {
-			m.warnf(0, "no module lists %s, so it runs only when it changes; add it to a module's tests", file)
-		}
-	}
-	slices.SortFunc(m.Problems, shards.Problem.Compare)
-	m.Problems = slices.Compact(m.Problems)
-}
-
-func (m *Manifest) lintEntry(listed entry) {
-	targets, exists := m.expand(listed.text)
-	unrouted := slices.IndexFunc(targets, func(target string) bool { return m.route(target) == "" })
-	switch {
-	case !isTestPath(listed.text):
-		m.warnf(listed.line, "%s is ignored; tests must lie under %s or %s", listed.text, unitTests, e2eTests)
-	case !exists:
-		m.warnf(listed.line, "%s does not exist%s", pathOf(listed.text), suggest.DidYouMean(pathOf(listed.text), m.files))
-	case unrouted >= 0:
-		m.warnf(listed.line, "%s never runs, as no pattern routes it; add one to runner_mapping", targets[unrouted])
-	}
-}
-
-func (m *Manifest) warnf(line int, format string, args ...any) {
-	m.Problems = append(m.Problems, shards.Problem{File: m.file, Line: line, Message: fmt.Sprintf(format, args...), Warning: true})
-}
-
-func (m *Manifest) errorf(line int, format string, args ...any) error {
-	return errors.New(shards.Problem{File: m.file, Line: line, Message: fmt.Sprintf(format, args...)}.String())
 }
 
 func pathOf(target string) string {

@@ -44,7 +44,8 @@ func (c Code) lastCall() (call Call, start int, ok bool) {
 	if last < 1 || c[last].Text != "(" || c[last-1].Kind != Group && !c[last-1].isName() {
 		return call, 0, false
 	}
-	if start = last - 1; start > 0 && c[start-1:].Starts("def", "class") {
+	start = last - 1
+	if start > 0 && c[start-1:].Starts("def", "class") {
 		return call, 0, false
 	}
 	for start >= 2 && c[start-1].Text == "." && c[start-2].isName() {
@@ -59,8 +60,10 @@ func (c Code) lastCall() (call Call, start int, ok bool) {
 
 // isName tells names from the keywords that parentheses may follow.
 func (t Token) isName() bool {
-	return t.Kind == Name && !slices.Contains([]string{"and", "as", "assert", "await", "del", "elif", "else", "except", "for",
-		"from", "if", "import", "in", "is", "not", "or", "raise", "return", "while", "with", "yield"}, t.Text)
+	return t.Kind == Name && !slices.Contains([]string{
+		"and", "as", "assert", "await", "del", "elif", "else", "except", "for", "from", "if", "import", "in", "is",
+		"not", "or", "raise", "return", "while", "with", "yield",
+	}, t.Text)
 }
 
 func (c Code) join() string {
@@ -85,12 +88,14 @@ func (c Call) Arguments() ([]Argument, error) {
 		if len(value) > 1 && value[0].Kind == Name && value[1].Text == "=" {
 			argument.Keyword, argument.Value = value[0].Text, value[2:]
 		}
-		before, _, runsOn := argument.Value.Cut("=")
+		before, _, hasSecondEquals := argument.Value.Cut("=")
 		switch {
 		case len(before) == 0:
 			return nil, errorAt(argument.Offset, "an argument has no value; give it one")
-		case runsOn:
-			return nil, errorAt(before[len(before)-1].Offset, "a comma is missing between two arguments, or a keyword is not a plain name; write keyword=value, keyword=value")
+		case hasSecondEquals:
+			return nil, errorAt(before[len(before)-1].Offset,
+				"a comma is missing between two arguments, or a keyword is not a plain name; "+
+					"write keyword=value, keyword=value")
 		}
 		arguments = append(arguments, argument)
 	}

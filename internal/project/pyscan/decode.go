@@ -10,8 +10,8 @@ import (
 	"golang.org/x/text/encoding/ianaindex"
 )
 
-// cookie matches the declaration of an encoding (PEP 263), which must be on one of the first two lines.
-var cookie = sync.OnceValue(func() *regexp.Regexp {
+// encodingDeclaration matches the declaration of an encoding (PEP 263), which must be on one of the first two lines.
+var encodingDeclaration = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:[ \t\f]*(?:#.*)?\n)??[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)`)
 })
 
@@ -24,12 +24,15 @@ func decode(raw []byte) ([]byte, *Error) {
 	if bytes.IndexByte(text, '\r') >= 0 {
 		text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	}
-	if at := bytes.IndexByte(text, 0); at >= 0 {
+	at := bytes.IndexByte(text, 0)
+	if at >= 0 {
 		return text, errorAt(at, "the file holds a null byte, which Python refuses; save it as UTF-8 text")
 	}
-	if name := declaredEncoding(text); name != "utf-8" {
+	name := declaredEncoding(text)
+	if name != "utf-8" {
 		if hasBOM {
-			return text, errorAt(0, "the file starts with a UTF-8 byte-order mark but declares %s; remove the declaration", name)
+			return text, errorAt(0,
+				"the file starts with a UTF-8 byte-order mark but declares %s; remove the declaration", name)
 		}
 		return transcode(text, name)
 	}
@@ -45,7 +48,7 @@ func declaredEncoding(text []byte) string {
 	if !bytes.Contains(head, []byte("coding")) {
 		return "utf-8"
 	}
-	match := cookie().FindSubmatch(head)
+	match := encodingDeclaration().FindSubmatch(head)
 	if match == nil {
 		return "utf-8"
 	}
@@ -69,11 +72,14 @@ func declaredEncoding(text []byte) string {
 func transcode(text []byte, name string) ([]byte, *Error) {
 	encoding, err := ianaindex.IANA.Encoding(name)
 	if err != nil || encoding == nil {
-		return text, errorAt(0, "the declared encoding %q is not known; save the file as UTF-8 and remove the declaration", name)
+		return text, errorAt(0,
+			"the declared encoding %q is not known; save the file as UTF-8 and remove the declaration", name)
 	}
 	decoded, err := encoding.NewDecoder().Bytes(text)
-	if at := bytes.IndexRune(decoded, utf8.RuneError); err != nil || at >= 0 {
-		return decoded, errorAt(max(at, 0), "this line is not valid %s; save the file as UTF-8 and remove the declaration", name)
+	at := bytes.IndexRune(decoded, utf8.RuneError)
+	if err != nil || at >= 0 {
+		return decoded, errorAt(max(at, 0),
+			"this line is not valid %s; save the file as UTF-8 and remove the declaration", name)
 	}
 	return decoded, nil
 }

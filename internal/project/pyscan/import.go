@@ -29,7 +29,8 @@ func (c Code) Imports() []Import {
 		if !renamed {
 			alias = name
 		}
-		if last := name.join(); len(base)+len(last) <= maxPath {
+		last := name.join()
+		if len(base)+len(last) <= maxPath {
 			imports = append(imports, Import{Path: base + last, As: alias.join()})
 		}
 	}

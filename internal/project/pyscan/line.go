@@ -17,11 +17,14 @@ func nextLine(text []byte, at int) (Line, *Error) {
 	}
 	var err *Error
 	open := make([]int, 0, 16)
-	for at = line.Start; ; {
-		if at = skipUntil(text, at, &structural); at == len(text) || text[at] == '\n' && len(open) == 0 {
+	at = line.Start
+	for {
+		at = skipUntil(text, at, &structural)
+		if at == len(text) || text[at] == '\n' && len(open) == 0 {
 			break
 		}
-		switch c := text[at]; c {
+		c := text[at]
+		switch c {
 		case '\n':
 			at++
 		case '(', '[', '{':
@@ -34,7 +37,8 @@ func nextLine(text []byte, at int) (Line, *Error) {
 			if len(open) == 0 {
 				return line, errorAt(at, "%q closes nothing; remove it", c)
 			}
-			if opener := text[open[len(open)-1]]; closer(opener) != c {
+			opener := text[open[len(open)-1]]
+			if closer(opener) != c {
 				return line, errorAt(at, "%q cannot close %q; write %q first", c, opener, closer(opener))
 			}
 			open = open[:len(open)-1]
@@ -45,13 +49,15 @@ func nextLine(text []byte, at int) (Line, *Error) {
 			at = skipComment(text, at)
 		case '\\':
 			if at+2 >= len(text) || text[at+1] != '\n' {
-				return line, errorAt(at, "a backslash must end its line and have another line after it; remove it, or what follows it")
+				return line, errorAt(at,
+					"a backslash must end its line and have another line after it; remove it, or what follows it")
 			}
 			at += 2
 		default:
 			r, size := utf8.DecodeRune(text[at:])
 			if !isNameRune(r) {
-				return line, errorAt(at, "%q (%U) is not allowed outside strings and comments; retype it in ASCII", r, r)
+				return line, errorAt(at, "%q (%U) is not allowed outside strings and comments; retype it in ASCII",
+					r, r)
 			}
 			line.nonASCII = true
 			at += size
@@ -85,7 +91,8 @@ func skipIndent(text []byte, at int) (start, column int) {
 	}
 	continued := 0 // of an indentation that backslashes split, the first part that is not empty counts
 	for ; at < len(text); at++ {
-		switch c := text[at]; {
+		c := text[at]
+		switch {
 		case c == ' ':
 			column++
 		case c == '\t':

@@ -47,7 +47,8 @@ var (
 	})
 	floatSyntax = sync.OnceValue(func() *regexp.Regexp {
 		const digits, exponent = `\d(_?\d)*`, `[eE][-+]?\d(_?\d)*`
-		return regexp.MustCompile(`^(((` + digits + `)?\.` + digits + `|` + digits + `\.)(` + exponent + `)?|` + digits + exponent + `)$`)
+		return regexp.MustCompile(`^(((` + digits + `)?\.` + digits + `|` + digits + `\.)(` + exponent + `)?|` +
+			digits + exponent + `)$`)
 	})
 )
 
@@ -56,7 +57,8 @@ const maxDigits = 4300
 
 // parseNumber returns infinity for a number that no float can hold.
 func parseNumber(text string) (float64, error) {
-	if plain, err := strconv.ParseUint(text, 10, 64); err == nil && text[0] != '0' {
+	plain, err := strconv.ParseUint(text, 10, 64)
+	if err == nil && text[0] != '0' {
 		return float64(plain), nil
 	}
 	switch {
@@ -70,7 +72,8 @@ func parseNumber(text string) (float64, error) {
 		value, _ := strconv.ParseFloat(strings.ReplaceAll(text, "_", ""), 64)
 		return value, nil
 	}
-	return 0, fmt.Errorf("%s is not a real number to Python; write one such as 120, with no unit and no leading zero", text)
+	return 0, fmt.Errorf("%s is not a real number to Python; write one such as 120, with no unit and no leading zero",
+		text)
 }
 
 func unquote(value *strings.Builder, text string) error {
@@ -104,14 +107,17 @@ func unquote(value *strings.Builder, text string) error {
 // unescape returns the meaning of what follows a backslash, and how many bytes of it belong to the escape.
 func unescape(text string) (meaning string, length int, err error) {
 	letter := text[0]
-	if i := strings.IndexByte(`\'"abfnrtv`, letter); i >= 0 {
+	i := strings.IndexByte(`\'"abfnrtv`, letter)
+	if i >= 0 {
 		return "\\'\"\a\b\f\n\r\t\v"[i : i+1], 1, nil
 	}
-	if i := strings.IndexByte("xuU", letter); i >= 0 {
-		digits := 2 << i
+	i = strings.IndexByte("xuU", letter)
+	if i >= 0 {
+		digits := 2 << i // 2, 4 or 8
 		code, err := strconv.ParseUint(text[1:min(1+digits, len(text))], 16, 32)
 		if err != nil || len(text) <= digits || code > unicode.MaxRune {
-			return "", 0, fmt.Errorf(`\%c needs the %d hexadecimal digits of a character; write \\ for a backslash`, letter, digits)
+			return "", 0, fmt.Errorf(`\%c needs the %d hexadecimal digits of a character; write \\ for a backslash`,
+				letter, digits)
 		}
 		return string(rune(code)), 1 + digits, nil
 	}
@@ -121,10 +127,12 @@ func unescape(text string) (meaning string, length int, err error) {
 	case letter == 'N':
 		name, _, closed := strings.Cut(text[1:], "}")
 		name, opened := strings.CutPrefix(name, "{")
-		if r, known := runesByName()[strings.ToUpper(name)]; known && opened && closed {
+		r, known := runesByName()[strings.ToUpper(name)]
+		if known && opened && closed {
 			return string(r), len("N{}") + len(name), nil
 		}
-		return "", 0, errors.New(`\N needs the Unicode name of a character in braces, and not an alias; write the character itself`)
+		return "", 0, errors.New(
+			`\N needs the Unicode name of a character in braces, and not an alias; write the character itself`)
 	case '0' <= letter && letter <= '7':
 		var code rune
 		for ; length < min(3, len(text)) && '0' <= text[length] && text[length] <= '7'; length++ {
@@ -138,7 +146,8 @@ func unescape(text string) (meaning string, length int, err error) {
 var runesByName = sync.OnceValue(func() map[string]rune {
 	runes := map[string]rune{}
 	for r := range rune(0xE01F0) { // the rest is for private use
-		if name := runenames.Name(r); name != "" && name[0] != '<' {
+		name := runenames.Name(r)
+		if name != "" && name[0] != '<' {
 			runes[name] = r
 		}
 	}

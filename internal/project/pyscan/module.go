@@ -1,6 +1,6 @@
 // Package pyscan reads Python source as CPython's tokenizer does, without running it.
 //
-// Reading has two steps, so that a whole test tree takes milliseconds. [Module.Load] only finds where
+// Reading has two phases, so that a whole test tree takes milliseconds. [Module.Load] only finds where
 // each logical line starts and ends. [Module.Statements] then splits the few lines of interest into tokens.
 // The grammar is not checked beyond strings, brackets, calls and literals.
 package pyscan
@@ -44,12 +44,14 @@ func (m *Module) Load(raw []byte) error {
 	*m = Module{Text: text, Lines: m.Lines[:0]}
 	for at := 0; err == nil && at < len(text) && len(m.Lines) <= maxTokens; {
 		var line Line
-		if line, err = nextLine(text, at); err == nil && line.End > line.Start {
+		line, err = nextLine(text, at)
+		if err == nil && line.End > line.Start {
 			m.Lines = append(m.Lines, line)
 		}
 		at = line.End + 1
 	}
-	if err = cmp.Or(m.limitTokens(), err); err != nil {
+	err = cmp.Or(m.limitTokens(), err)
+	if err != nil {
 		return err
 	}
 	return nil
@@ -67,9 +69,12 @@ func (m *Module) limitTokens() *Error {
 	for i, line := range m.Lines {
 		text := m.Source(line)
 		for at := skipBlank(text, 0); at < len(text); at = skipBlank(text, at) {
-			if count++; count > maxTokens {
+			count++
+			if count > maxTokens {
 				m.Lines = m.Lines[:i]
-				return errorAt(line.Start+at, "the file has more than %d names, values and signs; split it, or move its data to another file", maxTokens)
+				return errorAt(line.Start+at,
+					"the file has more than %d names, values and signs; split it, or move its data to another file",
+					maxTokens)
 			}
 			_, at = skipToken(text, at)
 		}

@@ -31,7 +31,7 @@ func Contains(text []byte, word string) bool {
 }
 
 // indexFrom returns where word next occurs at or after from, or the end of the text.
-// It tries eight places at once by the word's two ends, since [bytes.Index] stops at every occurrence of the first letter.
+// It tries eight places at once by the word's two ends, because [bytes.Index] stops wherever the first letter is.
 func indexFrom(text []byte, from int, word string) int {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	last := len(word) - 1
@@ -39,11 +39,13 @@ func indexFrom(text []byte, from int, word string) int {
 	for ; from+last+8 <= len(text); from += 8 {
 		window := text[from : from+last+8]
 		differs := (binary.LittleEndian.Uint64(window) ^ head) | (binary.LittleEndian.Uint64(window[last:]) ^ tail)
-		if hasZeroByte := (differs-ones)&^differs&highs != 0; hasZeroByte && bytes.Contains(window, []byte(word)) {
+		hasZeroByte := (differs-ones)&^differs&highs != 0
+		if hasZeroByte && bytes.Contains(window, []byte(word)) {
 			break
 		}
 	}
-	if i := bytes.Index(text[from:], []byte(word)); i >= 0 {
+	i := bytes.Index(text[from:], []byte(word))
+	if i >= 0 {
 		return from + i
 	}
 	return len(text)

@@ -57,7 +57,8 @@ func skipSpace(text []byte, at int) int {
 }
 
 func skipComment(text []byte, at int) int {
-	if length := bytes.IndexByte(text[at:], '\n'); length >= 0 {
+	length := bytes.IndexByte(text[at:], '\n')
+	if length >= 0 {
 		return at + length
 	}
 	return len(text)
@@ -121,10 +122,12 @@ func isTriple(text []byte, at int) bool {
 func skipString(text []byte, start, depth int) (int, *Error) {
 	q := quotingAt(text, start)
 	for at := start + q.width; at < len(text); {
-		if at = skipUntil(text, at, &inString); at == len(text) || text[at] == '\n' && q.width == 1 {
+		at = skipUntil(text, at, &inString)
+		if at == len(text) || text[at] == '\n' && q.width == 1 {
 			break
 		}
-		switch c := text[at]; {
+		c := text[at]
+		switch {
 		case c == q.mark && (q.width == 1 || isTriple(text, at)):
 			return at + q.width, nil
 		case c == '\\':
@@ -135,7 +138,8 @@ func skipString(text []byte, start, depth int) (int, *Error) {
 			at += 2
 		default:
 			var err *Error
-			if at, err = skipField(text, at, q, depth+1); err != nil {
+			at, err = skipField(text, at, q, depth+1)
+			if err != nil {
 				return at, err
 			}
 		}
@@ -161,7 +165,8 @@ func skipField(text []byte, start int, q quoting, depth int) (int, *Error) {
 	var err *Error
 	brackets, inFormat := 0, false // the format is the plain text after the colon
 	for at := start + 1; at < len(text) && err == nil; {
-		switch c := text[at]; {
+		c := text[at]
+		switch {
 		case c == '}' && brackets == 0:
 			return at + 1, nil
 		case inFormat && c == '{':

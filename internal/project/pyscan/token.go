@@ -41,14 +41,17 @@ func (m *Module) Statements(lines ...Line) []Statement {
 		t := tokenizer{text: m.Source(line), source: string(m.Source(line)), base: line.Start, nonASCII: line.nonASCII}
 		code := t.tokens()
 		indent := line.Indent
-		if code.Starts("if", "elif", "else", "for", "while", "try", "except", "finally", "with", "def", "class", "async") {
+		if code.Starts("if", "elif", "else", "for", "while", "try", "except", "finally",
+			"with", "def", "class", "async") {
 			header, body, _ := code.Cut(":")
 			statements = append(statements, Statement{header, indent})
-			code, indent = body, indent+1
+			code = body
+			indent++
 		}
 		for len(code) > 0 {
 			var simple Code
-			if simple, code, _ = code.Cut(";"); len(simple) > 0 {
+			simple, code, _ = code.Cut(";")
+			if len(simple) > 0 {
 				statements = append(statements, Statement{simple, indent})
 			}
 		}
@@ -56,7 +59,7 @@ func (m *Module) Statements(lines ...Line) []Statement {
 	return statements
 }
 
-// Names yields each name and keyword in the module's code as it is written, at a fraction of the cost of its statements.
+// Names yields each name and keyword in the module's code as it is written, much faster than Statements.
 func (m *Module) Names() iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		for _, line := range m.Lines {
@@ -88,11 +91,13 @@ func (t *tokenizer) tokens() Code {
 		start := t.at
 		token := Token{Offset: t.base + start}
 		token.Kind, t.at = skipToken(t.text, start)
-		switch token.Text = t.source[start:t.at]; token.Text {
+		token.Text = t.source[start:t.at]
+		switch token.Text {
 		case ")", "]", "}":
 			return append(Code(nil), code...)
 		case "(", "[", "{":
-			token.Kind, token.Inside = Group, t.tokens()
+			token.Kind = Group
+			token.Inside = t.tokens()
 		}
 		if token.Kind == Name && t.nonASCII {
 			token.Text = norm.NFKC.String(token.Text)

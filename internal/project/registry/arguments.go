@@ -55,7 +55,8 @@ func (f *file) bind(call pyscan.Call, backend string, extraKeywords []string) (r
 	}
 	switch {
 	case given["suite"] && (given["stage"] || given["runner_config"]):
-		f.errorf(call.Offset, "suite is given together with stage or runner_config; keep either suite or both of the others")
+		f.errorf(call.Offset,
+			"suite is given together with stage or runner_config; keep either suite or both of the others")
 	case given["stage"] && given["runner_config"]:
 		r.Suite = r.Stage + "-test-" + r.RunnerConfig
 	case !given["suite"]:
@@ -85,13 +86,16 @@ func (f *file) nameArguments(call pyscan.Call, extraKeywords []string) map[strin
 		} else if i < positional && !afterKeyword {
 			name = parameters[i].name
 		}
-		switch _, twice := named[name]; {
+		_, twice := named[name]
+		switch {
 		case argument.Value.Starts("*", "**"):
-			f.errorf(argument.Offset, "arguments unpacked with * or ** cannot be read without running the file; write them out")
+			f.errorf(argument.Offset,
+				"arguments unpacked with * or ** cannot be read without running the file; write them out")
 		case name == "" && afterKeyword:
 			f.errorf(argument.Offset, "a positional argument follows a keyword argument; give it its keyword")
 		case name == "":
-			f.errorf(argument.Offset, "only est_time, suite, nightly and disabled go by position; give this argument its keyword")
+			f.errorf(argument.Offset,
+				"only est_time, suite, nightly and disabled go by position; give this argument its keyword")
 		case !slices.Contains(known, name):
 			f.errorf(argument.Offset, "unknown keyword %q%s", name, keywordFix(name, known))
 		case twice:
@@ -104,7 +108,8 @@ func (f *file) nameArguments(call pyscan.Call, extraKeywords []string) map[strin
 }
 
 func keywordFix(name string, known []string) string {
-	if hint := suggest.DidYouMean(name, known); hint != "" {
+	hint := suggest.DidYouMean(name, known)
+	if hint != "" {
 		return hint + " If it is a new one, list it under tests.extra-keywords"
 	}
 	return "; remove it, or list it under tests.extra-keywords"

@@ -30,11 +30,12 @@ func SetEstimates(src []byte, extraKeywords []string, seconds map[shards.TestID]
 		if !ok {
 			return nil, fmt.Errorf("no valid registration for %s in suite %q", id.Backend, id.Suite)
 		}
-		if value := seconds[id]; math.IsNaN(value) || math.Signbit(value) || value > maxEstimate {
+		value := seconds[id]
+		if math.IsNaN(value) || math.Signbit(value) || value > maxEstimate {
 			return nil, fmt.Errorf("est_time cannot be %v", value)
 		}
-		if r.EstTime != seconds[id] {
-			r.EstTime = seconds[id]
+		if r.EstTime != value {
+			r.EstTime = value
 			edits = append(edits, r)
 		}
 	}
@@ -43,13 +44,15 @@ func SetEstimates(src []byte, extraKeywords []string, seconds map[shards.TestID]
 	slices.SortFunc(edits, func(a, b registration) int { return b.estimate.Offset - a.estimate.Offset })
 	out, text := bytes.Clone(src), bytes.Clone(f.module.Text)
 	for _, r := range edits {
-		old, number := r.estimate, strconv.AppendFloat(nil, r.EstTime, 'f', -1, 64)
+		old := r.estimate
+		number := strconv.AppendFloat(nil, r.EstTime, 'f', -1, 64)
 		// Decoding moves offsets, but keeps ASCII bytes in their order.
 		at := nthIndex(out, old.Text[0], bytes.Count(text[:old.Offset], []byte{old.Text[0]}))
 		out = slices.Replace(out, at, min(at+len(old.Text), len(out)), number...)
 		text = slices.Replace(text, old.Offset, old.Offset+len(old.Text), number...)
 	}
-	if err := f.module.Load(out); err != nil || !bytes.Equal(f.module.Text, text) {
+	err := f.module.Load(out)
+	if err != nil || !bytes.Equal(f.module.Text, text) {
 		return nil, errors.New("the file's encoding does not allow a safe edit; save it as UTF-8")
 	}
 	return out, nil

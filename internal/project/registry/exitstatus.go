@@ -7,7 +7,7 @@ import (
 	"github.com/shardline/shardline/internal/project/pyscan"
 )
 
-// Following a call or a condition may read all the steps after it, so both are bounded for a file.
+// Following a call or a condition may read all the statements after it, so both are bounded for a file.
 const (
 	maxFollowed       = 100
 	maxFollowedTokens = 500_000
@@ -15,25 +15,29 @@ const (
 
 // checkStatus reports each run of tests whose result cannot reach the exit status.
 func (s *script) checkStatus() {
-	const harm = "so the file passes when its tests fail"
+	const effect = "so the file passes when its tests fail"
 	for _, sc := range s.scopes {
-		for i, st := range sc.steps {
+		for i, st := range sc.stmts {
 			for _, call := range st.calls {
 				switch {
 				case runsPytest(call):
-					if s.givesUp(sc.steps[i : i+1]) {
+					if s.overBudget(sc.stmts[i : i+1]) {
 						return
 					}
 					s.checkPytestArguments(call)
-					if !raisesOnFailure(call) && !s.keeps(sc, i) || s.overrides(sc.steps[i:]) {
-						s.failf(call.Offset, "the __main__ block drops pytest's exit status, %s; end with sys.exit(pytest.main([__file__]))", harm)
+					if !raisesOnFailure(call) && !s.reachesExit(sc, i) || s.hidesExit(sc.stmts[i:]) {
+						s.failf(call.Offset, "the __main__ block drops pytest's exit status, %s; "+
+							"end with sys.exit(pytest.main([__file__]))", effect)
 					}
-				case isUnittestMain(call) && keyword(call, "exit").Is("False") && !s.keeps(sc, i):
-					s.warnf(call.Offset, "exit=False drops unittest's exit status, %s; remove that argument", harm)
-				case isUnittestMain(call) && s.overrides(sc.steps[i:]):
-					s.warnf(call.Offset, "an except or finally block drops unittest's exit status, %s; let SystemExit through", harm)
-				case s.isRunnerRun(call) && !s.keeps(sc, i):
-					s.warnf(call.Offset, "the test runner's result is dropped, %s; end with sys.exit(not result.wasSuccessful())", harm)
+				case isUnittestMain(call) && keyword(call, "exit").Is("False") && !s.reachesExit(sc, i):
+					s.warnf(call.Offset, "exit=False drops unittest's exit status, %s; remove that argument", effect)
+				case isUnittestMain(call) && s.hidesExit(sc.stmts[i:]):
+					s.warnf(call.Offset,
+						"an except or finally block drops unittest's exit status, %s; let SystemExit through", effect)
+				case s.isRunnerRun(call) && !s.reachesExit(sc, i):
+					s.warnf(call.Offset,
+						"the test runner's result is dropped, %s; end with sys.exit(not result.wasSuccessful())",
+						effect)
 				}
 			}
 		}
@@ -45,13 +49,13 @@ func runsPytest(call pyscan.Call) bool {
 	case "pytest.main", "pytest.console_main", "pytest.cmdline.main":
 		return true
 	case "os.system", "subprocess.run", "subprocess.call", "subprocess.check_call":
-		return spells(call, "pytest") && !spells(call, "install")
+		return hasInArguments(call, "pytest") && !hasInArguments(call, "install")
 	}
 	return false
 }
 
-// spells reports whether a word occurs anywhere in a call's arguments.
-func spells(call pyscan.Call, word string) bool {
+// hasInArguments reports whether a word occurs anywhere in a call's arguments.
+func hasInArguments(call pyscan.Call, word string) bool {
 	return call.List.HasFunc(func(text string) bool { return strings.Contains(text, word) })
 }
 
@@ -76,83 +80,84 @@ func keyword(call pyscan.Call, name string) pyscan.Code {
 	return nil
 }
 
-// givesUp counts one more thing to follow, and reports whether that is too many. The file is then taken to be right.
-func (s *script) givesUp(steps []step) bool {
+// overBudget counts one more thing to follow, and reports whether that is too many. The file is then taken to be right.
+func (s *script) overBudget(stmts []stmt) bool {
 	if s.followed == maxFollowed || s.followedTokens > maxFollowedTokens {
 		return true
 	}
 	s.followed++
-	for _, st := range steps {
+	for _, st := range stmts {
 		s.followedTokens += st.Size()
 	}
 	return false
 }
 
-// overrides reports whether a try statement around the first step catches its exit, or exits with 0 in its place.
-func (s *script) overrides(steps []step) bool {
-	if s.givesUp(steps) || !steps[0].leaves() && !slices.ContainsFunc(steps[0].calls, isUnittestMain) {
+// hidesExit reports whether a try statement around the first statement catches its exit, or exits with 0 in its place.
+func (s *script) hidesExit(stmts []stmt) bool {
+	if s.overBudget(stmts) || !stmts[0].callsExit() && !slices.ContainsFunc(stmts[0].calls, isUnittestMain) {
 		return false
 	}
-	outermost := steps[0].Indent - 1
-	for i, st := range steps {
+	outermost := stmts[0].Indent - 1
+	for i, st := range stmts {
 		if st.Indent > outermost {
 			continue
 		}
-		if outermost = st.Indent; !st.Starts("except", "finally", "else") {
+		outermost = st.Indent
+		if !st.Starts("except", "finally", "else") {
 			outermost-- // what follows at this depth belongs to other statements
 			continue
 		}
-		body := under(steps[i:])
+		body := bodyOf(stmts[i:])
 		catches := st.Starts("except") && (len(st.Code) == 1 || st.Has("SystemExit") || st.Has("BaseException"))
-		leaves := st.Starts("finally") && slices.ContainsFunc(body, step.leaves)
-		if catches || leaves {
-			return !slices.ContainsFunc(steps[i:], s.exits)
+		callsExit := st.Starts("finally") && slices.ContainsFunc(body, stmt.callsExit)
+		if catches || callsExit {
+			return !slices.ContainsFunc(stmts[i:], s.exits)
 		}
 	}
 	return false
 }
 
-// under returns the steps that are indented under the first.
-func under(steps []step) []step {
+// bodyOf returns the statements that are indented under the first.
+func bodyOf(stmts []stmt) []stmt {
 	end := 1
-	for end < len(steps) && steps[end].Indent > steps[0].Indent {
+	for end < len(stmts) && stmts[end].Indent > stmts[0].Indent {
 		end++
 	}
-	return steps[1:end]
+	return stmts[1:end]
 }
 
-// keeps reports whether the value that a step computes can decide the exit status.
+// reachesExit reports whether the value that a statement computes can decide the exit status.
 // It follows the value forwards through variables and conditions, and through returns to the callers.
-func (s *script) keeps(sc *scope, from int) bool {
-	if s.givesUp(sc.steps[from:]) {
+func (s *script) reachesExit(sc *scope, from int) bool {
+	if s.overBudget(sc.stmts[from:]) {
 		return true
 	}
-	holders := map[string]bool{}
-	holds := func(name string) bool { return holders[name] }
-	outermost := sc.steps[from].Indent
-	for i, st := range sc.steps[from:] {
+	variables := map[string]bool{}
+	hasValue := func(name string) bool { return variables[name] }
+	outermost := sc.stmts[from].Indent
+	for i, st := range sc.stmts[from:] {
 		outermost = min(outermost, st.Indent)
 		targets, value := assignment(st.Code)
-		if i > 0 && !value.HasFunc(holds) {
+		if i > 0 && !value.HasFunc(hasValue) {
 			if len(targets) == 1 && st.Code[1].Text == "=" && st.Indent == outermost {
-				delete(holders, targets[0].Text) // overwritten on every path
+				delete(variables, targets[0].Text) // overwritten on every path
 			}
 			continue
 		}
-		affected := []step{st}
+		affected := []stmt{st}
 		if st.Starts("if", "elif", "while", "match") {
-			if s.givesUp(sc.steps[from+i:]) {
+			if s.overBudget(sc.stmts[from+i:]) {
 				return true
 			}
-			affected = append(affected, branches(sc.steps[from+i:])...)
+			affected = append(affected, branches(sc.stmts[from+i:])...)
 		}
 		for _, st := range affected {
-			if s.exits(st) || st.Starts("return") && len(st.Code) > 1 && s.callersKeep(sc) {
+			if s.exits(st) || st.Starts("return") && len(st.Code) > 1 && s.callersReachExit(sc) {
 				return true
 			}
 			targets, _ := assignment(st.Code)
 			for _, target := range targets.Flat() {
-				holders[target.Text] = target.Kind == pyscan.Name
+				variables[target.Text] = target.Kind == pyscan.Name
 			}
 		}
 	}
@@ -161,7 +166,8 @@ func (s *script) keeps(sc *scope, from int) bool {
 
 // assignment returns the names that a statement stores into, and the part of it that is read.
 func assignment(code pyscan.Code) (targets, value pyscan.Code) {
-	if left, right, ok := code.Cut("in"); ok && left.Starts("for") {
+	left, right, ok := code.Cut("in")
+	if ok && left.Starts("for") {
 		return left[1:], right
 	}
 	for i, token := range slices.Backward(code) {
@@ -170,7 +176,8 @@ func assignment(code pyscan.Code) (targets, value pyscan.Code) {
 			return left, code[i+1:]
 		}
 	}
-	if call, ok := code.AsCall(); ok && slices.Contains([]string{"append", "add", "extend"}, lastPart(call.Name)) {
+	call, ok := code.AsCall()
+	if ok && slices.Contains([]string{"append", "add", "extend"}, lastPart(call.Name)) {
 		return code[:1], code
 	}
 	if !code.Has(":=") {
@@ -181,26 +188,26 @@ func assignment(code pyscan.Code) (targets, value pyscan.Code) {
 	return flat[max(i-1, 0):i], code
 }
 
-// branches returns the steps whose running the first one, a condition, decides.
+// branches returns the statements whose running the first one, a condition, decides.
 // If one of those leaves the scope, that is all the rest.
-func branches(steps []step) []step {
-	for i, st := range steps[1:] {
-		if st.Indent < steps[0].Indent || st.Indent == steps[0].Indent && !st.Starts("elif", "else") {
-			return steps[1 : 1+i]
+func branches(stmts []stmt) []stmt {
+	for i, st := range stmts[1:] {
+		if st.Indent < stmts[0].Indent || st.Indent == stmts[0].Indent && !st.Starts("elif", "else") {
+			return stmts[1 : 1+i]
 		}
-		if st.Starts("return") || st.leaves() {
+		if st.Starts("return") || st.callsExit() {
 			break
 		}
 	}
-	return steps[1:]
+	return stmts[1:]
 }
 
-// callersKeep reports whether every caller of a function keeps its result.
-func (s *script) callersKeep(function *scope) bool {
+// callersReachExit reports whether every caller of a function keeps its result.
+func (s *script) callersReachExit(function *scope) bool {
 	for _, caller := range s.scopes {
-		for i, st := range caller.steps {
+		for i, st := range caller.stmts {
 			calls := slices.ContainsFunc(st.calls, func(call pyscan.Call) bool { return call.Name == function.name })
-			if calls && caller != function && !s.keeps(caller, i) {
+			if calls && caller != function && !s.reachesExit(caller, i) {
 				return false
 			}
 		}
@@ -208,23 +215,24 @@ func (s *script) callersKeep(function *scope) bool {
 	return true
 }
 
-// exits reports whether a step can end the process with a status other than 0, itself or in a function of the file.
-func (s *script) exits(st step) bool {
+// exits reports whether a statement can end the process with a status other than 0, also through a function.
+func (s *script) exits(st stmt) bool {
 	return st.fails() || slices.ContainsFunc(st.calls, func(call pyscan.Call) bool {
 		callee := s.scopeOf[call.Name]
 		return callee != nil && len(call.List) > 0 && callee.fails
 	})
 }
 
-func (st step) fails() bool {
-	if i := slices.IndexFunc(st.calls, isExit); i >= 0 {
+func (st stmt) fails() bool {
+	i := slices.IndexFunc(st.calls, isExit)
+	if i >= 0 {
 		status := st.calls[i].List
 		return len(status) > 0 && !status.Is("0") && (st.calls[i].Name != "SystemExit" || st.Starts("raise"))
 	}
 	return st.Starts("raise", "assert")
 }
 
-func (st step) leaves() bool { return slices.ContainsFunc(st.calls, isExit) }
+func (st stmt) callsExit() bool { return slices.ContainsFunc(st.calls, isExit) }
 
 func isExit(call pyscan.Call) bool {
 	return slices.Contains([]string{"exit", "_exit", "quit", "SystemExit"}, lastPart(call.Name))

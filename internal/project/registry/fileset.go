@@ -16,7 +16,7 @@ type FileSet struct {
 	ExtraKeywords    []string // accepted with any value, and ignored
 }
 
-// Matches reports whether the globs take a file. As in a shell, wildcards pass over names that start with a dot,
+// Matches reports whether the globs take a file. As in a shell, wildcards skip names that start with a dot,
 // such as editors' lock files and .venv.
 func (s FileSet) Matches(file string) bool {
 	file = path.Clean(file)

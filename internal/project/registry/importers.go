@@ -28,12 +28,13 @@ func Importers(fsys fs.FS, files, changed []string) (map[string]string, error) {
 		}
 	}
 	for len(origins) > 0 {
-		reached, next := slices.Sorted(maps.Keys(origins)), map[string]string{}
-		index.cover(reached)
+		reached := slices.Sorted(maps.Keys(origins))
+		next := map[string]string{}
+		index.load(reached)
 		for _, file := range reached {
 			for _, name := range moduleNames(fsys, file) {
 				for _, importer := range index.importersOf[name] {
-					if _, known := leadsTo[importer]; !known && importer != origins[file] {
+					if leadsTo[importer] == "" && importer != origins[file] {
 						leadsTo[importer], next[importer] = origins[file], origins[file]
 					}
 				}
@@ -69,7 +70,8 @@ func moduleNames(fsys fs.FS, file string) []string {
 func importedNames(m *pyscan.Module, file string) []string {
 	var names []string
 	computed := bytes.Contains(m.Text, []byte("pytest_plugins"))
-	for _, statement := range m.Statements(inOrder(slices.Concat(m.Mentioning("import"), m.Mentioning("run_"), m.Mentioning("_file_location")))...) {
+	lines := slices.Concat(m.Mentioning("import"), m.Mentioning("run_"), m.Mentioning("_file_location"))
+	for _, statement := range m.Statements(inOrder(lines)...) {
 		for _, imported := range statement.Imports() {
 			names = append(names, namesInPath(imported.Path, file)...)
 			computed = computed || isLoader(imported.Path) && imported.As != lastPart(imported.Path)
@@ -82,7 +84,8 @@ func importedNames(m *pyscan.Module, file string) []string {
 			for _, argument := range arguments {
 				value, err := argument.Value.Literal()
 				text, _ := value.(string)
-				names, computed = append(names, words(text)...), computed || err != nil
+				names = append(names, words(text)...)
+				computed = computed || err != nil
 			}
 		}
 	}
@@ -102,7 +105,8 @@ func namesInPath(dotted, file string) []string {
 	if last == 0 || parts[last] != "*" {
 		return parts
 	}
-	names, starred := slices.Clone(parts[:last]), parts[last-1:last]
+	names := slices.Clone(parts[:last])
+	starred := parts[last-1 : last]
 	if starred[0] == "" { // only dots
 		starred = parts[:last]
 	}
@@ -114,14 +118,16 @@ func namesInPath(dotted, file string) []string {
 
 // isLoader reports whether a function imports a module that is named at run time.
 func isLoader(function string) bool {
-	return slices.Contains([]string{"import_module", "__import__", "importorskip", "spec_from_file_location", "run_path", "run_module"},
-		lastPart(function))
+	return slices.Contains([]string{
+		"import_module", "__import__", "importorskip", "spec_from_file_location", "run_path", "run_module",
+	}, lastPart(function))
 }
 
 // words returns, once each, the parts of a text that could name a module.
 func words(text string) []string {
 	found := map[string]bool{}
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-' }) {
+	isSeparator := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-' }
+	for word := range strings.FieldsFuncSeq(text, isSeparator) {
 		found[word] = true
 	}
 	return slices.Collect(maps.Keys(found))

@@ -28,8 +28,8 @@ type importIndex struct {
 	searches    int
 }
 
-// cover completes importersOf for the names of the modules.
-func (x *importIndex) cover(modules []string) {
+// load completes importersOf for the names of the modules.
+func (x *importIndex) load(modules []string) {
 	x.searches += 1 + len(modules) // one for reading the files again
 	wanted := func(file string, text []byte) bool {
 		return x.searches > searchBudget || mayImport(file, text, modules)
@@ -63,7 +63,8 @@ func (x *importIndex) cover(modules []string) {
 
 // imports returns the module names that a file may import, unless its text is not wanted.
 func (r *reader) imports(file string, wanted func(file string, text []byte) bool) (names []string, done bool) {
-	switch err := r.read(file); {
+	err := r.read(file)
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
 		names = []string{anyModule}
@@ -80,7 +81,7 @@ func (r *reader) imports(file string, wanted func(file string, text []byte) bool
 
 // mayImport is false only if the file cannot import one of the modules under any of its [moduleNames].
 func mayImport(file string, text []byte, modules []string) bool {
-	return importsStar(text) || hasForeignLetter(text) || slices.ContainsFunc(modules, func(module string) bool {
+	return importsStar(text) || hasNonASCIILetter(text) || slices.ContainsFunc(modules, func(module string) bool {
 		name := moduleName(module)
 		// A relative import names the packages above the file without spelling them.
 		return strings.Contains(path.Dir(file), name) || pyscan.Contains(text, name)
@@ -96,9 +97,9 @@ func importsStar(text []byte) bool {
 	return false
 }
 
-// hasForeignLetter reports whether a name in the text may be spelt in other bytes than its file's: Python normalises
+// hasNonASCIILetter reports whether a name in the text may be spelt in other bytes than its file's: Python normalises
 // names, and reads other encodings than UTF-8.
-func hasForeignLetter(text []byte) bool {
+func hasNonASCIILetter(text []byte) bool {
 	for len(text) > 0 {
 		for len(text) > 8 && binary.LittleEndian.Uint64(text)&0x8080808080808080 == 0 {
 			text = text[8:]

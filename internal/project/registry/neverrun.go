@@ -9,28 +9,33 @@ import (
 	"github.com/shardline/shardline/internal/project/pyscan"
 )
 
-// checkReach warns of tests that the __main__ block does not lead to.
-func (s *script) checkReach() {
-	if s.calls(runsPytest) || s.calls(s.handsOverFile) {
+// checkReachable warns of tests that the __main__ block does not lead to.
+func (s *script) checkReachable() {
+	if s.calls(runsPytest) || s.calls(s.callsLauncher) {
 		return // the file is imported afresh, and tests of every style are collected
 	}
 	unittest := s.calls(isUnittestMain) || s.makesRunner
-	var doubtful []definition
+	var maybeUnused []definition
 	for _, d := range s.definitions {
 		switch {
 		case !d.isTest():
-		case d.offset > s.guards[len(s.guards)-1]:
-			s.warnf(d.offset, "%s is defined after the __main__ block, so it never runs; move that block to the end of the file", d.name)
+		case d.offset > s.mainBlocks[len(s.mainBlocks)-1]:
+			s.warnf(d.offset,
+				"%s is defined after the __main__ block, so it never runs; move that block to the end of the file",
+				d.name)
 		case unittest && d.bases != "":
 		default:
-			doubtful = append(doubtful, d)
+			maybeUnused = append(maybeUnused, d)
 		}
 	}
-	for _, d := range s.unused(doubtful) {
+	for _, d := range s.unused(maybeUnused) {
 		if unittest {
-			s.warnf(d.offset, "unittest never runs %s, which is not in a TestCase; make it one, or use sys.exit(pytest.main([__file__]))", d.name)
+			s.warnf(d.offset, "unittest never runs %s, which is not in a TestCase; "+
+				"make it one, or use sys.exit(pytest.main([__file__]))", d.name)
 		} else if !s.wrapsMain(d) {
-			s.warnf(d.offset, "nothing in the __main__ block runs %s; call unittest.main() or sys.exit(pytest.main([__file__]))", d.name)
+			s.warnf(d.offset,
+				"nothing in the __main__ block runs %s; call unittest.main() or sys.exit(pytest.main([__file__]))",
+				d.name)
 		}
 	}
 }
@@ -54,15 +59,17 @@ func (s *script) checkPytestArguments(call pyscan.Call) {
 		}
 	}
 	if onlyOptions {
-		s.warnf(call.Offset, "pytest is given no file, so it runs whatever it finds, and perhaps not this one; pass [__file__]")
+		s.warnf(call.Offset,
+			"pytest is given no file, so it runs whatever it finds, and perhaps not this one; pass [__file__]")
 	} else if otherFile != "" && !ownFile {
 		s.warnf(call.Offset, "pytest is given %s and not this file; pass __file__", otherFile)
 	}
 }
 
-// handsOverFile reports whether a call is to a project's own launcher, which we trust to run the tests.
-func (s *script) handsOverFile(call pyscan.Call) bool {
-	if _, own := s.functions[call.Name]; own || strings.HasPrefix(call.Name, "unittest.") {
+// callsLauncher reports whether a call is to a project's own launcher, which we trust to run the tests.
+func (s *script) callsLauncher(call pyscan.Call) bool {
+	_, own := s.functions[call.Name]
+	if own || strings.HasPrefix(call.Name, "unittest.") {
 		return false
 	}
 	return slices.Contains([]string{"main", "run_tests"}, lastPart(call.Name)) ||
@@ -95,7 +102,8 @@ func (s *script) wrapsMain(test definition) bool {
 func (s *script) checkDefinitions() {
 	define := func(lines map[string]int, name string, offset int) {
 		if earlier, twice := lines[name]; twice {
-			s.warnf(offset, "%s is defined again, so the one on line %d never runs; rename one of the two", name, earlier)
+			s.warnf(offset, "%s is defined again, so the one on line %d never runs; rename one of the two",
+				name, earlier)
 		}
 		lines[name] = s.module.LineNumber(offset)
 	}
@@ -107,8 +115,10 @@ func (s *script) checkDefinitions() {
 		inClass := make(map[string]int, len(d.tests))
 		for _, test := range d.tests {
 			define(inClass, test.name, test.line.Start)
-			if bytes.HasPrefix(s.module.Source(test.line), []byte("async")) && s.resolve(d.bases) == "unittest.TestCase" {
-				s.warnf(test.line.Start, "unittest.TestCase never awaits %s; derive the class from IsolatedAsyncioTestCase", test.name)
+			isAsync := bytes.HasPrefix(s.module.Source(test.line), []byte("async"))
+			if isAsync && s.resolve(d.bases) == "unittest.TestCase" {
+				s.warnf(test.line.Start,
+					"unittest.TestCase never awaits %s; derive the class from IsolatedAsyncioTestCase", test.name)
 			}
 		}
 	}

@@ -27,7 +27,7 @@ type reader struct {
 	module pyscan.Module
 }
 
-// load puts a file into r.module. After a [*pyscan.Error], the lines before the fault are there.
+// load puts a file into r.module. After a [*pyscan.Error], the lines before the error are there.
 func (r *reader) load(path string) error {
 	if err := r.read(path); err != nil {
 		return err

@@ -32,7 +32,8 @@ func (f *file) registrations(extraKeywords []string) []registration {
 				continue
 			}
 			if first, twice := lines[r.TestID]; twice {
-				f.errorf(call.Offset, "already registered for %s in suite %q on line %d; remove one of the two", backendName, r.Suite, first)
+				f.errorf(call.Offset, "already registered for %s in suite %q on line %d; remove one of the two",
+					backendName, r.Suite, first)
 				continue
 			}
 			lines[r.TestID] = r.Line
@@ -69,14 +70,16 @@ func (f *file) checkRenaming(statement pyscan.Statement) {
 	}
 	for _, imported := range statement.Imports() {
 		name := lastPart(imported.Path)
-		if _, shaped := backendIn(name); shaped && imported.As != name {
-			f.errorf(statement.Code[0].Offset, "%s is imported as %s, under which it registers nothing; keep its name", name, imported.As)
+		_, hasForm := backendIn(name)
+		if hasForm && imported.As != name {
+			f.errorf(statement.Code[0].Offset, "%s is imported as %s, under which it registers nothing; keep its name",
+				name, imported.As)
 		}
 	}
 }
 
-// backendIn returns the middle of a name of the shape register_<backend>_ci.
-func backendIn(name string) (backendName string, shaped bool) {
+// backendIn returns the middle of a name of the form register_<backend>_ci.
+func backendIn(name string) (backendName string, hasForm bool) {
 	backendName, prefixed := strings.CutPrefix(name, "register_")
 	backendName, suffixed := strings.CutSuffix(backendName, "_ci")
 	return backendName, prefixed && suffixed && !strings.Contains(backendName, "_")
@@ -85,22 +88,25 @@ func backendIn(name string) (backendName string, shaped bool) {
 // backendOf returns the backend that a call registers for. It reports a call that only looks like a registration.
 func (f *file) backendOf(call pyscan.Call, statement pyscan.Statement) (string, bool) {
 	name := lastPart(call.Name)
-	backendName, shaped := backendIn(name)
-	if shaped && slices.Contains(backend.Names(), backendName) {
+	backendName, hasForm := backendIn(name)
+	if hasForm && slices.Contains(backend.Names(), backendName) {
 		return backendName, true
 	}
-	if !shaped && (statement.Indent > 0 || !standsAlone(call, statement) || !passesEstimate(call)) {
+	if !hasForm && (statement.Indent > 0 || !standsAlone(call, statement) || !passesEstimate(call)) {
 		return "", false
 	}
-	const slip = 4 // edits, as in register_ci
-	switch nearest, edits := nearestFunction(name); {
-	case shaped && isNewBackend(backendName, edits):
-		f.warnf(call.Offset, "%q is none of the known backends (%s); correct it unless it is a new one", backendName, strings.Join(backend.Names(), ", "))
+	const maxTypoEdits = 4 // as in register_ci
+	nearest, edits := nearestFunction(name)
+	switch {
+	case hasForm && isNewBackend(backendName, edits):
+		f.warnf(call.Offset, "%q is none of the known backends (%s); correct it unless it is a new one",
+			backendName, strings.Join(backend.Names(), ", "))
 		return backendName, true
-	case shaped || edits <= slip:
+	case hasForm || edits <= maxTypoEdits:
 		f.errorf(call.Offset, "%s() is misspelt, and registers nothing; did you mean %s()?", name, nearest)
 	case keyword(call, "est_time") != nil:
-		f.warnf(call.Offset, "%s() takes an est_time but registers nothing; call a function such as %s() directly", name, nearest)
+		f.warnf(call.Offset, "%s() takes an est_time but registers nothing; call a function such as %s() directly",
+			name, nearest)
 	}
 	return "", false
 }
@@ -119,12 +125,13 @@ func nearestFunction(name string) (nearest string, edits int) {
 	return suggest.Nearest(name, functions)
 }
 
-// isNewBackend tells hardware that we have not heard of, which must not turn every run red, from a slip of the keys.
+// isNewBackend tells hardware that we have not heard of, which must not turn every run red, from a typo.
 func isNewBackend(backendName string, editsFromKnown int) bool {
 	if backendName == "" || backendName == "gpu" || backendName != strings.ToLower(backendName) {
 		return false
 	}
-	return editsFromKnown > 1 || len(backendName) == 3 && strings.HasSuffix(backendName, "pu") // tpu and hpu are one letter from cpu
+	// tpu and hpu are one letter from cpu.
+	return editsFromKnown > 1 || len(backendName) == 3 && strings.HasSuffix(backendName, "pu")
 }
 
 func passesEstimate(call pyscan.Call) bool {
@@ -138,13 +145,17 @@ func standsAlone(call pyscan.Call, statement pyscan.Statement) bool {
 
 // wellPlaced reports a registration that is not a module-level statement of its own, called by its bare name.
 func (f *file) wellPlaced(call pyscan.Call, statement pyscan.Statement) bool {
-	switch name := lastPart(call.Name); {
+	name := lastPart(call.Name)
+	switch {
 	case name != call.Name:
-		f.errorf(call.Offset, "%s() is called as an attribute, which registers nothing; import it and call it by its bare name", name)
+		f.errorf(call.Offset,
+			"%s() is called as an attribute, which registers nothing; import it and call it by its bare name", name)
 	case statement.Indent > 0:
-		f.errorf(call.Offset, "%s() is indented or inside a block, where it registers nothing; move it to module level", name)
+		f.errorf(call.Offset, "%s() is indented or inside a block, where it registers nothing; move it to module level",
+			name)
 	case !standsAlone(call, statement):
-		f.errorf(call.Offset, "%s() is assigned or part of an expression, which registers nothing; make it a statement of its own", name)
+		f.errorf(call.Offset,
+			"%s() is assigned or part of an expression, which registers nothing; make it a statement of its own", name)
 	default:
 		return true
 	}

@@ -20,7 +20,7 @@ type Tree struct {
 	Problems []shards.Problem
 }
 
-// Scan reads every file of a set. A fault in a file is a problem in the tree; only a bad glob or root is an error.
+// Scan reads every file of a set. Only a bad glob or root is an error; the rest are problems in the tree.
 func Scan(fsys fs.FS, set FileSet) (*Tree, error) {
 	if err := set.validate(); err != nil {
 		return nil, err
@@ -86,7 +86,8 @@ func (f *file) scan(r *reader, extraKeywords []string) {
 	case broken:
 		f.errorf(syntax.Offset, "%v", syntax)
 	case len(f.tests) == 0 && len(f.problems) == 0:
-		f.errorf(0, `no registration; add a line such as register_cpu_ci(est_time=10, suite="..."), or list the file under tests.exclude`)
+		f.errorf(0, `no registration; `+
+			`add a line such as register_cpu_ci(est_time=10, suite="..."), or list the file under tests.exclude`)
 	case f.enabled:
 		f.checkEntryPoint()
 	}
@@ -108,9 +109,12 @@ func (f *file) report(problem shards.Problem, offset int, format string, args ..
 	if f.reported == nil {
 		f.reported = map[shards.Problem]int{}
 	}
-	if f.reported[problem]++; f.reported[problem] > maxProblems {
+	f.reported[problem]++
+	if f.reported[problem] > maxProblems {
 		return
 	}
-	problem.File, problem.Line, problem.Message = f.path, f.module.LineNumber(offset), fmt.Sprintf(format, args...)
+	problem.File = f.path
+	problem.Line = f.module.LineNumber(offset)
+	problem.Message = fmt.Sprintf(format, args...)
 	f.problems = append(f.problems, problem)
 }

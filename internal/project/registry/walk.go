@@ -76,15 +76,17 @@ func (w *walker) follow(link string) fs.FileMode {
 	}
 	for dir := link; dir != "."; {
 		dir = path.Dir(dir)
-		if above, err := fs.Stat(w.fsys, dir); err == nil && os.SameFile(above, target) {
+		above, err := fs.Stat(w.fsys, dir)
+		if err == nil && os.SameFile(above, target) {
 			w.problems = append(w.problems, shards.Problem{File: link, Warning: true,
 				Message: "this link leads back to a folder above it, and is not followed; remove it or exclude it"})
 			return fs.ModeSymlink
 		}
 	}
-	if w.links++; w.links > maxLinks {
-		w.problems = append(w.problems, shards.Problem{File: link,
-			Message: fmt.Sprintf("no more than %d links to folders are followed; include the real folders instead", maxLinks)})
+	w.links++
+	if w.links > maxLinks {
+		w.problems = append(w.problems, shards.Problem{File: link, Message: fmt.Sprintf(
+			"no more than %d links to folders are followed; include the real folders instead", maxLinks)})
 		return fs.ModeSymlink
 	}
 	return fs.ModeDir
@@ -94,5 +96,6 @@ func unreadable(file string, err error) shards.Problem {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	return shards.Problem{File: file, Message: fmt.Sprintf("cannot be read: %v; repair it, or list it under tests.exclude", err)}
+	message := fmt.Sprintf("cannot be read: %v; repair it, or list it under tests.exclude", err)
+	return shards.Problem{File: file, Message: message}
 }

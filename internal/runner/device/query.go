@@ -42,7 +42,8 @@ func (d Driver) Query(ctx context.Context, env []string, timeout time.Duration) 
 			return devices, nil
 		}
 	}
-	if words := strings.TrimSpace(string(output)); words != "" {
+	words := strings.TrimSpace(string(output))
+	if words != "" {
 		return nil, faultf("%s %w:\n%.*s", d.Tool, err, maxQuoted, words)
 	}
 	return nil, faultf("%s %w", d.Tool, err)

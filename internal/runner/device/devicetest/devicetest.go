@@ -54,7 +54,8 @@ func NPUs(percentUsed ...int) string {
 	table.WriteString("| NPU  Name | Health | Power(W)  Temp(C)  Hugepages-Usage(page)|\n")
 	table.WriteString("| Chip      | Bus-Id | AICore(%)  Memory-Usage(MB)  HBM-Usage(MB) |\n+====+\n")
 	for i, percent := range percentUsed {
-		fmt.Fprintf(&table, "| %d  910B4 | OK | 90.1  40  0 / 0 |\n| 0 | 0000:0%d:00.0 | 0  0 / 0  %d/ 100000 |\n+====+\n", i+4, i, percent*1000)
+		fmt.Fprintf(&table, "| %d  910B4 | OK | 90.1  40  0 / 0 |\n", i+4)
+		fmt.Fprintf(&table, "| 0 | 0000:0%d:00.0 | 0  0 / 0  %d/ 100000 |\n+====+\n", i, percent*1000)
 	}
 	return table.String()
 }

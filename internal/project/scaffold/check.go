@@ -1,0 +1,75 @@
+package scaffold
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+
+	"github.com/shardline/shardline/internal/config"
+	"github.com/shardline/shardline/shards"
+	"github.com/shardline/shardline/workflows"
+)
+
+// Check warns of workflows that are older than the configuration, if the project has any from init.
+func Check(root string, c *config.Config, configPath string) (problems []shards.Problem) {
+	if !exists(os.DirFS(root), workflowGlob) {
+		return nil
+	}
+	warn := func(file, message string) {
+		problems = append(problems, shards.Problem{File: file, Message: message, Warning: true})
+	}
+	all, err := CompareWorkflows(root, c, configPath)
+	if err != nil {
+		warn(configPath, err.Error())
+		return problems
+	}
+	for _, workflow := range all {
+		fix := `run "shardline init"`
+		if workflow.Edited() {
+			fix = `it has edits of its own, which "shardline init --force" would drop`
+		}
+		if workflow.Stale() {
+			warn(workflow.Path, "the workflow does not match the configuration; "+fix)
+		}
+	}
+	for _, message := range missingFiles(root, c) {
+		warn(configPath, message)
+	}
+	if lacksAction(root, c) {
+		warn(configPath, "the Action is not at "+c.Workflows.Action+
+			`, so no workflow can run; "shardline init" says how to supply it`)
+	}
+	return problems
+}
+
+func exists(fsys fs.FS, pattern string) bool {
+	found, _ := fs.Glob(fsys, path.Clean(pattern)) // the configuration allows no malformed one
+	return len(found) > 0
+}
+
+func lacksAction(root string, c *config.Config) bool {
+	return c.Workflows.LocalAction() && !exists(os.DirFS(root), c.Workflows.Action+"/action.y*ml")
+}
+
+// missingFiles names the project's own files that the workflows use, and that it has yet to supply.
+func missingFiles(root string, c *config.Config) (problems []string) {
+	need := func(pattern, message string) {
+		if !exists(os.DirFS(root), pattern) {
+			problems = append(problems, message)
+		}
+	}
+	prepare := c.Workflows.Prepare
+	if prepare != "" {
+		need(prepare+"/action.y*ml", "workflows.prepare names "+prepare+", which has no action.yml")
+	}
+	for _, name := range c.PipelineNames() {
+		for _, job := range slices.Concat(c.Pipelines[name].Build, c.Pipelines[name].Require) {
+			file := path.Join(workflows.Dir, job+".yml")
+			need(file, fmt.Sprintf("the pipeline %s calls %s, which is not there; "+
+				`write it with "on: workflow_call" and an input named commit`, name, file))
+		}
+	}
+	return problems
+}
