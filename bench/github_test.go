@@ -13,6 +13,7 @@ import (
 
 	"github.com/shardline/shardline/internal/ci/commands"
 	"github.com/shardline/shardline/internal/ci/runstate"
+	"github.com/shardline/shardline/internal/ci/status"
 	"github.com/shardline/shardline/internal/ci/watch"
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/github"
@@ -102,8 +103,8 @@ func commandsOn(hub *oncalltest.Week, since oncall.Since) []command {
 			return err
 		}
 	}
-	watcher := func(client *github.Client) watch.Watcher {
-		return watch.Watcher{Repo: commands.Repo{Client: client, Root: "none", Config: &config.Config{}, Logf: func(string, ...any) {}, Sleep: func(time.Duration) {}}}
+	repo := func(client *github.Client) commands.Repo {
+		return commands.Repo{Client: client, Root: "none", Config: &config.Config{}, Logf: func(string, ...any) {}, Sleep: func(time.Duration) {}}
 	}
 	comment := hub.CommentEvent(hub.AddComment(hub.Blocked, "maintainer", "/rerun-failed-ci").ID)
 	return []command{
@@ -113,7 +114,7 @@ func commandsOn(hub *oncalltest.Week, since oncall.Since) []command {
 		{"broken", ask(fetch.Breakage, report.Broken)},
 		{"report", ask(fetch.Everything, func(w io.Writer, s *oncall.Snapshot) { _ = report.Page(w, s, 0) })},
 		{"status", func(ctx context.Context, client *github.Client) error {
-			_, err := watcher(client).Status(ctx, hub.Blocked)
+			_, err := status.Read(ctx, repo(client), hub.Blocked)
 			return err
 		}},
 		{"rerun", func(ctx context.Context, client *github.Client) error {
@@ -127,9 +128,9 @@ func commandsOn(hub *oncalltest.Week, since oncall.Since) []command {
 			_, err := runstate.PlanCancel(ctx, client, &config.Config{}, pull, time.Time{})
 			return err
 		}},
-		{"comment", func(ctx context.Context, client *github.Client) error { return watcher(client).Handle(ctx, comment) }},
+		{"comment", func(ctx context.Context, client *github.Client) error { return repo(client).Handle(ctx, comment) }},
 		{"watch", func(ctx context.Context, client *github.Client) error {
-			return watcher(client).Sweep(ctx, github.Event{Name: "schedule"})
+			return watch.New(repo(client)).Sweep(ctx, github.Event{Name: "schedule"})
 		}},
 	}
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/shardline/shardline/internal/ci/runstate"
 	"github.com/shardline/shardline/internal/ci/status"
-	"github.com/shardline/shardline/internal/ci/watch"
 	"github.com/shardline/shardline/internal/machine"
 )
 
@@ -52,7 +51,7 @@ func (a *app) status(ctx context.Context, number int, options statusOptions) err
 	}
 	var shown status.Pull
 	for {
-		state, err := watch.Watcher{Repo: desk}.Status(ctx, number)
+		state, err := status.Read(ctx, desk, number)
 		switch {
 		case machine.IsFault(err) && shown.Number != 0:
 			a.logf("shardline: %v; trying again", err)

@@ -27,14 +27,14 @@ workflow token started. The watch workflow does that.`,
 		Args:    cobra.NoArgs,
 		RunE: a.onEvent(func(desk commands.Repo, ctx context.Context, event github.Event) error {
 			if !wait {
-				return watch.Watcher{Repo: desk}.Sweep(ctx, event)
+				return watch.New(desk).Sweep(ctx, event)
 			}
 			if job.Interval <= 0 {
 				return errors.New("--interval must be longer than 0; give a time such as 30s")
 			}
 			job.RunID, _ = strconv.ParseInt(a.getenv("GITHUB_RUN_ID"), 10, 64) // there is none outside a job
 			job.Commit = a.getenv("GITHUB_SHA")
-			return watch.Watcher{Repo: desk}.Wait(ctx, event, job)
+			return watch.New(desk).Wait(ctx, event, job)
 		}),
 	}
 	cmd.Flags().BoolVar(&wait, "wait", false, "stay and poll while there is work that no event will announce")

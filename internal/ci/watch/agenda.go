@@ -36,8 +36,8 @@ func (s *sweep) agenda(event github.Event) []*thread {
 	}
 	var greetings []*thread
 	for _, t := range threads {
-		opened := !s.cold() && !s.last.Gates.holdAll(t.openGates(s.Config))
-		t.news = own(t) || opened || t.busy() != s.last.Busy[t.pull.Number] || !s.last.Seen.holdAll(t.settled(s.Config))
+		opened := !s.cold() && !s.last.Gates.holdAll(t.openGates(s.cfg))
+		t.news = own(t) || opened || t.busy() != s.last.Busy[t.pull.Number] || !s.last.Seen.holdAll(t.settled(s.cfg))
 		if s.cold() && t.news && !own(t) && len(t.commands) == 0 && !t.hasFailure() {
 			greetings = append(greetings, t)
 		}
@@ -92,7 +92,7 @@ func (s *sweep) threads(event github.Event) map[int]*thread {
 		}
 	}
 	for _, comment := range s.comments {
-		if stage := s.Progress(comment); stage != "" && (threads[comment.Issue] != nil || s.Wrote(comment)) {
+		if stage := s.commands.Progress(comment); stage != "" && (threads[comment.Issue] != nil || s.commands.Wrote(comment)) {
 			of(comment.Issue).commands.add(keyOf(comment.ID, stage))
 		}
 	}

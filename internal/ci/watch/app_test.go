@@ -40,7 +40,7 @@ func TestAnAppKnowsWhatTheWorkflowTokenWrote(t *testing.T) {
 	r.sweep(schedule)
 
 	r.switchToApp()
-	if err := r.watcher().Handle(t.Context(), r.CommentEvent(r.Comments(answered)[0].ID)); err != nil { // its job is re-run
+	if err := r.repo().Handle(t.Context(), r.CommentEvent(r.Comments(answered)[0].ID)); err != nil { // its job is re-run
 		t.Fatal(err)
 	}
 	r.end(running, githubtest.ExitCode1)

@@ -22,17 +22,17 @@ func (s *sweep) tendBranches(ctx context.Context, event github.Event) {
 		watched := !workflows.IsOwn(run.Path) && (s.startsSweep(run) || event.Run != nil && event.Run.Path == run.Path)
 		line := [3]string{run.Path, run.Event, run.HeadBranch}
 		wanted := run.Event == "workflow_dispatch" || (run.Event == "push" || run.Event == "schedule") && !newer[line]
-		if newer[line] = true; wanted && watched && runstate.Shown(s.Config, run) && run.Unsuccessful() {
+		if newer[line] = true; wanted && watched && runstate.Shown(s.cfg, run) && run.Unsuccessful() {
 			s.once(ctx, run, s.tendBranch)
 		}
 	}
 }
 
 func (s *sweep) tendBranch(ctx context.Context, listed github.Run) (done bool, err error) {
-	if s.Client.Now().Sub(listed.UpdatedAt) > staleAfter && !listed.UpdatedAt.IsZero() {
+	if s.client.Now().Sub(listed.UpdatedAt) > staleAfter && !listed.UpdatedAt.IsZero() {
 		return true, nil
 	}
-	run, err := s.Client.Run(ctx, listed.ID)
+	run, err := s.client.Run(ctx, listed.ID)
 	if err != nil {
 		return false, err
 	}
@@ -44,7 +44,7 @@ func (s *sweep) tendBranch(ctx context.Context, listed github.Run) (done bool, e
 	if runstate.Decide(automatic, facts).Reason != runstate.InfraFailure {
 		return true, nil
 	}
-	for later, err := range s.Client.Runs(ctx, github.RunFilter{Branch: run.HeadBranch, Event: run.Event, Since: run.CreatedAt}) {
+	for later, err := range s.client.Runs(ctx, github.RunFilter{Branch: run.HeadBranch, Event: run.Event, Since: run.CreatedAt}) {
 		if err != nil || later.Path == run.Path && later.HeadSHA != run.HeadSHA && runstate.ByCreation(later, run) > 0 {
 			return true, err
 		}

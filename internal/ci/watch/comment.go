@@ -26,7 +26,7 @@ func isStatesComment(repo commands.Repo, comment github.Comment) bool {
 // redraft has the CI States comment written, if its text is no longer true.
 func (s *sweep) redraft(ctx context.Context, pull github.PullRequest, state status.Pull, comments []github.Comment) {
 	draft := github.Comment{Issue: pull.Number}
-	if i := slices.IndexFunc(comments, func(c github.Comment) bool { return isStatesComment(s.Repo, c) }); i >= 0 {
+	if i := slices.IndexFunc(comments, func(c github.Comment) bool { return isStatesComment(s.commands, c) }); i >= 0 {
 		draft.ID, draft.Body = comments[i].ID, comments[i].Body
 	} else if !pull.Open || len(state.Pipelines) == 0 {
 		return
@@ -51,14 +51,14 @@ func (s *sweep) publish(ctx context.Context, ledger string) bool {
 	}
 	var err error
 	if comment.ID != 0 {
-		err = s.Client.EditComment(ctx, comment.ID, comment.Body)
+		err = s.client.EditComment(ctx, comment.ID, comment.Body)
 	} else {
 		var created github.Comment
-		created, err = s.Client.CreateComment(ctx, comment.Issue, comment.Body)
+		created, err = s.client.CreateComment(ctx, comment.Issue, comment.Body)
 		comment.ID = created.ID
 	}
 	if errors.Is(err, github.ErrLocked) { // to come back would fail every sweep, for as long as it is locked
-		s.Logf("#%d: %v", comment.Issue, err)
+		s.logf("#%d: %v", comment.Issue, err)
 		return false
 	} else if err != nil {
 		s.next.Due[comment.Issue] = nextSweep

@@ -14,6 +14,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/shardline/shardline/internal/ci/status"
+	"github.com/shardline/shardline/internal/ci/watch"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/github/githubtest"
 	"github.com/shardline/shardline/shards"
@@ -187,7 +189,7 @@ func (h *history) comment(pull github.PullRequest) {
 		h.reach("command during a run")
 	}
 	for range h.deliveries() {
-		h.noteError(h.watcher().Handle(h.t.Context(), h.CommentEvent(command.comment)))
+		h.noteError(h.repo().Handle(h.t.Context(), h.CommentEvent(command.comment)))
 	}
 }
 
@@ -211,14 +213,14 @@ func (h *history) watch(event github.Event) {
 	if h.bug == missesEveryEvent {
 		return
 	}
-	watcher := h.watcher()
+	repo := h.repo()
 	if h.bug == disownsReplies {
 		other := *h.cfg
 		other.Commands.Account = "another[bot]"
-		watcher.Config = &other
+		repo.Config = &other
 	}
 	h.sweeping = true
-	h.noteError(watcher.Sweep(h.t.Context(), event))
+	h.noteError(watch.New(repo).Sweep(h.t.Context(), event))
 	h.sweeping = false
 }
 
@@ -322,7 +324,7 @@ func (h *history) checkEnd() {
 		capped := (most >= attemptCap || h.Run(m.id).Attempt > 10) && h.reach("cap")
 		h.require(m.lostInARow() == 0 || capped, "no re-dispatch of a lost run")
 		h.require(!m.truth().gated || len(pull.Labels) == 0, "no start at an open gate")
-		state, err := h.watcher().Status(h.t.Context(), number)
+		state, err := status.Read(h.t.Context(), h.repo(), number)
 		h.require(err == nil && len(comments) == 1 && strings.Contains(comments[0], state.Comment(github.MaxCommentBytes)), "stale CI States: %q, %v", comments, err)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/shardline/shardline/internal/ci/gate"
+	"github.com/shardline/shardline/internal/ci/status"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/github/githubtest"
 	"github.com/shardline/shardline/workflows"
@@ -42,7 +43,7 @@ func TestAPauseHoldsEverythingAndLosesNothing(t *testing.T) {
 	wantAttempts(1, 1, 1, 2, 1, 1)
 	r.says(lost, "CI is paused")
 	r.says(gated, "CI is paused")
-	if state, err := r.watcher().Status(t.Context(), lost); err != nil || !strings.Contains(state.Pipelines[0].Next, "CI is paused") {
+	if state, err := status.Read(t.Context(), r.repo(), lost); err != nil || !strings.Contains(state.Pipelines[0].Next, "CI is paused") {
 		t.Errorf("the status is %+v, %v", state, err)
 	}
 	r.label(late, "run-ci", gate.BypassLabel) // and the wake event is lost

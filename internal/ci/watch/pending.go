@@ -56,11 +56,11 @@ func (s *sweep) collectPending(threads []*thread) {
 		}
 	}
 	if s.heldBack {
-		s.pending.sweepAt(s.brake.roomAt(s.Client.Now()))
+		s.pending.sweepAt(s.brake.roomAt(s.client.Now()))
 	}
 	for _, comment := range s.comments {
 		if open[comment.Issue] {
-			s.pending.sweepAt(s.Deadline(comment))
+			s.pending.sweepAt(s.commands.Deadline(comment))
 		}
 	}
 }
@@ -73,9 +73,9 @@ func (s *sweep) endsUnseen(run github.Run, ofOpenPull bool) bool {
 		return false
 	case s.startsSweep(run):
 		return byToken
-	case s.HasPendingRerun(s.comments, run):
+	case s.commands.HasPendingRerun(s.comments, run):
 		return true
-	case !runstate.Shown(s.Config, run):
+	case !runstate.Shown(s.cfg, run):
 		return false
 	}
 	return byToken && run.Attempt > 1 || ofOpenPull && run.Status != awaitsApproval
@@ -83,10 +83,10 @@ func (s *sweep) endsUnseen(run github.Run, ofOpenPull bool) bool {
 
 // startsSweep reports whether the watch workflow is triggered by the end of the run's workflow.
 func (w Watcher) startsSweep(run github.Run) bool {
-	return runstate.PipelineOf(run) != "" || !workflows.IsOwn(run.Path) && slices.Contains(w.Config.Watch.After, run.Name)
+	return runstate.PipelineOf(run) != "" || !workflows.IsOwn(run.Path) && slices.Contains(w.cfg.Watch.After, run.Name)
 }
 
 // follows reports whether a sweep may have to do something at the run's end.
 func (w Watcher) follows(run github.Run) bool {
-	return runstate.Shown(w.Config, run) && (w.startsSweep(run) || runstate.IsPullRun(run))
+	return runstate.Shown(w.cfg, run) && (w.startsSweep(run) || runstate.IsPullRun(run))
 }

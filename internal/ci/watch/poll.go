@@ -24,12 +24,12 @@ type findings struct {
 // A sweep reads both lists too, and then gets them free.
 func (x *waiter) poll(ctx context.Context) (found findings, err error) {
 	defer x.readClock()
-	newest, err := github.FirstPage(x.Client.Runs(ctx, github.RunFilter{}))
+	newest, err := github.FirstPage(x.client.Runs(ctx, github.RunFilter{}))
 	if err != nil {
 		return found, err
 	}
 	found = x.findEvents(newest)
-	running, err := github.Collect(x.Client.Runs(ctx, github.RunFilter{Status: github.InProgress}))
+	running, err := github.Collect(x.client.Runs(ctx, github.RunFilter{Status: github.InProgress}))
 	if err != nil {
 		return found, err
 	}
@@ -94,14 +94,14 @@ func (x *waiter) readRun(ctx context.Context, id int64, listed []github.Run) (gi
 	if i := slices.IndexFunc(listed, func(run github.Run) bool { return run.ID == id }); i >= 0 {
 		return listed[i], nil
 	}
-	return x.Client.Run(ctx, id)
+	return x.client.Run(ctx, id)
 }
 
 func (x *waiter) branchHasMoved(ctx context.Context) (bool, error) {
 	if x.job.Commit == "" {
 		return false, nil
 	}
-	for tip, err := range x.Client.Commits(ctx, "") {
+	for tip, err := range x.client.Commits(ctx, "") {
 		return err == nil && tip.SHA != x.job.Commit, err
 	}
 	return false, nil

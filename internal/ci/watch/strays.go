@@ -15,7 +15,7 @@ import (
 func (s *sweep) tendStrays(ctx context.Context, event github.Event) {
 	for _, run := range slices.SortedFunc(maps.Values(s.runs), runstate.ByCreation) {
 		_, asked := runstate.TestsRequestOf(run)
-		unfinished := run.Status != github.Completed && runstate.Shown(s.Config, run)
+		unfinished := run.Status != github.Completed && runstate.Shown(s.cfg, run)
 		switch {
 		case !asked && !runstate.IsPullRun(run):
 		case !unfinished && !s.justEnded(run) && (event.Run == nil || event.Run.ID != run.ID || asked):
@@ -28,7 +28,7 @@ func (s *sweep) tendStrays(ctx context.Context, event github.Event) {
 // justEnded reports whether a run has ended since the last ledger, perhaps on a quiet pull request that was not listed.
 func (s *sweep) justEnded(run github.Run) bool {
 	const longestSweep = 10 * time.Minute // a ledger is written at the end of its sweep
-	return s.onlyRecent && runstate.Shown(s.Config, run) && run.UpdatedAt.After(s.holder.UpdatedAt.Add(-longestSweep))
+	return s.onlyRecent && runstate.Shown(s.cfg, run) && run.UpdatedAt.After(s.holder.UpdatedAt.Add(-longestSweep))
 }
 
 func owns(pull github.PullRequest, run github.Run) bool {
@@ -54,15 +54,15 @@ func (s *sweep) tendStray(ctx context.Context, run github.Run) (done bool, err e
 	case runstate.PipelineOf(run) == "" && !pull.ClosedAt.IsZero() && run.CreatedAt.After(pull.ClosedAt):
 		return true, nil // the closing started it, to clean up or to deploy
 	}
-	outcome, err := runstate.Decision{Run: run, Action: runstate.Cancel}.Do(ctx, s.Client)
+	outcome, err := runstate.Decision{Run: run, Action: runstate.Cancel}.Do(ctx, s.client)
 	switch {
 	case err != nil:
 		return false, err
 	case outcome.Action == runstate.Blocked:
-		s.Logf("Run %d of the closed #%d cannot be cancelled yet. The next sweep tries again.", run.ID, pull.Number)
+		s.logf("Run %d of the closed #%d cannot be cancelled yet. The next sweep tries again.", run.ID, pull.Number)
 		return false, nil
 	case outcome.Acts():
-		s.Logf("Run %d is cancelled: #%d is closed.", run.ID, pull.Number)
+		s.logf("Run %d is cancelled: #%d is closed.", run.ID, pull.Number)
 	}
 	return true, nil
 }
@@ -71,14 +71,14 @@ func (s *sweep) tendStray(ctx context.Context, run github.Run) (done bool, err e
 // It goes by the head's owner and branch, since the run of a fork names no pull request.
 func (s *sweep) pullOf(ctx context.Context, run github.Run) (found github.PullRequest, err error) {
 	if request, asked := runstate.TestsRequestOf(run); asked {
-		found, err = s.Client.PullRequest(ctx, request.PullRequest)
+		found, err = s.client.PullRequest(ctx, request.PullRequest)
 		return found, github.IgnoreNotFound(err)
 	}
 	filter := github.PullFilter{State: "all"}
 	if run.HeadRepository != "" { // else the fork is deleted, which has just closed its pull request
 		filter.Head = run.Head()
 	}
-	pulls, err := github.FirstPage(s.Client.PullRequests(ctx, filter))
+	pulls, err := github.FirstPage(s.client.PullRequests(ctx, filter))
 	for _, pull := range pulls {
 		if owns(pull, run) && (found.Number == 0 || pull.Open) {
 			found = pull

@@ -40,7 +40,7 @@ func (w Watcher) scopeOf(event github.Event) scope {
 	switch {
 	case event.Name == "workflow_run", event.Name == "issues":
 		return recentScope
-	case event.Name == "workflow_dispatch" && !event.Sender.Bot && !w.IsOwn(event.Sender.Login): // no waiting job's
+	case event.Name == "workflow_dispatch" && !event.Sender.Bot && !w.commands.IsOwn(event.Sender.Login): // no waiting job's
 		return searchScope
 	}
 	return wholeScope
@@ -75,22 +75,22 @@ func (s *survey) add(run github.Run) {
 func (w Watcher) survey(ctx context.Context, scope scope, remembered ledger) (*survey, error) {
 	s := &survey{runs: map[int64]github.Run{}}
 	// A page of pull requests comes first, since its answer tells the time. The ledger then tells how many more to read.
-	pulls, stop := iter.Pull2(w.Client.PullRequests(ctx, github.PullFilter{}))
+	pulls, stop := iter.Pull2(w.client.PullRequests(ctx, github.PullFilter{}))
 	defer stop()
 	more, err := s.readPulls(pulls)
 	if err != nil {
 		return s, err
 	}
-	if err := s.readComments(ctx, w.Repo); err != nil && !errors.Is(err, github.ErrNotFound) {
+	if err := s.readComments(ctx, w.commands); err != nil && !errors.Is(err, github.ErrNotFound) {
 		return s, err
 	}
 	if remembered.Serial > s.last.Serial {
 		s.last = remembered
 	}
-	search := scope == searchScope || w.Client.Now().Sub(s.last.Searched) >= searchEvery
+	search := scope == searchScope || w.client.Now().Sub(s.last.Searched) >= searchEvery
 	for more && len(s.pulls) < maxPulls {
 		// Runs that are too old can gain no attempt, and a quiet pull request is found by its runs.
-		age := w.Client.Now().Sub(s.pulls[len(s.pulls)-1].UpdatedAt)
+		age := w.client.Now().Sub(s.pulls[len(s.pulls)-1].UpdatedAt)
 		s.onlyRecent = scope == recentScope && !search && age > quietAfter && s.listsAll(s.last.awaited())
 		if s.onlyRecent || len(s.pulls) > 2*page && age > rerunWindow {
 			break
@@ -99,7 +99,7 @@ func (w Watcher) survey(ctx context.Context, scope scope, remembered ledger) (*s
 			return s, err
 		}
 	}
-	return s, s.readRuns(ctx, w.Client, search, scope == wholeScope, w.Config.PipelineNames())
+	return s, s.readRuns(ctx, w.client, search, scope == wholeScope, w.cfg.PipelineNames())
 }
 
 // failedSince reports whether a run of the branch has ended red since run was created. Only then can the history

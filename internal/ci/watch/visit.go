@@ -22,10 +22,10 @@ var automatic = runstate.Request{Automatic: true}
 
 // visit reconciles one pull request.
 func (s *sweep) visit(ctx context.Context, t *thread) error {
-	comments, err := s.Client.Comments(ctx, t.pull.Number)
+	comments, err := s.client.Comments(ctx, t.pull.Number)
 	if err == nil && t.pull.HeadSHA == "" {
 		var pull github.PullRequest
-		if pull, err = s.Client.PullRequest(ctx, t.pull.Number); err == nil {
+		if pull, err = s.client.PullRequest(ctx, t.pull.Number); err == nil {
 			t.pull = pull
 		}
 	}
@@ -34,28 +34,28 @@ func (s *sweep) visit(ctx context.Context, t *thread) error {
 	} else if err != nil {
 		return err
 	}
-	commandsErr := s.ProcessPending(ctx, commands.Snapshot{
+	commandsErr := s.commands.ProcessPending(ctx, commands.Snapshot{
 		Comments:  comments,
 		Open:      func(int) bool { return t.pull.Open },
 		Running:   t.running,
 		Restarted: func(run github.Run) { s.noteRestart(runstate.Facts{Run: run}.Restarted().Run) },
 		Checked: func(c github.Comment) bool {
 			due, waits := s.last.Due[t.pull.Number]
-			return (!waits || due != nextSweep) && s.last.Seen.hold(keyOf(c.ID, s.Progress(c)))
+			return (!waits || due != nextSweep) && s.last.Seen.hold(keyOf(c.ID, s.commands.Progress(c)))
 		},
 		Result: func(ctx context.Context, run github.Run, _ workflows.TestsRequest) (string, error) {
 			return s.testsResult(ctx, t, run)
 		},
 	})
 	err = errors.Join(commandsErr, s.reconcile(ctx, t, comments))
-	if err == nil && t.pull.Open && slices.ContainsFunc(comments, s.Overdue) {
-		s.pending.sweepAt(s.Client.Now()) // to see what the command has started
+	if err == nil && t.pull.Open && slices.ContainsFunc(comments, s.commands.Overdue) {
+		s.pending.sweepAt(s.client.Now()) // to see what the command has started
 	}
 	return err
 }
 
 func (s *sweep) reconcile(ctx context.Context, t *thread, comments []github.Comment) error {
-	runs, err := runstate.HeadRuns(ctx, s.Client, t.pull)
+	runs, err := runstate.HeadRuns(ctx, s.client, t.pull)
 	if err != nil {
 		return err
 	}
@@ -64,9 +64,9 @@ func (s *sweep) reconcile(ctx context.Context, t *thread, comments []github.Comm
 		return err
 	}
 	for _, run := range runs {
-		if run.Status == github.Completed && t.running(run.ID, run.Attempt) && s.HasPendingRerun(comments, run) {
+		if run.Status == github.Completed && t.running(run.ID, run.Attempt) && s.commands.HasPendingRerun(comments, run) {
 			s.comeBack(t, nextSweep) // it has ended during this sweep, perhaps with no event
-			s.pending.sweepAt(s.Client.Now())
+			s.pending.sweepAt(s.client.Now())
 		}
 	}
 	maps.DeleteFunc(t.runs, func(_ int64, run github.Run) bool { return runstate.Belongs(run, t.pull) })
@@ -78,8 +78,8 @@ func (s *sweep) reconcile(ctx context.Context, t *thread, comments []github.Comm
 		if s.failedSince(t.pull.BaseBranch, all[i].Run) {
 			s.reader.MarkBaseFailures(ctx, all[i])
 		}
-		all[i].RerunQueued = s.HasRequestedRerun(comments, all[i].Run)
-		if all[i].Run.Status == github.Completed && s.HasPendingRerun(comments, all[i].Run) && s.paused(ctx) {
+		all[i].RerunQueued = s.commands.HasRequestedRerun(comments, all[i].Run)
+		if all[i].Run.Status == github.Completed && s.commands.HasPendingRerun(comments, all[i].Run) && s.paused(ctx) {
 			s.comeBack(t, afterPause)
 		}
 		errs = append(errs, s.tend(ctx, t, &all[i]))
@@ -101,13 +101,13 @@ func (s *sweep) tend(ctx context.Context, t *thread, facts *runstate.Facts) erro
 	case decision.Reason == runstate.Throttled:
 		s.comeBack(t, heldBack)
 	case facts.Gate.Cause == gate.CoolDown:
-		s.comeBack(t, min(s.Client.Now().Add(askGateEvery).Unix(), facts.Gate.Until.Unix()+1))
+		s.comeBack(t, min(s.client.Now().Add(askGateEvery).Unix(), facts.Gate.Until.Unix()+1))
 	}
 	if !decision.Acts() {
 		return err
 	}
 	// The list of pull requests is as old as the sweep, and a superseded run that is restarted cancels the new one.
-	pull, err := s.Client.PullRequest(ctx, t.pull.Number)
+	pull, err := s.client.PullRequest(ctx, t.pull.Number)
 	if err != nil {
 		return err
 	}
@@ -133,7 +133,7 @@ func (s *sweep) throttle(facts *runstate.Facts) runstate.Decision {
 	facts.Throttled = !s.brake.admits(facts.Run)
 	decision := runstate.Decide(automatic, *facts)
 	if decision.Reason == runstate.Throttled {
-		s.Logf("Run %d waits: too many re-dispatches are under way, or were lost again.", facts.Run.ID)
+		s.logf("Run %d waits: too many re-dispatches are under way, or were lost again.", facts.Run.ID)
 		s.heldBack = true
 	}
 	return decision
@@ -144,18 +144,18 @@ func (s *sweep) restart(ctx context.Context, facts *runstate.Facts, decision run
 	why := "its gate has opened"
 	if decision.Reason == runstate.InfraFailure {
 		why = "it was lost to the runners"
-		s.brake.take(facts.Run, s.Client.Now()) // first, since a request may take effect and lose its answer
+		s.brake.take(facts.Run, s.client.Now()) // first, since a request may take effect and lose its answer
 	}
-	outcome, err := decision.Do(ctx, s.Client)
+	outcome, err := decision.Do(ctx, s.client)
 	switch {
 	case err != nil:
 		return err
 	case outcome.Action == runstate.Blocked:
-		s.Logf("Run %d cannot be restarted. %s", facts.Run.ID, outcome.Message)
+		s.logf("Run %d cannot be restarted. %s", facts.Run.ID, outcome.Message)
 		facts.Refused = outcome.Reason
 		delete(s.brake.restarts, facts.Run.ID)
 	default:
-		s.Logf("Run %d is restarted: %s.", facts.Run.ID, why)
+		s.logf("Run %d is restarted: %s.", facts.Run.ID, why)
 		*facts = facts.Restarted()
 		s.noteRestart(facts.Run)
 	}
@@ -164,7 +164,7 @@ func (s *sweep) restart(ctx context.Context, facts *runstate.Facts, decision run
 
 // noteRestart remembers a new attempt, which GitHub's lists may not show at once.
 func (s *sweep) noteRestart(run github.Run) {
-	run.TriggeringActor, run.StartedAt = github.User{Login: s.Account()}, s.Client.Now()
+	run.TriggeringActor, run.StartedAt = github.User{Login: s.commands.Account()}, s.client.Now()
 	s.restarted[run.ID] = run
 }
 

@@ -81,7 +81,7 @@ func (x *waiter) stay(ctx context.Context) (handedOver bool, err error) {
 		if err := x.sleep(ctx); err != nil {
 			return false, err
 		}
-		polledAt, requests := x.now, x.Client.Requests()
+		polledAt, requests := x.now, x.client.Requests()
 		found, err := x.poll(ctx)
 		if err := x.tolerate(err); err != nil {
 			return false, err
@@ -89,14 +89,14 @@ func (x *waiter) stay(ctx context.Context) (handedOver bool, err error) {
 		if scope, due := x.sweepDue(found); due && !found.newCommit && !x.rateLimited() {
 			x.sweep(ctx, github.Event{}, scope)
 		}
-		if x.Client.Requests() > requests {
+		if x.client.Requests() > requests {
 			x.nextPoll = polledAt.Add(paidIntervals * x.job.Interval)
 		}
 		switch age := x.now.Sub(started); {
 		case found.newCommit || age >= handOverAfter && x.waits():
 			err := x.dispatch(ctx)
 			if err == nil || found.successor {
-				x.Logf("A new run takes over.")
+				x.logf("A new run takes over.")
 				return true, nil
 			}
 			if age >= giveUpAfter || x.tolerate(err) != nil {
@@ -105,7 +105,7 @@ func (x *waiter) stay(ctx context.Context) (handedOver bool, err error) {
 		case found.alone && x.pending.any() && !x.cannotDispatch:
 			// That run starts even if this job's runner is lost.
 			if err := x.tolerate(x.dispatch(ctx)); err != nil {
-				x.Logf("No run stands by for this one: %v", err)
+				x.logf("No run stands by for this one: %v", err)
 				x.cannotDispatch = true
 			}
 		}
@@ -115,7 +115,7 @@ func (x *waiter) stay(ctx context.Context) (handedOver bool, err error) {
 
 func (x *waiter) waits() bool {
 	hasWork := x.pending.any() || !x.retryAt.IsZero()
-	return hasWork && x.Config.Watch.MaxWait() > 0 && !errors.Is(x.latest.err(), github.ErrBadToken)
+	return hasWork && x.cfg.Watch.MaxWait() > 0 && !errors.Is(x.latest.err(), github.ErrBadToken)
 }
 
 func (x *waiter) rateLimited() bool { return x.now.Before(x.rateReset) }
@@ -123,11 +123,11 @@ func (x *waiter) rateLimited() bool { return x.now.Before(x.rateReset) }
 func (x *waiter) sleep(ctx context.Context) error {
 	pause := max(x.job.Interval, x.nextPoll.Sub(x.now), x.rateReset.Sub(x.now))
 	x.now = x.now.Add(pause)
-	return x.Delay(ctx, pause)
+	return x.commands.Delay(ctx, pause)
 }
 
 func (x *waiter) readClock() {
-	if now := x.Client.Now(); now.After(x.now) {
+	if now := x.client.Now(); now.After(x.now) {
 		x.now = now
 	}
 }
@@ -137,7 +137,7 @@ func (x *waiter) tolerate(err error) error {
 	if !commands.IsTemporary(err) {
 		return err
 	}
-	x.Logf("shardline: %v", err)
+	x.logf("shardline: %v", err)
 	if limit, limited := errors.AsType[*github.RateLimitError](err); limited {
 		x.rateReset = limit.Reset
 	}
@@ -177,15 +177,15 @@ func (x *waiter) sweep(ctx context.Context, event github.Event, scope scope) {
 	}
 	maps.DeleteFunc(left.runs, func(_ int64, run github.Run) bool {
 		age := x.now.Sub(cmp.Or(run.StartedAt, run.CreatedAt))
-		return run.Status == github.Completed || age > x.Config.Watch.MaxWait()
+		return run.Status == github.Completed || age > x.cfg.Watch.MaxWait()
 	})
 	x.pending = left
 	x.planRetry()
 	if x.waits() {
 		if err := x.tolerate(err); err != nil {
-			x.Logf("shardline: %v", err)
+			x.logf("shardline: %v", err)
 		}
-		x.Logf("Waiting. Attempts that will end without an event: %d.", len(left.runs))
+		x.logf("Waiting. Attempts that will end without an event: %d.", len(left.runs))
 	}
 }
 
@@ -204,9 +204,9 @@ func (x *waiter) planRetry() {
 
 // dispatch starts a run of the watch workflow, which takes the place of any that is ready.
 func (x *waiter) dispatch(ctx context.Context) error {
-	repository, err := x.Client.Repository(ctx)
+	repository, err := x.client.Repository(ctx)
 	if err == nil {
-		_, err = x.Client.Dispatch(ctx, workflows.File(workflows.Watch), repository.DefaultBranch, nil)
+		_, err = x.client.Dispatch(ctx, workflows.File(workflows.Watch), repository.DefaultBranch, nil)
 	}
 	return err
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/shardline/shardline/internal/ci/commands"
 	"github.com/shardline/shardline/internal/ci/gate"
 	"github.com/shardline/shardline/internal/ci/runstate"
+	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/github"
 )
 
@@ -28,8 +29,17 @@ const (
 	rateReserve = 4
 )
 
-// Watcher watches the repository whose commands the repo takes.
-type Watcher struct{ commands.Repo }
+// Watcher watches one repository.
+type Watcher struct {
+	client *github.Client
+	cfg    *config.Config
+	logf   func(format string, args ...any)
+	// commands finishes the comment commands that are still pending.
+	commands commands.Repo
+}
+
+// New returns the watcher of a repository.
+func New(repo commands.Repo) Watcher { return Watcher{repo.Client, repo.Config, repo.Logf, repo} }
 
 // sweep is one pass over the repository.
 type sweep struct {
@@ -73,8 +83,8 @@ type memory struct {
 func (w Watcher) sweepOnce(ctx context.Context, event github.Event, scope scope, known memory) *sweep {
 	found, err := w.survey(ctx, scope, known.ledger)
 	s := &sweep{Watcher: w, survey: found, next: newLedger(), errs: []error{err}}
-	s.reader = runstate.NewReader(w.Client, w.Config)
-	s.brake = brake{w.Config.Watch.MaxAtOnce(), s.next.Restarts}
+	s.reader = runstate.NewReader(w.client, w.cfg)
+	s.brake = brake{w.cfg.Watch.MaxAtOnce(), s.next.Restarts}
 	s.restarted = map[int64]github.Run{}
 	if event.Run != nil {
 		s.add(*event.Run)
@@ -96,7 +106,7 @@ func (w Watcher) sweepOnce(ctx context.Context, event github.Event, scope scope,
 	} else {
 		s.publish(ctx, "") // a ledger of half a survey would vouch for what nobody saw
 	}
-	w.Logf("Visited %d of %d open pull requests, in %d requests.", s.visits, len(s.pulls), w.Client.Requests())
+	w.logf("Visited %d of %d open pull requests, in %d requests.", s.visits, len(s.pulls), w.client.Requests())
 	s.collectPending(threads)
 	return s
 }
@@ -105,7 +115,7 @@ func (s *sweep) err() error { return errors.Join(s.errs...) }
 
 // carryOver starts the next ledger with what stays true of the last.
 func (s *sweep) carryOver() {
-	s.next.Serial, s.next.Searched = s.last.Serial+1, s.Client.Now()
+	s.next.Serial, s.next.Searched = s.last.Serial+1, s.client.Now()
 	if !s.searched {
 		s.next.Searched, s.next.Seen = s.last.Searched, slices.Clone(s.last.Seen)
 	}
@@ -113,7 +123,7 @@ func (s *sweep) carryOver() {
 		s.next.Gates = slices.Clone(s.last.Gates)
 	}
 	maps.Copy(s.next.Restarts, s.last.Restarts)
-	s.brake.expire(s.Client.Now())
+	s.brake.expire(s.client.Now())
 	for _, run := range s.runs {
 		if run.Conclusion == github.Success {
 			s.brake.observe(runstate.Facts{Run: run})
@@ -128,7 +138,7 @@ func (s *sweep) attend(ctx context.Context, t *thread) {
 		due = nextSweep
 	}
 	switch {
-	case !t.news && (!waits || due > s.Client.Now().Unix() || due == heldBack && !s.brake.hasRoom()):
+	case !t.news && (!waits || due > s.client.Now().Unix() || due == heldBack && !s.brake.hasRoom()):
 		if waits {
 			s.next.Due[t.pull.Number] = due
 		}
@@ -142,7 +152,7 @@ func (s *sweep) attend(ctx context.Context, t *thread) {
 		}
 		s.note(err)
 	}
-	t.enter(s.Config, &s.next)
+	t.enter(s.cfg, &s.next)
 }
 
 // note takes in how a piece of work has ended.
@@ -157,10 +167,10 @@ func (s *sweep) note(err error) {
 
 func (s *sweep) affords(ctx context.Context) bool {
 	if !s.halted && s.visits > 0 {
-		rate := s.Client.Rate()
+		rate := s.client.Rate()
 		if s.halted = s.visits >= maxVisits || rate.Remaining < rate.Limit/rateReserve; s.halted {
-			s.Logf("That is enough for one sweep; the next one goes on.")
-			s.pending.sweepAt(s.Client.Now().Add(resumeAfter))
+			s.logf("That is enough for one sweep; the next one goes on.")
+			s.pending.sweepAt(s.client.Now().Add(resumeAfter))
 		}
 	}
 	return !s.halted && ctx.Err() == nil

@@ -53,9 +53,11 @@ func newRepository(t *testing.T) *repository {
 	return r
 }
 
-func (r *repository) watcher() watch.Watcher {
-	return watch.Watcher{Repo: commands.Repo{Client: r.ClientWith(r.token), Root: r.root, Config: r.cfg, Logf: func(string, ...any) {}, Sleep: r.Advance}}
+func (r *repository) repo() commands.Repo {
+	return commands.Repo{Client: r.ClientWith(r.token), Root: r.root, Config: r.cfg, Logf: func(string, ...any) {}, Sleep: r.Advance}
 }
+
+func (r *repository) watcher() watch.Watcher { return watch.New(r.repo()) }
 
 // sweep leaves only its own requests in the log.
 func (r *repository) sweep(event github.Event) {
@@ -69,7 +71,7 @@ func (r *repository) sweep(event github.Event) {
 
 func (r *repository) command(number int, body string) {
 	r.t.Helper()
-	if err := r.watcher().Handle(r.t.Context(), r.CommentEvent(r.AddComment(number, "maintainer", body).ID)); err != nil {
+	if err := r.repo().Handle(r.t.Context(), r.CommentEvent(r.AddComment(number, "maintainer", body).ID)); err != nil {
 		r.t.Fatal(err)
 	}
 }
@@ -262,9 +264,9 @@ func TestNoGateLooksOpenForWantOfItsRules(t *testing.T) {
 	run := r.AddPullRun(r.pull(), prFile, githubtest.Job(workflows.PlanJob, "")).ID
 	r.closeGate(run, github.Failure)
 	r.FinishRun(run, "")
-	watcher := r.watcher()
-	watcher.Config, watcher.ConfigErr = &config.Config{}, errors.New("not YAML")
-	if err := watcher.Sweep(t.Context(), schedule); err != nil {
+	repo := r.repo()
+	repo.Config, repo.ConfigErr = &config.Config{}, errors.New("not YAML")
+	if err := watch.New(repo).Sweep(t.Context(), schedule); err != nil {
 		t.Fatal(err)
 	}
 	r.wantRequests(reruns, 0)

@@ -110,8 +110,8 @@ func (w *watchWorkflow) runJob(end int) {
 	ctx, cancel := context.WithCancel(w.t.Context())
 	defer cancel()
 	w.loseRunner = cancel
-	watcher := w.watcher()
-	watcher.Sleep = func(pause time.Duration) {
+	repo := w.repo()
+	repo.Sleep = func(pause time.Duration) {
 		for w.intoMinute+pause >= time.Minute && ctx.Err() == nil {
 			pause -= time.Minute - w.intoMinute
 			w.waited++
@@ -124,7 +124,7 @@ func (w *watchWorkflow) runJob(end int) {
 			w.Advance(pause)
 		}
 	}
-	err := watcher.Wait(ctx, run.event, watch.Job{RunID: run.id, Commit: w.Run(run.id).HeadSHA, Interval: watch.PollInterval})
+	err := watch.New(repo).Wait(ctx, run.event, watch.Job{RunID: run.id, Commit: w.Run(run.id).HeadSHA, Interval: watch.PollInterval})
 	if ctx.Err() == nil {
 		w.afterJob(err)
 	}
