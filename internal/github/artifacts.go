@@ -50,7 +50,8 @@ func (c *Client) Artifacts(ctx context.Context, filter ArtifactFilter) iter.Seq2
 }
 
 // Download returns an artifact's files by their paths, in one API request. Neither the archive nor all its files
-// together may pass limit bytes (ErrTooLarge). An expired artifact is ErrNotFound, and a damaged or unsafe one ErrBadArchive.
+// together may pass limit bytes (ErrTooLarge). An expired artifact is ErrNotFound, and a damaged or unsafe one
+// ErrBadArchive.
 func (c *Client) Download(ctx context.Context, artifactID, limit int64) (map[string][]byte, error) {
 	archive, err := c.redirected(ctx, apiCall{
 		path:  fmt.Sprintf("actions/artifacts/%d/zip", artifactID),
@@ -108,7 +109,7 @@ type wireArtifact struct {
 	Name      string
 	Size      int64 `json:"size_in_bytes"`
 	Expired   bool
-	CreatedAt wireTime `json:"created_at"`
+	CreatedAt time.Time `json:"created_at"`
 	Run       struct {
 		ID               int64
 		HeadSHA          string `json:"head_sha"`
@@ -120,7 +121,7 @@ type wireArtifact struct {
 
 func artifactOf(a wireArtifact) Artifact {
 	return Artifact{
-		ID: a.ID, Name: a.Name, Size: a.Size, Expired: a.Expired, CreatedAt: a.CreatedAt.Time,
+		ID: a.ID, Name: a.Name, Size: a.Size, Expired: a.Expired, CreatedAt: a.CreatedAt,
 		RunID: a.Run.ID, HeadSHA: a.Run.HeadSHA, HeadBranch: a.Run.HeadBranch,
 		Fork: a.Run.HeadRepositoryID == 0 || a.Run.HeadRepositoryID != a.Run.RepositoryID,
 	}

@@ -2,7 +2,7 @@
 // It is the only package that imports go-github; callers see plain values.
 //
 // Lists of a bounded length come as slices. Those that grow with the repository come as iterators, which fetch a page
-// of 100 at a time, so that leaving the loop saves the remaining requests; [Collect] drains one.
+// of 100 at a time, so that leaving the loop saves the remaining requests; [Collect] reads a whole one.
 //
 // A call that is harmless to repeat is tried up to four times while GitHub is failing. The others say "never repeated":
 // if one of those fails with [ErrUnavailable], it may still have taken effect. Every call waits out a rate limit that
@@ -36,7 +36,7 @@ type Options struct {
 	Token      string
 	APIURL     string              // as in GITHUB_API_URL; default PublicAPI
 	Transport  http.RoundTripper   // default http.DefaultTransport
-	Sleep      func(time.Duration) // stands in for the waits between tries
+	Sleep      func(time.Duration) // replaces the waits between tries
 }
 
 // Client calls the API for one repository. It is safe for concurrent use.
@@ -50,7 +50,9 @@ type Client struct {
 	downloads   *http.Client // has no token
 }
 
-var repositoryName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\w[\w-]*)/(\.*[\w-][\w.-]*)$`) })
+var repositoryName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(\w[\w-]*)/(\.*[\w-][\w.-]*)$`)
+})
 
 // New returns a client. It makes no request.
 func New(options Options) (*Client, error) {
@@ -60,14 +62,16 @@ func New(options Options) (*Client, error) {
 	}
 	base, err := url.Parse(strings.TrimRight(cmp.Or(options.APIURL, PublicAPI), "/") + "/")
 	if err != nil || base.Host == "" || (base.Scheme != "https" && base.Scheme != "http") {
-		return nil, fmt.Errorf("GitHub's API address %q is not a URL such as %s or https://HOST/api/v3", options.APIURL, PublicAPI)
+		return nil, fmt.Errorf("GitHub's API address %q is not a URL such as %s or https://HOST/api/v3",
+			options.APIURL, PublicAPI)
 	}
 	network := cmp.Or(options.Transport, http.DefaultTransport)
 	meter := &meter{next: network}
 	var api http.RoundTripper = newConditional(meter, maxRememberedBytes)
 	if options.Token != "" {
-		signing := &oauth2.Transport{Base: api, Source: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: options.Token})}
-		api = struct{ http.RoundTripper }{signing} // hides its CancelRequest, which logs a warning at every time-out
+		token := oauth2.StaticTokenSource(&oauth2.Token{AccessToken: options.Token})
+		signing := &oauth2.Transport{Base: api, Source: token}
+		api = struct{ http.RoundTripper }{signing} // hides CancelRequest, which logs a warning at every time-out
 	}
 	apiTry := &http.Client{Transport: api, Timeout: apiTimeout, CheckRedirect: followRenames}
 	downloadTry := &http.Client{Transport: network, Timeout: downloadTimeout}

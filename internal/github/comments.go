@@ -68,15 +68,15 @@ type wireComment struct {
 	Body      string
 	URL       string `json:"html_url"`
 	IssueURL  string `json:"issue_url"`
-	Reactions wireReactionCounts
-	CreatedAt wireTime `json:"created_at"`
-	UpdatedAt wireTime `json:"updated_at"`
+	Reactions map[string]any
+	CreatedAt time.Time `json:"created_at"`
+	UpdatedAt time.Time `json:"updated_at"`
 }
 
 func commentOf(c wireComment) Comment {
 	return Comment{
 		ID: c.ID, Issue: int(trailingID(c.IssueURL)), Author: userOf(c.User), Body: c.Body, URL: c.URL,
-		Reactions: reactionCounts(c.Reactions), CreatedAt: c.CreatedAt.Time, UpdatedAt: c.UpdatedAt.Time,
+		Reactions: reactionCounts(c.Reactions), CreatedAt: c.CreatedAt, UpdatedAt: c.UpdatedAt,
 	}
 }
 

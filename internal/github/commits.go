@@ -52,7 +52,7 @@ type wireCommit struct {
 	Parents []struct{ SHA string }
 	Commit  struct {
 		Message   string
-		Committer struct{ Date wireTime }
+		Committer struct{ Date time.Time }
 	}
 }
 
@@ -60,6 +60,6 @@ func commitOf(c wireCommit) Commit {
 	return Commit{
 		SHA: c.SHA, Message: c.Commit.Message, URL: c.URL, Author: userOf(c.Author),
 		Parents:     convertAll(func(parent struct{ SHA string }) string { return parent.SHA }, c.Parents),
-		CommittedAt: c.Commit.Committer.Date.Time,
+		CommittedAt: c.Commit.Committer.Date,
 	}
 }

@@ -17,17 +17,20 @@ const (
 	helperTimeout = 30 * time.Second // gh may wait for a keyring
 )
 
-// Discover finds the repository, its API and a token, in a job or on a maintainer's machine. git and gh run in dir with env.
+// Discover finds the repository, its API and a token, in a job or on a maintainer's machine.
+// git and gh run in dir with env.
 //
-// The repository is GITHUB_REPOSITORY, or else that of the git remote "upstream" or "origin". The API is GITHUB_API_URL,
-// or else that of the remote's host, of GH_HOST or of github.com. GH_TOKEN or GITHUB_TOKEN goes only to the host that
-// the environment names (github.com if it names none); any other host gets what `gh auth token` has for it.
+// The repository is GITHUB_REPOSITORY, or else that of the git remote "upstream" or "origin". The API is
+// GITHUB_API_URL, or else that of the remote's host, of GH_HOST or of github.com. GH_TOKEN or GITHUB_TOKEN goes only to
+// the host that the environment names (github.com if it names none). Any other host gets its `gh auth token`.
 func Discover(ctx context.Context, dir string, env []string, getenv func(string) string) (Options, error) {
 	helper := func(program string, args ...string) string {
 		ctx, cancel := context.WithTimeout(ctx, helperTimeout)
 		defer cancel()
 		command := exec.CommandContext(ctx, program, args...)
-		command.Dir, command.Env, command.WaitDelay = dir, withoutTokens(env), time.Second
+		command.Dir = dir
+		command.Env = withoutTokens(env)
+		command.WaitDelay = time.Second
 		output, err := command.Output()
 		if err != nil {
 			return ""
@@ -42,12 +45,14 @@ func Discover(ctx context.Context, dir string, env []string, getenv func(string)
 		if err != nil {
 			return Options{}, fmt.Errorf("%w: set GITHUB_REPOSITORY to owner/name", err)
 		}
-		options.Repository, options.APIURL = repository, cmp.Or(getenv("GITHUB_API_URL"), apiOf(host))
+		options.Repository = repository
+		options.APIURL = cmp.Or(getenv("GITHUB_API_URL"), apiOf(host))
 	}
 	host := hostOf(options.APIURL)
-	advice := fmt.Sprintf("set GH_TOKEN with GH_HOST=%s", host)
+	advice := "set GH_TOKEN with GH_HOST=" + host
 	if host == hostOf(configured) {
-		options.Token, advice = strings.TrimSpace(cmp.Or(getenv("GH_TOKEN"), getenv("GITHUB_TOKEN"))), "set GH_TOKEN or GITHUB_TOKEN"
+		options.Token = strings.TrimSpace(cmp.Or(getenv("GH_TOKEN"), getenv("GITHUB_TOKEN")))
+		advice = "set GH_TOKEN or GITHUB_TOKEN"
 	}
 	if options.Token == "" {
 		options.Token = helper("gh", "auth", "token", "--hostname="+host)
@@ -60,10 +65,11 @@ func Discover(ctx context.Context, dir string, env []string, getenv func(string)
 
 // IsTokenVariable reports whether gh takes a token from the environment variable of that name.
 func IsTokenVariable(name string) bool {
-	return slices.Contains([]string{"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}, name)
+	names := []string{"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}
+	return slices.Contains(names, name)
 }
 
-// withoutTokens keeps gh from answering with a variable's token, which it would do for hosts that the token is not meant for.
+// withoutTokens keeps gh from answering with a variable's token, which it would do for any host.
 func withoutTokens(env []string) []string {
 	kept := []string{} // nil would mean this process's environment
 	for _, pair := range env {
@@ -74,16 +80,19 @@ func withoutTokens(env []string) []string {
 	return kept
 }
 
-// parseRemote reads a URL, or git's short form user@host:owner/name. Its errors omit the remote, which may hold a password.
+// parseRemote reads a URL, or git's short form user@host:owner/name.
+// Its errors omit the remote, which may hold a password.
 func parseRemote(remote string) (host, repository string, err error) {
 	if remote == "" {
 		return "", "", errors.New("there is no git remote upstream or origin to find the repository by")
 	}
-	if login, path, short := strings.Cut(remote, ":"); short && !strings.HasPrefix(path, "//") {
+	login, path, short := strings.Cut(remote, ":")
+	if short && !strings.HasPrefix(path, "//") {
 		remote = "ssh://" + login + "/" + path
 	}
 	if address, err := url.Parse(remote); err == nil {
-		host, repository = strings.ToLower(address.Hostname()), strings.TrimSuffix(strings.Trim(address.Path, "/"), ".git")
+		host = strings.ToLower(address.Hostname())
+		repository = strings.TrimSuffix(strings.Trim(address.Path, "/"), ".git")
 		if address.Scheme == "https" && address.Port() != "443" {
 			host = strings.ToLower(address.Host) // only then is the port the API's too
 		}
@@ -103,7 +112,8 @@ func hasAPISubdomain(host string) bool {
 }
 
 func apiOf(host string) string {
-	if host = strings.ToLower(host); hasAPISubdomain(host) {
+	host = strings.ToLower(host)
+	if hasAPISubdomain(host) {
 		return "https://api." + host
 	}
 	return "https://" + host + "/api/v3"
@@ -114,7 +124,8 @@ func hostOf(api string) string {
 	if err != nil || address.Host == "" {
 		return api
 	}
-	if parent := strings.TrimPrefix(address.Host, "api."); hasAPISubdomain(parent) {
+	parent := strings.TrimPrefix(address.Host, "api.")
+	if hasAPISubdomain(parent) {
 		return parent
 	}
 	return address.Host

@@ -20,10 +20,8 @@ func (c *Client) Dispatch(ctx context.Context, workflow, ref string, inputs map[
 		Inputs  map[string]string `json:"inputs,omitempty"`
 		Details bool              `json:"return_run_details"`
 	}{ref, inputs, true}
-	var answer Dispatched
-	_, err := c.do(ctx, apiCall{
+	return fetch(ctx, c, apiCall{
 		method: http.MethodPost, path: workflowPath(workflow) + "/dispatches", body: request, once: true,
 		needs: writeActions, action: fmt.Sprintf("dispatch %s on %s", workflow, ref),
-	}, &answer)
-	return answer, err
+	}, asIs[Dispatched])
 }

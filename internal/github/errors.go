@@ -43,16 +43,16 @@ func IgnoreNotFound(err error) error {
 type permission string
 
 const (
-	readMetadata  permission = "" // every token has it
-	readActions   permission = "actions: read"
-	writeActions  permission = "actions: write"
-	readChecks    permission = "checks: read"
-	readContents  permission = "contents: read"
-	readIssues    permission = "issues: read"
-	writeIssues   permission = "issues: write"
-	readPulls     permission = "pull-requests: read"
-	writePulls    permission = "pull-requests: write"
-	pushToTheRepo permission = "push access"
+	readMetadata permission = "" // every token has it
+	readActions  permission = "actions: read"
+	writeActions permission = "actions: write"
+	readChecks   permission = "checks: read"
+	readContents permission = "contents: read"
+	readIssues   permission = "issues: read"
+	writeIssues  permission = "issues: write"
+	readPulls    permission = "pull-requests: read"
+	writePulls   permission = "pull-requests: write"
+	pushAccess   permission = "push access"
 )
 
 // Error is a failed call.
@@ -98,7 +98,8 @@ func causeOf(response *http.Response, message string, needs permission) error {
 	if wait, limited := rateLimitWait(response); limited {
 		return machine.Fault(&RateLimitError{Reset: dateOf(response).Add(wait)})
 	}
-	switch status := response.StatusCode; {
+	status := response.StatusCode
+	switch {
 	case status >= http.StatusInternalServerError:
 		return ErrUnavailable
 	case status == http.StatusNotFound, status == http.StatusGone:

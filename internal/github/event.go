@@ -11,7 +11,7 @@ import (
 
 const maxEventBytes = 32 << 20 // GitHub's own limit is 25 MB
 
-// Event is what started a workflow. A re-run gets the same event again, so read through the API whatever may have changed.
+// Event is what started a workflow. A re-run gets the same event again, so ask the API for whatever may have changed.
 type Event struct {
 	Name       string // such as "issue_comment"
 	Action     string // such as "edited"
@@ -37,7 +37,8 @@ type Event struct {
 func ReadEvent(getenv func(string) string) (Event, error) {
 	name, path := getenv("GITHUB_EVENT_NAME"), getenv("GITHUB_EVENT_PATH")
 	if name == "" || path == "" {
-		return Event{}, errors.New("GITHUB_EVENT_NAME and GITHUB_EVENT_PATH must describe an event, as they do in a job of GitHub Actions")
+		return Event{}, errors.New("GITHUB_EVENT_NAME and GITHUB_EVENT_PATH must describe an event, " +
+			"as they do in a job of GitHub Actions")
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -95,7 +96,7 @@ func parseEvent(name string, text []byte) (Event, error) {
 	p.err = json.Unmarshal(text, &p.fields)
 	event := Event{
 		Name: name, Action: field[string](p, "action"), Sender: userOf(field[wireUser](p, "sender")),
-		Repository: repositoryOf(field[wireRepository](p, "repository")),
+		Repository: field[Repository](p, "repository"),
 	}
 	switch name {
 	case "issue_comment":
@@ -114,9 +115,11 @@ func parseEvent(name string, text []byte) (Event, error) {
 		event.Ref, event.BaseSHA, event.HeadSHA = group.Ref, group.BaseSHA, group.HeadSHA
 	case "push":
 		event.Ref = field[string](p, "ref")
-		event.BaseSHA, event.HeadSHA = commitOrNone(field[string](p, "before")), commitOrNone(field[string](p, "after"))
+		event.BaseSHA = commitOrNone(field[string](p, "before"))
+		event.HeadSHA = commitOrNone(field[string](p, "after"))
 	case "workflow_dispatch":
-		event.Ref, event.Inputs = field[string](p, "ref"), inputsAsText(field[map[string]json.RawMessage](p, "inputs"))
+		event.Ref = field[string](p, "ref")
+		event.Inputs = inputsAsText(field[map[string]json.RawMessage](p, "inputs"))
 	case "schedule":
 		event.Schedule = field[string](p, "schedule")
 	}

@@ -43,10 +43,10 @@ type Step struct {
 
 // Annotation is a message on a job, from one of its steps or from GitHub (a lost runner, a time limit).
 type Annotation struct {
-	Level          string // "notice", "warning" or "failure"
+	Level          string `json:"annotation_level"` // "notice", "warning" or "failure"
 	Title, Message string
 	Path           string
-	Line           int
+	Line           int `json:"start_line"`
 }
 
 // Jobs returns the jobs of a run's latest attempt. Those that the attempt did not repeat are CarriedOver;
@@ -82,10 +82,12 @@ func (c *Client) Annotations(ctx context.Context, checkRunID int64) ([]Annotatio
 	return Collect(paged(ctx, c, apiCall{
 		path:  fmt.Sprintf("check-runs/%d/annotations", checkRunID),
 		needs: readChecks, action: fmt.Sprintf("list the annotations of check run %d", checkRunID),
-	}, each(annotationOf)))
+	}, asIs[[]Annotation]))
 }
 
-var logStamp = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\x{feff}?\d{4}-[\d-]+T[\d:.]+Z `) })
+var logTimestamp = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^\x{feff}?\d{4}-[\d-]+T[\d:.]+Z `)
+})
 
 // JobLog returns a job's log without the time on each line. One of more than limit bytes is ErrTooLarge.
 func (c *Client) JobLog(ctx context.Context, jobID, limit int64) ([]byte, error) {
@@ -93,27 +95,23 @@ func (c *Client) JobLog(ctx context.Context, jobID, limit int64) ([]byte, error)
 		path:  fmt.Sprintf("actions/jobs/%d/logs", jobID),
 		needs: readActions, action: fmt.Sprintf("read the log of job %d", jobID),
 	}, limit)
-	return logStamp().ReplaceAll(log, nil), err
-}
-
-// wireProgress is what a job and a step have in common.
-type wireProgress struct {
-	Name, Status, Conclusion string
-	StartedAt                wireTime `json:"started_at"`
-	CompletedAt              wireTime `json:"completed_at"`
+	return logTimestamp().ReplaceAll(log, nil), err
 }
 
 type wireJob struct {
-	wireProgress
-	ID          int64
-	RunID       int64    `json:"run_id"`
-	Attempt     int      `json:"run_attempt"`
-	CheckRunURL string   `json:"check_run_url"`
-	URL         string   `json:"html_url"`
-	Runner      string   `json:"runner_name"`
-	CreatedAt   wireTime `json:"created_at"`
-	Labels      []string
-	Steps       []wireStep
+	ID                       int64
+	Name, Status, Conclusion string
+	Labels                   []string
+	Steps                    []wireStep
+
+	RunID       int64     `json:"run_id"`
+	Attempt     int       `json:"run_attempt"`
+	CheckRunURL string    `json:"check_run_url"`
+	URL         string    `json:"html_url"`
+	Runner      string    `json:"runner_name"`
+	CreatedAt   time.Time `json:"created_at"`
+	StartedAt   time.Time `json:"started_at"`
+	CompletedAt time.Time `json:"completed_at"`
 }
 
 func jobsOf(page struct{ Jobs []wireJob }) []Job { return convertAll(jobOf, page.Jobs) }
@@ -123,27 +121,15 @@ func jobOf(j wireJob) Job {
 		ID: j.ID, RunID: j.RunID, CheckRunID: trailingID(j.CheckRunURL), Attempt: j.Attempt,
 		Name: j.Name, URL: j.URL, Status: j.Status, Conclusion: j.Conclusion,
 		RunsOn: append([]string(nil), j.Labels...), Runner: j.Runner, Steps: convertAll(stepOf, j.Steps),
-		CreatedAt: j.CreatedAt.Time, StartedAt: j.StartedAt.Time, CompletedAt: j.CompletedAt.Time,
+		CreatedAt: j.CreatedAt, StartedAt: j.StartedAt, CompletedAt: j.CompletedAt,
 	}
 }
 
 type wireStep struct {
-	wireProgress
-	Number int
+	Number                   int
+	Name, Status, Conclusion string
+	StartedAt                time.Time `json:"started_at"`
+	CompletedAt              time.Time `json:"completed_at"`
 }
 
-func stepOf(s wireStep) Step {
-	return Step{
-		Number: s.Number, Name: s.Name, Status: s.Status, Conclusion: s.Conclusion,
-		StartedAt: s.StartedAt.Time, CompletedAt: s.CompletedAt.Time,
-	}
-}
-
-type wireAnnotation struct {
-	Level          string `json:"annotation_level"`
-	Title, Message string
-	Path           string
-	Line           int `json:"start_line"`
-}
-
-func annotationOf(a wireAnnotation) Annotation { return Annotation(a) }
+func stepOf(s wireStep) Step { return Step(s) }

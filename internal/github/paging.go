@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"math"
 	"strconv"
 )
 
@@ -15,26 +16,21 @@ const (
 	maxPages = 500
 )
 
-// Collect drains a list. With an error, it also returns what had arrived before it.
-func Collect[T any](list iter.Seq2[T, error]) ([]T, error) {
-	var all []T
-	for item, err := range list {
-		if err != nil {
-			return all, err
-		}
-		all = append(all, item)
-	}
-	return all, nil
-}
+// Collect reads a whole list. With an error, it also returns what had arrived before it.
+func Collect[T any](list iter.Seq2[T, error]) ([]T, error) { return First(math.MaxInt, list) }
 
 // FirstPage is like [Collect], and stops after [PageSize] items.
-func FirstPage[T any](list iter.Seq2[T, error]) ([]T, error) {
+func FirstPage[T any](list iter.Seq2[T, error]) ([]T, error) { return First(PageSize, list) }
+
+// First is like [Collect], and stops after count items.
+func First[T any](count int, list iter.Seq2[T, error]) ([]T, error) {
 	var items []T
 	for item, err := range list {
 		if err != nil {
-			return nil, err
+			return items, err
 		}
-		if items = append(items, item); len(items) == PageSize {
+		items = append(items, item)
+		if len(items) == count {
 			break
 		}
 	}

@@ -17,7 +17,7 @@ const (
 
 // ActionsPolicy says which actions the repository's workflows may use.
 type ActionsPolicy struct {
-	Enabled bool   `json:"enabled"` // GitHub Actions as a whole
+	Enabled bool   // GitHub Actions as a whole
 	Allowed string `json:"allowed_actions"`
 
 	// These are set with AllowSelected.

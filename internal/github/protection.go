@@ -26,17 +26,17 @@ type BranchRule struct {
 // summary, because the rule itself is shown only to administrators.
 func (c *Client) ProtectionChecks(ctx context.Context, branch string) ([]RequiredCheck, error) {
 	var answer struct {
-		Protected  bool `json:"protected"`
+		Protected  bool
 		Protection struct {
 			Required *struct {
-				Level    string   `json:"enforcement_level"`
-				Contexts []string `json:"contexts"`
+				Level    string `json:"enforcement_level"`
+				Contexts []string
 				Checks   []struct {
-					Context string `json:"context"`
-					AppID   int64  `json:"app_id"`
-				} `json:"checks"`
+					Context string
+					AppID   int64 `json:"app_id"`
+				}
 			} `json:"required_status_checks"`
-		} `json:"protection"`
+		}
 	}
 	call := apiCall{
 		path: "branches/" + url.PathEscape(branch), needs: readContents, action: "read the protection of " + branch,
@@ -61,13 +61,13 @@ func (c *Client) ProtectionChecks(ctx context.Context, branch string) ([]Require
 }
 
 type wireBranchRule struct {
-	Type       string `json:"type"`
+	Type       string
 	Parameters struct {
 		Checks []struct {
-			Context string `json:"context"`
-			AppID   int64  `json:"integration_id"`
+			Context string
+			AppID   int64 `json:"integration_id"`
 		} `json:"required_status_checks"`
-	} `json:"parameters"`
+	}
 }
 
 // BranchRules lists the active rules for a branch, from the rulesets of the repository and of its owner.

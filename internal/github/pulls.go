@@ -42,10 +42,10 @@ type PullFilter struct {
 
 // ChangedFile is one file of a difference.
 type ChangedFile struct {
-	Path         string
-	PreviousPath string // if renamed
+	Path         string `json:"filename"`
+	PreviousPath string `json:"previous_filename"` // if renamed
 	Status       string // "added", "removed", "modified", "renamed"...
-	BlobSHA      string
+	BlobSHA      string `json:"sha"`
 }
 
 // MaxPullFiles is where GitHub cuts off the files of a pull request.
@@ -62,8 +62,10 @@ func (c *Client) PullRequest(ctx context.Context, number int) (PullRequest, erro
 // PullRequests lists pull requests, the last updated first. For those closed lately, stop at the first old UpdatedAt.
 func (c *Client) PullRequests(ctx context.Context, filter PullFilter) iter.Seq2[PullRequest, error] {
 	return paged(ctx, c, apiCall{
-		path:  "pulls",
-		query: query{"state": cmp.Or(filter.State, "open"), "head": filter.Head, "sort": "updated", "direction": "desc"},
+		path: "pulls",
+		query: query{
+			"state": cmp.Or(filter.State, "open"), "head": filter.Head, "sort": "updated", "direction": "desc",
+		},
 		needs: readPulls, action: "list pull requests",
 	}, each(pullOf))
 }
@@ -73,7 +75,7 @@ func (c *Client) PullFiles(ctx context.Context, number int) ([]ChangedFile, erro
 	return Collect(paged(ctx, c, apiCall{
 		path:  fmt.Sprintf("pulls/%d/files", number),
 		needs: readPulls, action: fmt.Sprintf("list the files of pull request #%d", number),
-	}, each(changedFileOf)))
+	}, asIs[[]ChangedFile]))
 }
 
 // AddLabels adds labels to a pull request. Added with a workflow's token, they start no workflow.
@@ -97,13 +99,13 @@ type wirePull struct {
 		Repo     wireRepositoryName
 	}
 
-	URL            string   `json:"html_url"`
-	MergeableState string   `json:"mergeable_state"`
-	MergeSHA       string   `json:"merge_commit_sha"`
-	CreatedAt      wireTime `json:"created_at"`
-	UpdatedAt      wireTime `json:"updated_at"`
-	ClosedAt       wireTime `json:"closed_at"`
-	MergedAt       wireTime `json:"merged_at"`
+	URL            string    `json:"html_url"`
+	MergeableState string    `json:"mergeable_state"`
+	MergeSHA       string    `json:"merge_commit_sha"`
+	CreatedAt      time.Time `json:"created_at"`
+	UpdatedAt      time.Time `json:"updated_at"`
+	ClosedAt       time.Time `json:"closed_at"`
+	MergedAt       time.Time `json:"merged_at"`
 }
 
 func pullOf(p wirePull) PullRequest {
@@ -114,15 +116,6 @@ func pullOf(p wirePull) PullRequest {
 		HeadSHA:     p.Head.SHA, HeadBranch: p.Head.Ref, HeadRepository: p.Head.Repo.FullName,
 		Fork:    isFork(p.Head.Repo, p.Base.Repo),
 		BaseSHA: p.Base.SHA, BaseBranch: p.Base.Ref, MergeSHA: p.MergeSHA,
-		CreatedAt: p.CreatedAt.Time, UpdatedAt: p.UpdatedAt.Time, ClosedAt: p.ClosedAt.Time, MergedAt: p.MergedAt.Time,
+		CreatedAt: p.CreatedAt, UpdatedAt: p.UpdatedAt, ClosedAt: p.ClosedAt, MergedAt: p.MergedAt,
 	}
 }
-
-type wireChangedFile struct {
-	Path         string `json:"filename"`
-	PreviousPath string `json:"previous_filename"`
-	Status       string
-	BlobSHA      string `json:"sha"`
-}
-
-func changedFileOf(f wireChangedFile) ChangedFile { return ChangedFile(f) }

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// RateLimitError is the cause of a call that either rate limit turned away. Such a call had no effect.
+// RateLimitError is the cause of a call that either rate limit refused. Such a call had no effect.
 type RateLimitError struct {
 	Reset time.Time // when to try again, by GitHub's clock
 }
@@ -29,7 +29,8 @@ func (c *Client) Rate() Rate {
 }
 
 func rateIn(response *http.Response) (rate Rate, err error) {
-	_, err = fmt.Sscan(response.Header.Get("X-RateLimit-Limit")+" "+response.Header.Get("X-RateLimit-Remaining"), &rate.Limit, &rate.Remaining)
+	numbers := response.Header.Get("X-RateLimit-Limit") + " " + response.Header.Get("X-RateLimit-Remaining")
+	_, err = fmt.Sscan(numbers, &rate.Limit, &rate.Remaining)
 	return rate, err
 }
 
@@ -45,7 +46,8 @@ func rateLimitWait(response *http.Response) (wait time.Duration, limited bool) {
 	if err == nil && response.Header.Get("X-RateLimit-Remaining") == "0" {
 		return max(time.Unix(reset, 0).Sub(dateOf(response)), time.Second), true
 	}
-	return time.Minute, response.StatusCode == http.StatusTooManyRequests || strings.Contains(messageOf(response), "rate limit")
+	return time.Minute, response.StatusCode == http.StatusTooManyRequests ||
+		strings.Contains(messageOf(response), "rate limit")
 }
 
 func dateOf(response *http.Response) time.Time {

@@ -20,15 +20,18 @@ type wireReaction struct {
 	ID        int64
 	Content   string
 	User      wireUser
-	CreatedAt wireTime `json:"created_at"`
+	CreatedAt time.Time `json:"created_at"`
 }
 
 // AddReaction reacts to a comment. Of several callers with one login, only the first gets added == true.
 // It is never repeated, since a repeat would find the first try's reaction and report it as another's.
-func (c *Client) AddReaction(ctx context.Context, commentID int64, content string) (reaction Reaction, added bool, err error) {
+func (c *Client) AddReaction(
+	ctx context.Context, commentID int64, content string,
+) (reaction Reaction, added bool, err error) {
 	var answer wireReaction
 	response, err := c.do(ctx, apiCall{
-		method: http.MethodPost, path: reactionsPath(commentID), body: map[string]string{"content": content}, once: true,
+		method: http.MethodPost, path: reactionsPath(commentID),
+		body: map[string]string{"content": content}, once: true,
 		needs: writePulls, action: fmt.Sprintf("react to comment %d", commentID),
 	}, &answer)
 	if err != nil {
@@ -58,13 +61,11 @@ func reactionsPath(commentID int64) string {
 }
 
 func reactionOf(r wireReaction) Reaction {
-	return Reaction{ID: r.ID, Content: r.Content, User: userOf(r.User), CreatedAt: r.CreatedAt.Time}
+	return Reaction{ID: r.ID, Content: r.Content, User: userOf(r.User), CreatedAt: r.CreatedAt}
 }
 
-// wireReactionCounts has a count for each content, beside other fields.
-type wireReactionCounts map[string]any
-
-func reactionCounts(wire wireReactionCounts) map[string]int {
+// reactionCounts reads an object that has a count for each content, beside other fields.
+func reactionCounts(wire map[string]any) map[string]int {
 	counts := map[string]int{}
 	for content := range strings.FieldsSeq("+1 -1 laugh confused heart hooray rocket eyes") {
 		if count, _ := wire[content].(float64); count > 0 {

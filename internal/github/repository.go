@@ -8,9 +8,9 @@ import (
 
 // Repository describes the client's repository.
 type Repository struct {
-	FullName      string // owner/name
-	DefaultBranch string
-	URL           string // of its web page, like every URL field in this package
+	FullName      string `json:"full_name"` // owner/name
+	DefaultBranch string `json:"default_branch"`
+	URL           string `json:"html_url"` // of its web page, like every URL field in this package
 }
 
 // User is a person or a bot.
@@ -24,7 +24,7 @@ const ActionsBot = "github-actions[bot]"
 
 // Repository returns the client's repository.
 func (c *Client) Repository(ctx context.Context) (Repository, error) {
-	return fetch(ctx, c, apiCall{needs: readMetadata, action: "read the repository " + c.FullName()}, repositoryOf)
+	return fetch(ctx, c, apiCall{needs: readMetadata, action: "read the repository " + c.FullName()}, asIs[Repository])
 }
 
 // CanWrite reports whether a user has write access or more. An unknown user has not.
@@ -32,18 +32,10 @@ func (c *Client) CanWrite(ctx context.Context, login string) (bool, error) {
 	var level struct{ Permission string }
 	_, err := c.do(ctx, apiCall{
 		path:  "collaborators/" + url.PathEscape(login) + "/permission",
-		needs: pushToTheRepo, action: "read the access of " + login,
+		needs: pushAccess, action: "read the access of " + login,
 	}, &level)
 	return level.Permission == "admin" || level.Permission == "write", IgnoreNotFound(err)
 }
-
-type wireRepository struct {
-	FullName      string `json:"full_name"`
-	DefaultBranch string `json:"default_branch"`
-	URL           string `json:"html_url"`
-}
-
-func repositoryOf(r wireRepository) Repository { return Repository(r) }
 
 type wireUser struct{ Login, Type string }
 
@@ -53,7 +45,7 @@ type wireRepositoryName struct {
 	FullName string `json:"full_name"`
 }
 
-// isFork takes a head repository that has been deleted for a fork.
+// isFork counts a deleted head repository as a fork.
 func isFork(head, base wireRepositoryName) bool {
 	return head.FullName == "" || !strings.EqualFold(head.FullName, base.FullName)
 }

@@ -63,6 +63,9 @@ func fetch[Wire, T any](ctx context.Context, c *Client, call apiCall, convert fu
 	return convert(answer), nil
 }
 
+// asIs is the conversion for a type that is decoded as it is.
+func asIs[T any](value T) T { return value }
+
 func (c *Client) address(call apiCall) string {
 	address, absolute := strings.CutPrefix(call.path, "/")
 	if !absolute {
@@ -75,16 +78,6 @@ func (c *Client) address(call apiCall) string {
 		}
 	}
 	return strings.TrimSuffix(address+"?"+values.Encode(), "?")
-}
-
-// wireTime is a time as GitHub writes it: text, seconds since 1970, or null.
-type wireTime struct{ gh.Timestamp }
-
-func (t *wireTime) UnmarshalJSON(data []byte) error {
-	if string(data) == "null" {
-		return nil
-	}
-	return t.Timestamp.UnmarshalJSON(data)
 }
 
 // timeText writes a time for a query. The zero time is empty.

@@ -15,12 +15,9 @@ type Runner struct {
 }
 
 type wireRunner struct {
-	Name   string `json:"name"`
-	Status string `json:"status"`
-	Busy   bool   `json:"busy"`
-	Labels []struct {
-		Name string `json:"name"`
-	} `json:"labels"`
+	Name, Status string
+	Busy         bool
+	Labels       []wireLabel
 }
 
 // Runners lists the repository's own runners.
@@ -41,10 +38,6 @@ func runnersOf(page struct{ Runners []wireRunner }) []Runner {
 	return convertAll(runnerOf, page.Runners)
 }
 
-func runnerOf(wire wireRunner) Runner {
-	runner := Runner{Name: wire.Name, Online: wire.Status == "online", Busy: wire.Busy}
-	for _, label := range wire.Labels {
-		runner.Labels = append(runner.Labels, label.Name)
-	}
-	return runner
+func runnerOf(r wireRunner) Runner {
+	return Runner{Name: r.Name, Labels: convertAll(labelOf, r.Labels), Online: r.Status == "online", Busy: r.Busy}
 }

@@ -110,9 +110,9 @@ type wireRun struct {
 	HeadBranch      string             `json:"head_branch"`
 	HeadRepository  wireRepositoryName `json:"head_repository"`
 	TriggeringActor wireUser           `json:"triggering_actor"`
-	CreatedAt       wireTime           `json:"created_at"`
-	StartedAt       wireTime           `json:"run_started_at"`
-	UpdatedAt       wireTime           `json:"updated_at"`
+	CreatedAt       time.Time          `json:"created_at"`
+	StartedAt       time.Time          `json:"run_started_at"`
+	UpdatedAt       time.Time          `json:"updated_at"`
 	PullRequests    []struct {
 		Number     int
 		Head, Base struct{ Repo struct{ ID int64 } }
@@ -129,7 +129,7 @@ func runOf(r wireRun) Run {
 		Fork:         isFork(r.HeadRepository, r.Repository),
 		PullRequests: r.ownPullRequests(),
 		Actor:        userOf(r.Actor), TriggeringActor: userOf(r.TriggeringActor),
-		CreatedAt: r.CreatedAt.Time, StartedAt: r.StartedAt.Time, UpdatedAt: r.UpdatedAt.Time,
+		CreatedAt: r.CreatedAt, StartedAt: r.StartedAt, UpdatedAt: r.UpdatedAt,
 	}
 }
 

@@ -58,7 +58,8 @@ func (c *Client) Runs(ctx context.Context, filter RunFilter) iter.Seq2[Run, erro
 // narrowed returns the searches, newest first, that cover what a capped one left out.
 func (f RunFilter) narrowed(created []time.Time, now time.Time) ([]RunFilter, error) {
 	newestFirst := slices.IsSortedFunc(created, func(a, b time.Time) int { return b.Compare(a) })
-	if oldest := created[len(created)-1]; newestFirst && oldest.Before(created[0]) {
+	oldest := created[len(created)-1]
+	if newestFirst && oldest.Before(created[0]) {
 		f.Until = oldest
 		return []RunFilter{f}, nil
 	}

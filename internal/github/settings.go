@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"net/url"
+	"time"
 )
 
 const readAdministration permission = "administration: read" // no workflow token can have it
@@ -39,8 +40,8 @@ const (
 
 // WorkflowState says whether a workflow can start.
 type WorkflowState struct {
-	Path  string `json:"path"` // such as .github/workflows/pr.yml
-	State string `json:"state"`
+	Path  string // such as .github/workflows/pr.yml
+	State string
 }
 
 // Other returns a client for another repository, with the same API, token and count of requests.
@@ -69,18 +70,18 @@ func (c *Client) WorkflowStates(ctx context.Context) iter.Seq2[WorkflowState, er
 
 type wireLabelState struct {
 	Name       string
-	ArchivedAt wireTime `json:"archived_at"`
+	ArchivedAt time.Time `json:"archived_at"`
 }
 
 type wireSettings struct {
-	wireRepository
+	Repository
 	Private    bool
 	Visibility string // may be absent
 	Owner      wireUser
 }
 
 func settingsOf(r wireSettings) Settings {
-	settings := Settings{repositoryOf(r.wireRepository), Public, r.Owner.Type == "Organization"}
+	settings := Settings{r.Repository, Public, r.Owner.Type == "Organization"}
 	if r.Visibility == Internal {
 		settings.Visibility = Internal
 	} else if r.Private {

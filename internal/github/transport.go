@@ -24,7 +24,8 @@ const (
 	maxAnswerBytes  = 64 << 20
 )
 
-// meter counts requests and notes GitHub's clock and rate limit. It reads each answer in full, so that one cut short is tried again.
+// meter counts requests and notes GitHub's clock and rate limit.
+// It reads each answer in full, so that one cut short is tried again.
 type meter struct {
 	next         http.RoundTripper
 	requests     atomic.Int64
@@ -85,7 +86,7 @@ func followRenames(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
-// retryPolicy always repeats a request that a short rate limit turned away, and after an outage only a harmless one.
+// retryPolicy always repeats a request that a short rate limit refused, and after an outage only a harmless one.
 type retryPolicy struct {
 	harmless bool
 	sleep    func(time.Duration)
@@ -93,7 +94,8 @@ type retryPolicy struct {
 
 func (p retryPolicy) around(try *http.Client) *http.Client {
 	return &http.Client{
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }, // try has decided
+		// try has followed every redirect that may be followed.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Transport: &retryablehttp.RoundTripper{Client: &retryablehttp.Client{
 			HTTPClient:   try,
 			RetryMax:     retries,

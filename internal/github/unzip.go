@@ -13,7 +13,8 @@ import (
 // MaxArchiveEntries is the most files and folders that a downloaded artifact may hold.
 const MaxArchiveEntries = 10000
 
-// ErrBadArchive is the cause when an artifact is no zip file, or holds a link, a name twice or a path that leads outside it.
+// ErrBadArchive is the cause when an artifact is no zip file, or holds a link, a name twice or a path that leads
+// outside it.
 var ErrBadArchive = errors.New("damaged or unsafe archive")
 
 // unzip trusts nothing in the archive: a pull request's code may have written it.
@@ -31,14 +32,16 @@ func unzip(archive []byte, limit int64) (map[string][]byte, error) {
 		if entry.Mode().IsDir() {
 			continue
 		}
-		if _, twice := files[entry.Name]; twice || !entry.Mode().IsRegular() || !staysInside(entry.Name) {
+		_, twice := files[entry.Name]
+		if twice || !entry.Mode().IsRegular() || !staysInside(entry.Name) {
 			return nil, fmt.Errorf("%w: the entry %.200q", ErrBadArchive, entry.Name)
 		}
 		if entry.UncompressedSize64 > room { // archive/zip reads no more than an entry declares
 			return nil, tooLarge(limit)
 		}
 		room -= entry.UncompressedSize64
-		if files[entry.Name], err = readEntry(entry); err != nil {
+		files[entry.Name], err = readEntry(entry)
+		if err != nil {
 			return nil, fmt.Errorf("%w: the entry %.200q: %w", ErrBadArchive, entry.Name, err)
 		}
 	}

@@ -4,12 +4,13 @@ import "github.com/shardline/shardline/internal/github"
 
 func checkAction(f *Facts) Findings {
 	action, subject := parseUses(f.Config.Workflows.Action), about(f.Config.Workflows.Action)
-	switch holder := f.ActionRepository; {
-	case holder.notFound():
+	actionRepo := f.ActionRepository
+	switch {
+	case actionRepo.notFound():
 		return Findings{subject.unknown("%s does not exist, or is hidden from this token", action.repository()).
 			fix("Check workflows.action, or run doctor with a token that may read that repository.")}
-	case holder.Err != nil:
-		return Findings{subject.unread(holder.Err, action.repository())}
+	case actionRepo.Err != nil:
+		return Findings{subject.cannotRead(actionRepo.Err, action.repository())}
 	case action.outside(f.Repository):
 		return Findings{checkActionFile(f, action), checkSharing(f, action)}
 	default:
@@ -19,7 +20,8 @@ func checkAction(f *Facts) Findings {
 
 func checkActionFile(f *Facts, action usedAction) Finding {
 	subject, branch := about(f.Config.Workflows.Action), f.Repository.DefaultBranch
-	switch file := f.ActionFile; {
+	file := f.ActionFile
+	switch {
 	case file.notFound() && action.local():
 		return subject.problem("%s has no action.yml there", branch).
 			fix(`Copy shardline there as "shardline init" shows, add it with "git add --force", and merge it.`)
@@ -27,7 +29,7 @@ func checkActionFile(f *Facts, action usedAction) Finding {
 		return subject.problem("%s has no such commit, or the commit has no action.yml there", action.repository()).
 			fix(`Push the commit, or correct workflows.action and run "shardline init".`)
 	case file.Err != nil:
-		return subject.unread(file.Err, "the Action's folder")
+		return subject.cannotRead(file.Err, "the Action's folder")
 	case action.local():
 		return subject.ok("the copy is on %s", branch)
 	default:
@@ -37,19 +39,19 @@ func checkActionFile(f *Facts, action usedAction) Finding {
 
 // checkSharing is for an Action in another repository.
 func checkSharing(f *Facts, action usedAction) Finding {
-	holder, sharing := f.ActionRepository.Value, f.ActionSharing
-	subject, page := about(action.repository()), holder.URL+"/settings/actions"
+	actionRepo, sharing := f.ActionRepository.Value, f.ActionSharing
+	subject, page := about(action.repository()), actionRepo.URL+"/settings/actions"
 	ours, sameOwner := f.Repository.Visibility, action.sameOwnerAs(f.Repository)
 	const copyIt = "Make it public, or keep a copy of the Action in this repository."
 	switch {
-	case holder.Visibility == github.Public:
+	case actionRepo.Visibility == github.Public:
 		return subject.ok("it is public")
-	case ours == github.Public, ours == github.Internal && holder.Visibility == github.Private:
-		return subject.problem("it is %s, so this %s repository cannot use it", holder.Visibility, ours).fix(copyIt)
+	case ours == github.Public, ours == github.Internal && actionRepo.Visibility == github.Private:
+		return subject.problem("it is %s, so this %s repository cannot use it", actionRepo.Visibility, ours).fix(copyIt)
 	case sharing.Err != nil:
-		return subject.unread(sharing.Err, page)
+		return subject.cannotRead(sharing.Err, page)
 	case sharing.Value == github.NotShared:
-		return subject.problem("it is %s, and shares its actions with no other repository", holder.Visibility).
+		return subject.problem("it is %s, and shares its actions with no other repository", actionRepo.Visibility).
 			fix(`Under "Access" at %s, let the owner's repositories use it.`, page)
 	case sameOwner:
 		return subject.ok("it shares its actions with the repositories of %s", action.owner)

@@ -144,10 +144,10 @@ func TestACopyOfTheAction(t *testing.T) {
 
 var pinned = strings.Repeat("a", 40)
 
-func withActionIn(t *testing.T, holder string, other githubtest.OtherRepository) *repository {
-	r := newRepository(t, usualConfig+"workflows: {action: "+holder+"/ci@"+pinned+"}\n")
+func withActionIn(t *testing.T, actionRepo string, other githubtest.OtherRepository) *repository {
+	r := newRepository(t, usualConfig+"workflows: {action: "+actionRepo+"/ci@"+pinned+"}\n")
 	other.Commit, other.Files = pinned, files{"ci/action.yml": "runs: {steps: [{uses: third/helper@v1}, {uses: ./x}]}"}
-	r.Configure(func(s *settings) { s.Others = map[string]githubtest.OtherRepository{holder: other} })
+	r.Configure(func(s *settings) { s.Others = map[string]githubtest.OtherRepository{actionRepo: other} })
 	return r
 }
 
@@ -164,8 +164,8 @@ func TestAPinnedAction(t *testing.T) {
 
 func TestWhoMayUseAnAction(t *testing.T) {
 	for _, c := range []struct {
-		ours, holder, theirs, sharing string
-		status                        doctor.Status
+		ours, actionRepo, theirs, sharing string
+		status                            doctor.Status
 	}{
 		{"private", "other/tools", "public", "", ok},
 		{"public", "acme/tools", "private", "organization", problem},
@@ -177,10 +177,10 @@ func TestWhoMayUseAnAction(t *testing.T) {
 		{"private", "other/tools", "private", "organization", problem},
 		{"private", "other/tools", "internal", "enterprise", unknown},
 	} {
-		r := withActionIn(t, c.holder, githubtest.OtherRepository{Visibility: c.theirs, Sharing: c.sharing})
+		r := withActionIn(t, c.actionRepo, githubtest.OtherRepository{Visibility: c.theirs, Sharing: c.sharing})
 		r.Configure(func(s *settings) { s.Visibility = c.ours })
 		findings := r.diagnose()
-		at := slices.IndexFunc(findings, func(f doctor.Finding) bool { return f.Subject == c.holder })
+		at := slices.IndexFunc(findings, func(f doctor.Finding) bool { return f.Subject == c.actionRepo })
 		if at < 0 || findings[at].Status != c.status {
 			t.Errorf("%+v: %+v", c, findings)
 		}

@@ -74,8 +74,8 @@ func (a about) finding(status Status, format string, args []any) Finding {
 	return Finding{Subject: string(a), Status: status, Message: fmt.Sprintf(format, args...)}
 }
 
-// unread is the finding for something that could not be read. A person can see it on the page.
-func (a about) unread(err error, page string) Finding {
+// cannotRead is the finding for something that could not be read. A person can see it on the page.
+func (a about) cannotRead(err error, page string) Finding {
 	finding := a.unknown("%v", err)
 	if machine.IsFault(err) {
 		return finding.fix("Run doctor again later.")

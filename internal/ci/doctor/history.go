@@ -37,9 +37,9 @@ func checkWritten(f *Facts, source github.RunFilter) Finding {
 	past, err := f.History.Value, f.History.Err
 	switch {
 	case f.HistoryRuns.Err != nil:
-		return subject.unread(f.HistoryRuns.Err, page)
+		return subject.cannotRead(f.HistoryRuns.Err, page)
 	case errors.Is(err, github.ErrForbidden), errors.Is(err, github.ErrBadToken), machine.IsFault(err):
-		return subject.unread(err, page)
+		return subject.cannotRead(err, page)
 	}
 	ended := slices.IndexFunc(f.HistoryRuns.Value, func(run github.Run) bool {
 		return !run.Fork && !slices.Contains([]string{"", github.Cancelled, github.Skipped}, run.Conclusion)

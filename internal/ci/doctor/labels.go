@@ -1,14 +1,11 @@
 package doctor
 
 import (
-	"maps"
-	"slices"
-
 	"al.essio.dev/pkg/shellescape"
 )
 
 func checkLabels(f *Facts) (findings Findings) {
-	for _, name := range slices.Sorted(maps.Keys(f.Labels)) {
+	for _, name := range f.Config.NeededLabels() {
 		findings = append(findings, checkLabel(f, name))
 	}
 	return findings
@@ -21,7 +18,7 @@ func checkLabel(f *Facts, name string) Finding {
 		return subject.problem("the label does not exist").
 			fix("Run: gh label create --repo %s -- %s", f.Repository.FullName, shellescape.Quote(name))
 	case label.Err != nil:
-		return subject.unread(label.Err, f.page("labels"))
+		return subject.cannotRead(label.Err, f.page("labels"))
 	case label.Value.Archived:
 		return subject.problem("the label is archived, so no pull request can get it").
 			fix("Unarchive it at %s.", f.page("labels"))

@@ -12,7 +12,7 @@ func checkPolicy(f *Facts) (findings Findings) {
 	policy, subject, page := f.Policy.Value, about(f.Repository.FullName), f.page("settings/actions")
 	switch {
 	case f.Policy.Err != nil:
-		return Findings{subject.unread(f.Policy.Err, page)}
+		return Findings{subject.cannotRead(f.Policy.Err, page)}
 	case !policy.Enabled:
 		return Findings{subject.problem("GitHub Actions is turned off").fix("Turn it on at %s.", page)}
 	case policy.Allowed == github.AllowAll:

@@ -74,17 +74,12 @@ var errNotAsked = errors.New("not asked, because GitHub had failed")
 
 // askList is like ask for a list, of which it takes maxListItems.
 func askList[T any](r *reader, name string, list iter.Seq2[T, error]) Answer[[]T] {
-	return ask(r, func(context.Context) (items []T, _ error) {
-		for item, err := range list {
-			if err != nil {
-				return items, err
-			}
-			items = append(items, item)
-			if len(items) == maxListItems {
-				return items, fmt.Errorf("only the first %d %s were read", maxListItems, name)
-			}
+	return ask(r, func(context.Context) ([]T, error) {
+		items, err := github.First(maxListItems, list)
+		if len(items) == maxListItems {
+			err = fmt.Errorf("only the first %d %s were read", maxListItems, name)
 		}
-		return items, nil
+		return items, err
 	})
 }
 
@@ -143,20 +138,20 @@ func (r *reader) readRequiredChecks() {
 
 func (r *reader) readAction() {
 	r.Policy = ask(r, r.client.ActionsPolicy)
-	action, holder := parseUses(r.Config.Workflows.Action), r.client
+	action, actionRepo := parseUses(r.Config.Workflows.Action), r.client
 	if action.outside(r.Repository) {
-		holder = r.client.Other(action.owner, action.name)
-		r.ActionRepository = ask(r, holder.Settings)
+		actionRepo = r.client.Other(action.owner, action.name)
+		r.ActionRepository = ask(r, actionRepo.Settings)
 		if r.ActionRepository.Err != nil {
 			return
 		}
 		if r.ActionRepository.Value.Visibility != github.Public {
-			r.ActionSharing = ask(r, holder.ActionSharing)
+			r.ActionSharing = ask(r, actionRepo.ActionSharing)
 		}
 	}
-	r.ActionFile = r.askFile(holder, path.Join(action.dir, "action.yml"), action.ref)
+	r.ActionFile = r.askFile(actionRepo, path.Join(action.dir, "action.yml"), action.ref)
 	if r.ActionFile.notFound() {
-		r.ActionFile = r.askFile(holder, path.Join(action.dir, "action.yaml"), action.ref)
+		r.ActionFile = r.askFile(actionRepo, path.Join(action.dir, "action.yaml"), action.ref)
 	}
 }
 

@@ -32,7 +32,8 @@ func (r *reader) readJobs() (found Answer[[]github.Job]) {
 			break
 		}
 		jobs := ask(r, func(ctx context.Context) ([]github.Job, error) { return r.client.FirstJobs(ctx, run.ID) })
-		found.Value, found.Err = append(found.Value, jobs.Value...), cmp.Or(found.Err, jobs.Err)
+		found.Value = append(found.Value, jobs.Value...)
+		found.Err = cmp.Or(found.Err, jobs.Err)
 		if len(jobs.Value) == github.PageSize {
 			found.Err = cmp.Or(found.Err, fmt.Errorf("only %d jobs of run %d were read", github.PageSize, run.ID))
 		}
@@ -56,7 +57,8 @@ func (r *reader) recentRuns() (found Answer[[]github.Run]) {
 		green := slices.DeleteFunc(slices.Clone(runs.Value), func(run github.Run) bool {
 			return run.Conclusion != github.Success
 		})
-		lists, found.Err = append(lists, runs.Value, green), cmp.Or(found.Err, runs.Err)
+		lists = append(lists, runs.Value, green)
+		found.Err = cmp.Or(found.Err, runs.Err)
 	}
 	all := r.askRuns(github.RunFilter{Since: since})
 	lists = append(lists, distinct(all.Value, func(run github.Run) int64 { return run.WorkflowID }))
@@ -82,7 +84,8 @@ func distinct(runs []github.Run, key func(github.Run) int64) (kept []github.Run)
 	seen := map[int64]bool{}
 	for _, run := range runs {
 		if !seen[key(run)] {
-			seen[key(run)], kept = true, append(kept, run)
+			seen[key(run)] = true
+			kept = append(kept, run)
 		}
 	}
 	return kept

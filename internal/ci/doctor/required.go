@@ -19,7 +19,8 @@ type protection struct {
 func protectionOf(f *Facts) protection {
 	p := protection{checks: slices.Clone(f.Protection.Value), err: cmp.Or(f.Protection.Err, f.Rules.Err)}
 	for _, rule := range f.Rules.Value {
-		p.checks, p.mergeQueue = append(p.checks, rule.Checks...), p.mergeQueue || rule.MergeQueue
+		p.checks = append(p.checks, rule.Checks...)
+		p.mergeQueue = p.mergeQueue || rule.MergeQueue
 	}
 	return p
 }
@@ -40,12 +41,10 @@ func checkRequired(f *Facts) (findings Findings) {
 		names = append(names, check.Name)
 	}
 	for _, name := range sortedSet(names) {
-		if finding, unwanted := checkUnwanted(f, name); unwanted {
-			findings = append(findings, finding)
-		}
+		findings = append(findings, checkUnwanted(f, name)...)
 	}
 	if p.err != nil {
-		findings = append(findings, about("other checks").unread(p.err, f.page("settings/branches")))
+		findings = append(findings, about("other checks").cannotRead(p.err, f.page("settings/branches")))
 	}
 	return findings
 }
@@ -61,7 +60,8 @@ func checkVerdict(f *Facts, p protection, pipeline string) Finding {
 	queueDecides := slices.ContainsFunc(f.Config.PipelineNames(), func(name string) bool {
 		return inQueue(name) && p.requires(workflows.VerdictJob(name))
 	})
-	switch required := p.requires(verdict); {
+	required := p.requires(verdict)
+	switch {
 	case required && p.mergeQueue && !inQueue(pipeline):
 		return subject.problem("it is required, and does not run in the merge queue, which would wait for it").
 			fix(`Add merge_group to pipelines.%s.events, and run "shardline init".`, pipeline)
@@ -74,15 +74,15 @@ func checkVerdict(f *Facts, p protection, pipeline string) Finding {
 	case queueDecides && !inQueue(pipeline):
 		return subject.ok("it is advice, because the verdict of the merge queue's pipeline is required")
 	case p.err != nil:
-		return subject.unread(p.err, f.page("settings/branches"))
+		return subject.cannotRead(p.err, f.page("settings/branches"))
 	default:
 		return subject.problem("it is not required on %s, so a red pull request can be merged", branch).
 			fix("Require the status check %q in a ruleset at %s.", verdict, f.page("settings/rules"))
 	}
 }
 
-// checkUnwanted judges a required check. Those of other workflows are the project's own affair.
-func checkUnwanted(f *Facts, check string) (finding Finding, unwanted bool) {
+// checkUnwanted judges a required check. It ignores those of other workflows.
+func checkUnwanted(f *Facts, check string) Findings {
 	subject := about(check)
 	name, isVerdict := strings.CutSuffix(check, workflows.VerdictJob(""))
 	pipeline, known := f.Config.Pipelines[name]
@@ -90,6 +90,7 @@ func checkUnwanted(f *Facts, check string) (finding Finding, unwanted bool) {
 	namesWorkflow := slices.ContainsFunc(f.Config.PipelineNames(), func(name string) bool {
 		return strings.HasPrefix(check+" /", workflows.Title(name)+" /")
 	})
+	var finding Finding
 	switch {
 	case namesWorkflow:
 		finding = subject.problem("it is required, and never reports: a check has the name of its job alone")
@@ -98,7 +99,7 @@ func checkUnwanted(f *Facts, check string) (finding Finding, unwanted bool) {
 	case check == workflows.PartialJob:
 		finding = subject.problem("it is required, and only a run of some of the tests reports it")
 	case !isVerdict || pipeline.Required():
-		return Finding{}, false
+		return nil
 	case !known:
 		finding = subject.unknown("it is required, and no pipeline reports it; perhaps another workflow does")
 	case pipeline.Optional:
@@ -107,5 +108,5 @@ func checkUnwanted(f *Facts, check string) (finding Finding, unwanted bool) {
 		finding = subject.problem("it is required, and its pipeline does not run on pull requests")
 	}
 	const remove = "Unless a workflow of yours reports it, remove it from the required checks at %s or %s."
-	return finding.fix(remove, f.page("settings/rules"), f.page("settings/branches")), true
+	return Findings{finding.fix(remove, f.page("settings/rules"), f.page("settings/branches"))}
 }

@@ -16,7 +16,7 @@ const (
 	recentDays = 30
 	// longWait is how long a job must have waited before that counts against its labels.
 	longWait = time.Hour
-	// staleAfter is when a job no longer outweighs a list in which all its runners are offline.
+	// staleAfter is when a job is too old to count, if the list says that all its runners are offline.
 	staleAfter = 24 * time.Hour
 )
 
@@ -115,6 +115,7 @@ func checkRunnerNeed(f *Facts, need runnerNeed) Finding {
 		return subject.unknown("no recent job has run on %s, and GitHub's own runners are in no list", labels).
 			fix("Run doctor again after the first run.")
 	default:
-		return subject.problem("no runner has %s, and no job got one in %d days", labels, recentDays).fix(compareOrTry, page)
+		return subject.problem("no runner has %s, and no job got one in %d days", labels, recentDays).
+			fix(compareOrTry, page)
 	}
 }

@@ -32,7 +32,7 @@ func checkConfig(f *Facts) Finding {
 	case file.notFound():
 		return subject.problem("it is not on %s", branch).fix("Commit it, and merge it into %s.", branch)
 	case file.Err != nil:
-		return subject.unread(file.Err, f.Repository.URL)
+		return subject.cannotRead(file.Err, f.Repository.URL)
 	case file.Value != f.ConfigText:
 		return subject.problem("the one on %s differs from this checkout's, which the other findings go by", branch).
 			fix("Merge your change, or run doctor in an up-to-date checkout of %s.", branch)
@@ -59,7 +59,7 @@ func checkText(f *Facts, workflow scaffold.Workflow) Finding {
 	stale := subject.problem("the one on %s is from another configuration or release", branch)
 	switch {
 	case err != nil:
-		return subject.unread(err, f.Repository.URL)
+		return subject.cannotRead(err, f.Repository.URL)
 	case workflow.Stale() && workflow.Edited():
 		return stale.fix(`Run "shardline init --force", repeat your edits, and merge the result into %s.`, branch)
 	case workflow.Stale():
@@ -92,7 +92,7 @@ func checkState(f *Facts, file string) Finding {
 	case state != github.WorkflowDeleted:
 		return subject.unknown("its state is %s", state).fix("Look at %s.", page)
 	case f.WorkflowStates.Err != nil:
-		return subject.unread(f.WorkflowStates.Err, page)
+		return subject.cannotRead(f.WorkflowStates.Err, page)
 	case f.Files[file].Err != nil: // then the file itself may be what is missing
 		return subject.unknown("GitHub does not list it as a workflow").fix("Look at %s.", page)
 	default:
