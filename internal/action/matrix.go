@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shardline/shardline/internal/action/job"
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/shards"
 	"github.com/shardline/shardline/workflows"
@@ -15,7 +16,7 @@ import (
 
 // GitHub's limits. A job's outputs may hold 1 MB as UTF-16, and the plan job has two matrices.
 const (
-	maxLegs       = 256
+	maxMatrixJobs = 256
 	maxMatrixSize = 240_000
 	maxJobMinutes = 5 * 24 * 60
 )
@@ -23,8 +24,8 @@ const (
 // spareMinutes is for what a job does beside installing and testing: the image, the checkout, tear-down and uploads.
 const spareMinutes = 30
 
-// Leg is one job of a wave's matrix.
-type Leg struct {
+// MatrixJob is one job of a wave's matrix.
+type MatrixJob struct {
 	Shard     string   `json:"shard"`
 	Pool      string   `json:"pool"`
 	Suites    string   `json:"suites"`
@@ -37,24 +38,38 @@ type Leg struct {
 	Results string `json:"results"`
 }
 
-// Matrix returns a wave's legs as JSON, or "" if it has none: to GitHub an empty matrix is an error.
-func Matrix(c *config.Config, plan *shards.Plan, wave int) (string, error) {
-	var legs []Leg
+func outputMatrix(j *job.Job, name string, c *config.Config, plan *shards.Plan, wave int) error {
+	text, err := matrix(c, plan, wave)
+	if err != nil {
+		return err
+	}
+	return j.Output(name, text)
+}
+
+// matrix returns a wave's jobs as JSON, or "" if it has none: to GitHub an empty matrix is an error.
+func matrix(c *config.Config, plan *shards.Plan, wave int) (string, error) {
+	var jobs []MatrixJob
 	for _, shard := range plan.Wave(wave) {
 		pool := c.Pools[shard.Pool]
-		legs = append(legs, Leg{
-			Shard: shard.ID, Pool: shard.Pool, Suites: suitesOf(shard), RunsOn: shard.RunsOn, Minutes: jobMinutes(c, plan, shard),
-			Image: pool.Container.Image, Options: pool.Container.Options, Artifacts: cmp.Or(pool.Artifacts, "build-*"),
-			Results: workflows.ResultsOfShard(shard),
+		jobs = append(jobs, MatrixJob{
+			Shard:     shard.ID,
+			Pool:      shard.Pool,
+			Suites:    suitesOf(shard),
+			RunsOn:    shard.RunsOn,
+			Minutes:   jobMinutes(c, plan, shard),
+			Image:     pool.Container.Image,
+			Options:   pool.Container.Options,
+			Artifacts: cmp.Or(pool.Artifacts, "build-*"),
+			Results:   workflows.ResultsOfShard(shard),
 		})
 	}
-	if len(legs) == 0 {
+	if len(jobs) == 0 {
 		return "", nil
 	}
-	text, err := json.Marshal(legs)
-	if len(legs) > maxLegs || len(text) > maxMatrixSize {
-		return "", fmt.Errorf("wave %d has %d shards in a matrix of %d bytes, and GitHub takes %d in %d; lower the pools' max-runners, or split the pipeline",
-			wave, len(legs), len(text), maxLegs, maxMatrixSize)
+	text, err := json.Marshal(jobs)
+	if len(jobs) > maxMatrixJobs || len(text) > maxMatrixSize {
+		return "", fmt.Errorf("wave %d has %d shards in a matrix of %d bytes, and GitHub takes %d in %d; "+
+			"lower the pools' max-runners, or split the pipeline", wave, len(jobs), len(text), maxMatrixJobs, maxMatrixSize)
 	}
 	return string(text), err
 }
@@ -68,19 +83,21 @@ func suitesOf(shard shards.Shard) string {
 	return strings.Join(slices.Compact(suites), " ")
 }
 
-// jobMinutes is a net under the files' own limits. It allows for estimates that are three times too short, and on
-// top of that for the longest file using up all its tries.
+// jobMinutes returns the job's time limit, for when the files' own limits fail. It allows for estimates that are
+// three times too short, and on top of that for the longest file using up all its tries.
 func jobMinutes(c *config.Config, plan *shards.Plan, shard shards.Shard) int {
 	var longest, all float64
 	for _, test := range shard.Tests {
 		settings := c.SettingsFor(plan.Pipeline, shard.Pool, test.Suite)
 		worst := test.TimeLimit(settings.Timeout.Seconds()) * float64(1+settings.Retries)
-		longest, all = max(longest, worst), all+worst
+		longest = max(longest, worst)
+		all += worst
 	}
 	pool, _ := plan.Pools.Named(shard.Pool)
 	setup := 2 * pool.Setup
 	if c.Workflows.Install != "" {
 		setup = max(setup, c.Workflows.InstallLimit().Seconds())
 	}
-	return int(min(math.Ceil((setup+min(all, 3*shard.Estimate+longest))/60)+spareMinutes, maxJobMinutes))
+	tests := min(all, 3*shard.Estimate+longest)
+	return int(min(math.Ceil((setup+tests)/60)+spareMinutes, maxJobMinutes))
 }

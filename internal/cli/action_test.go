@@ -207,7 +207,7 @@ func TestSGLangFitsGitHubsLimits(t *testing.T) {
 		_, outputs := c.step(0, "plan")
 		summary := len(c.read("summary"))
 		for _, wave := range []string{"wave-1", "wave-2"} {
-			var legs []action.Leg
+			var legs []action.MatrixJob
 			if err := json.Unmarshal([]byte(cmp.Or(outputs[wave], "[]")), &legs); err != nil || len(legs) > 256 {
 				t.Errorf("%s has %d legs, %v", wave, len(legs), err)
 			}

@@ -1,46 +1,55 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/shardline/shardline/internal/workspace"
+)
 
 type commandGroup struct {
 	title    string
 	commands []*cobra.Command
 }
 
-func (a *app) commandGroups() []commandGroup {
+func commandGroups(w *workspace.Workspace) []commandGroup {
 	return []commandGroup{
-		{"Setting up:", []*cobra.Command{a.initCommand(), a.doctorCommand(), a.markersCommand(), a.schemaCommand()}},
-
-		{"Tests:", []*cobra.Command{
-			a.localCommand(),
-			a.listCommand(),
-			a.checkCommand(),
-			a.planCommand(),
-			a.runCommand(),
-			a.verdictCommand(),
-			a.timingsCommand(),
+		{"Setting up:", []*cobra.Command{
+			newInitCommand(w),
+			newDoctorCommand(w),
+			newMarkersCommand(w),
+			newSchemaCommand(w),
 		}},
 
-		{"Accelerators:", []*cobra.Command{a.devicesCommand(), a.logprobsCommand()}},
+		{"Tests:", []*cobra.Command{
+			newLocalCommand(w),
+			newListCommand(w),
+			newCheckCommand(w),
+			newPlanCommand(w),
+			newRunCommand(w),
+			newVerdictCommand(w),
+			newTimingsCommand(w),
+		}},
+
+		{"Accelerators:", []*cobra.Command{newDevicesCommand(w), newLogprobsCommand(w)}},
 
 		{"In GitHub Actions:", []*cobra.Command{
-			a.actionCommand(),
-			a.commentCommand(),
-			a.watchCommand(),
+			newActionCommand(w),
+			newCommentCommand(w),
+			newWatchCommand(w),
 		}},
 
 		{"On call:", []*cobra.Command{
-			a.statusCommand(),
-			a.brokenCommand(),
-			a.flakyCommand(),
-			a.runnersCommand(),
-			a.queueCommand(),
-			a.coverageCommand(),
-			a.reportCommand(),
-			a.rerunCommand(),
-			a.cancelCommand(),
-			a.pauseCommand(),
-			a.resumeCommand(),
+			newStatusCommand(w),
+			newBrokenCommand(w),
+			newFlakyCommand(w),
+			newRunnersCommand(w),
+			newQueueCommand(w),
+			newCoverageCommand(w),
+			newReportCommand(w),
+			newRerunCommand(w),
+			newCancelCommand(w),
+			newPauseCommand(w),
+			newResumeCommand(w),
 		}},
 	}
 }

@@ -7,9 +7,10 @@ import (
 
 	"github.com/shardline/shardline/internal/ci/commands"
 	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/workspace"
 )
 
-func (a *app) commentCommand() *cobra.Command {
+func newCommentCommand(w *workspace.Workspace) *cobra.Command {
 	return &cobra.Command{
 		Use:   "comment",
 		Short: "Carry out the commands in a comment on a pull request",
@@ -17,21 +18,18 @@ func (a *app) commentCommand() *cobra.Command {
 It needs no configuration. A refusal is an answer to the commenter, and ends with status 0.`,
 		Example: "  shardline comment",
 		Args:    cobra.NoArgs,
-		RunE:    a.onEvent(commands.Repo.Handle),
+		RunE:    func(cmd *cobra.Command, _ []string) error { return runComment(cmd.Context(), w) },
 	}
 }
 
-// onEvent returns a command that handles the event which the environment describes.
-func (a *app) onEvent(handle func(commands.Repo, context.Context, github.Event) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, _ []string) error {
-		event, err := github.ReadEvent(a.getenv)
-		if err != nil {
-			return err
-		}
-		desk, err := a.desk(cmd.Context(), fromCheckout)
-		if err != nil {
-			return err
-		}
-		return handle(desk, cmd.Context(), event)
+func runComment(ctx context.Context, w *workspace.Workspace) error {
+	event, err := github.ReadEvent(w.Getenv)
+	if err != nil {
+		return err
 	}
+	repo, err := openRepo(ctx, w, commands.CheckoutOnly)
+	if err != nil {
+		return err
+	}
+	return repo.Handle(ctx, event)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/shardline/shardline/internal/ci/bulk"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/github/githubtest"
 )
@@ -57,7 +58,7 @@ func TestRerunAndCancel(t *testing.T) {
 	c.env = hub.EventEnv(hub.CommentEvent(hub.AddComment(7, "contributor", "/rerun-failed-ci").ID))
 	c.shardline(0, "comment").says("queued")
 	c.shardline(0, "cancel", "--dry-run", "7").says("cancel")
-	var rows []stepRow
+	var rows []bulk.Row
 	c.shardline(2, "cancel", "--json", "99", "7").says("#99").decode(&rows)
 	if got := hub.Run(run.ID); len(rows) != 1 || got.Attempt != 2 || got.Conclusion != github.Cancelled || hub.Count("/cancel") != 1 || hub.Count("PATCH") != 1 {
 		t.Errorf("rows %v, run %+v, writes %v", rows, got, hub.Writes())

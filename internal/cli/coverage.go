@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,35 +11,42 @@ import (
 	"github.com/shardline/shardline/internal/backend"
 	"github.com/shardline/shardline/internal/oncall"
 	"github.com/shardline/shardline/internal/oncall/report"
+	"github.com/shardline/shardline/internal/workspace"
 )
 
-func (a *app) coverageCommand() *cobra.Command {
+func newCoverageCommand(w *workspace.Workspace) *cobra.Command {
 	var asJSON bool
 	var backendName string
 	cmd := &cobra.Command{
-		Use:     "coverage",
-		Short:   "Count the tests by backend and directory, and show what does not run",
-		Long:    "Count the test files by backend and directory, and list the disabled tests and the suites that nothing runs.\nIt reads the checkout only.",
+		Use:   "coverage",
+		Short: "Count the tests by backend and directory, and show what does not run",
+		Long: "Count the test files by backend and directory, and list the disabled tests and the " +
+			"suites that nothing runs.\nIt reads the checkout only.",
 		Example: "  shardline coverage --backend npu",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if backendName = strings.ToLower(backendName); backendName != "" && !slices.Contains(backend.Names(), backendName) {
-				return fmt.Errorf("--backend cannot be %q; give one of %s", backendName, strings.Join(backend.Names(), ", "))
-			}
-			p, err := a.project(cmd.Context())
-			if err != nil {
-				return err
-			}
-			a.nameUnreadable(p)
-			coverage := oncall.Cover(p.Tests, p.TestsWithoutPipeline(), backendName)
-			if asJSON {
-				return a.printJSON(coverage)
-			}
-			report.Coverage(a.stdout, coverage, backendName)
-			return nil
+			return runCoverage(cmd.Context(), w, strings.ToLower(backendName), asJSON)
 		},
 	}
-	cmd.Flags().StringVar(&backendName, "backend", "", "count what this backend lacks, and list only its disabled tests and idle suites")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.Flags().StringVar(&backendName, "backend", "",
+		"count what this backend lacks, and list only its disabled tests and idle suites")
+	addJSONFlag(cmd, &asJSON)
 	return cmd
+}
+
+func runCoverage(ctx context.Context, w *workspace.Workspace, backendName string, asJSON bool) error {
+	if backendName != "" && !slices.Contains(backend.Names(), backendName) {
+		return fmt.Errorf("--backend cannot be %q; give one of %s", backendName, strings.Join(backend.Names(), ", "))
+	}
+	p, err := w.Project(ctx)
+	if err != nil {
+		return err
+	}
+	printUnreadable(w, p)
+	coverage := oncall.Cover(p.Tests, p.TestsWithoutPipeline(), backendName)
+	if asJSON {
+		return w.PrintJSON(coverage)
+	}
+	report.Coverage(w.Stdout, coverage, backendName)
+	return nil
 }

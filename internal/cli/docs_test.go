@@ -17,6 +17,7 @@ import (
 	"github.com/shardline/shardline/internal/ci/commands"
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/testenv"
+	"github.com/shardline/shardline/internal/workspace"
 )
 
 // pages returns the manual's text by path.
@@ -48,7 +49,7 @@ func checkCalls(t *testing.T, where, shell string) (calls int) {
 		if err != nil {
 			t.Errorf("%s: %s: %v", where, call[0], err)
 		}
-		root := (&app{stdout: io.Discard, stderr: io.Discard}).rootCommand()
+		root := newRootCommand(&workspace.Workspace{Stdout: io.Discard, Stderr: io.Discard})
 		root.SetArgs(args)
 		for _, cmd := range descendants(root) {
 			cmd.RunE = func(*cobra.Command, []string) error { return nil }
@@ -75,7 +76,7 @@ func TestEveryCommandHasAWorkingExampleAndIsInTheManual(t *testing.T) {
 		manual += page
 		checkCalls(t, filepath.Base(path), strings.Join(blocks(page, "sh"), "\n"))
 	}
-	for _, cmd := range descendants((&app{}).rootCommand()) {
+	for _, cmd := range descendants(newRootCommand(&workspace.Workspace{})) {
 		if cmd.Name() == "help" || cmd.Parent().Name() == "completion" { // cobra's own
 			continue
 		}

@@ -6,9 +6,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shardline/shardline/internal/ci/doctor"
+	"github.com/shardline/shardline/internal/workspace"
 )
 
-func (a *app) doctorCommand() *cobra.Command {
+func newDoctorCommand(w *workspace.Workspace) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
@@ -17,22 +18,24 @@ func (a *app) doctorCommand() *cobra.Command {
 It changes nothing. A problem gives status 1. What the token may not see is unknown, and does not.`,
 		Example: "  shardline doctor",
 		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return a.doctor(cmd.Context(), asJSON) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return runDoctor(cmd.Context(), w, asJSON)
+		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	addJSONFlag(cmd, &asJSON)
 	return cmd
 }
 
-func (a *app) doctor(ctx context.Context, asJSON bool) error {
-	cfg, err := a.loadConfig()
+func runDoctor(ctx context.Context, w *workspace.Workspace, asJSON bool) error {
+	cfg, err := w.LoadConfig()
 	if err != nil {
 		return err
 	}
-	setup, err := doctor.NewSetup(cfg, a.configPath(), a.configInRepository())
+	setup, err := doctor.NewSetup(cfg, w.ConfigPath(), w.ConfigInRepository())
 	if err != nil {
 		return err
 	}
-	client, err := a.github(ctx)
+	client, err := w.GitHub(ctx)
 	if err != nil {
 		return err
 	}
@@ -42,9 +45,9 @@ func (a *app) doctor(ctx context.Context, asJSON bool) error {
 	}
 	findings := doctor.Diagnose(facts)
 	if asJSON {
-		err = a.printJSON(findings)
+		err = w.PrintJSON(findings)
 	} else {
-		findings.Write(a.stdout, a.palette(a.stdout))
+		findings.Write(w.Stdout, w.Palette(w.Stdout))
 	}
 	switch {
 	case err != nil:
@@ -52,7 +55,7 @@ func (a *app) doctor(ctx context.Context, asJSON bool) error {
 	case facts.Outage != nil:
 		return facts.Outage
 	case findings.Count(doctor.Problem) > 0:
-		return errRed
+		return workspace.ErrRed
 	default:
 		return nil
 	}

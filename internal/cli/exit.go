@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/shardline/shardline/internal/machine"
+	"github.com/shardline/shardline/internal/workspace"
 )
 
 // The exit statuses of every command.
@@ -16,20 +17,17 @@ const (
 	exitInterrupted = 130
 )
 
-// errRed ends a command that has already shown its red result.
-var errRed = errors.New("red result")
-
-func (a *app) exitStatus(err error) int {
+func exitStatus(w *workspace.Workspace, err error) int {
 	switch {
 	case err == nil:
 		return exitOK
-	case errors.Is(err, errRed):
+	case errors.Is(err, workspace.ErrRed):
 		return exitRed
 	case errors.Is(err, context.Canceled):
-		a.logf("shardline: interrupted")
+		w.Logf("shardline: interrupted")
 		return exitInterrupted
 	}
-	a.logf("shardline: %v", err)
+	w.Logf("shardline: %v", err)
 	if machine.IsFault(err) {
 		return exitMachine
 	}

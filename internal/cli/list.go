@@ -1,14 +1,17 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/shardline/shardline/internal/output/terminal"
 	"github.com/shardline/shardline/internal/project"
+	"github.com/shardline/shardline/internal/workspace"
 	"github.com/shardline/shardline/shards"
 )
 
-func (a *app) listCommand() *cobra.Command {
+func newListCommand(w *workspace.Workspace) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "list",
@@ -17,28 +20,32 @@ func (a *app) listCommand() *cobra.Command {
 		Example: "  shardline list\n  shardline list --json | jq '.[] | select(.backend == \"npu\")'",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			p, err := a.project(cmd.Context())
-			if err != nil {
-				return err
-			}
-			if asJSON {
-				err = a.printJSON(append([]shards.Test{}, p.Tests...))
-			} else {
-				terminal.Tests(a.stdout, p.Tests)
-			}
-			a.nameUnreadable(p)
-			return err
+			return runList(cmd.Context(), w, asJSON)
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	addJSONFlag(cmd, &asJSON)
 	return cmd
 }
 
-// nameUnreadable says which registrations are missing from the project's tests.
-func (a *app) nameUnreadable(p *project.Project) {
+func runList(ctx context.Context, w *workspace.Workspace, asJSON bool) error {
+	p, err := w.Project(ctx)
+	if err != nil {
+		return err
+	}
+	if asJSON {
+		err = w.PrintJSON(append([]shards.Test{}, p.Tests...))
+	} else {
+		terminal.Tests(w.Stdout, p.Tests)
+	}
+	printUnreadable(w, p)
+	return err
+}
+
+// printUnreadable says which registrations are missing from the project's tests.
+func printUnreadable(w *workspace.Workspace, p *project.Project) {
 	for _, problem := range p.Problems {
 		if !problem.Warning && !problem.EntryPoint {
-			terminal.Problems(a.stderr, []shards.Problem{problem})
+			terminal.Problems(w.Stderr, []shards.Problem{problem})
 		}
 	}
 }

@@ -2,21 +2,15 @@ package cli
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"io"
-	"path/filepath"
-	"runtime"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/shardline/shardline/internal/machine"
 	"github.com/shardline/shardline/internal/oncall"
 	"github.com/shardline/shardline/internal/oncall/fetch"
 	"github.com/shardline/shardline/internal/oncall/report"
-	"github.com/shardline/shardline/internal/output/terminal"
+	"github.com/shardline/shardline/internal/workspace"
 )
 
 // question is a command that reads a snapshot, and shows one answer from it.
@@ -38,8 +32,8 @@ type heading struct {
 
 func headingOf(s *oncall.Snapshot) heading { return heading{s.Incomplete, s.Since, len(s.Runs)} }
 
-func (a *app) brokenCommand() *cobra.Command {
-	return a.asking(&question{
+func newBrokenCommand(w *workspace.Workspace) *cobra.Command {
+	return newQuestionCommand(w, &question{
 		since: oncall.Ago("7d"), need: fetch.Breakage, table: report.Broken,
 		json: func(s *oncall.Snapshot) any {
 			return struct {
@@ -52,15 +46,17 @@ func (a *app) brokenCommand() *cobra.Command {
 	}, &cobra.Command{
 		Use:   "broken",
 		Short: "Show what the default branch fails, since when, and whom it blocks",
-		Long: "Show each test that the default branch fails, with the commits that may have broken it and the open pull requests\n" +
-			"that fail the same way. Pull requests that are red from a breakage which is mended are listed too.\n" +
+		Long: "Show each test that the default branch fails, with the commits that may have broken it " +
+			"and the open pull requests\n" +
+			"that fail the same way. Pull requests that are red from a breakage which is fixed " +
+			"are listed too.\n" +
 			"--since bounds the pull requests' runs; the default branch's results come from its history.",
 		Example: "  shardline broken",
 	})
 }
 
-func (a *app) flakyCommand() *cobra.Command {
-	return a.asking(&question{
+func newFlakyCommand(w *workspace.Workspace) *cobra.Command {
+	return newQuestionCommand(w, &question{
 		since: oncall.Ago("3d"), need: fetch.Verdicts, table: report.Flakes,
 		json: func(s *oncall.Snapshot) any {
 			return struct {
@@ -75,8 +71,8 @@ func (a *app) flakyCommand() *cobra.Command {
 	})
 }
 
-func (a *app) runnersCommand() *cobra.Command {
-	return a.asking(&question{
+func newRunnersCommand(w *workspace.Workspace) *cobra.Command {
+	return newQuestionCommand(w, &question{
 		since: oncall.Ago("3d"), need: fetch.Jobs | fetch.Evidence, table: report.Runners,
 		json: func(s *oncall.Snapshot) any {
 			return struct {
@@ -85,19 +81,24 @@ func (a *app) runnersCommand() *cobra.Command {
 			}{headingOf(s), s.Runners()}
 		},
 	}, &cobra.Command{
-		Use:     "runners",
-		Short:   "Show each machine's faults against its pool's",
-		Long:    "Show the machines that lost a job or handed tests back, each against the rest of its pool. It needs no admin rights.",
+		Use:   "runners",
+		Short: "Show each machine's faults against its pool's",
+		Long: "Show the machines that lost a job or handed tests back, each against the rest of its pool. " +
+			"It needs no admin rights.",
 		Example: "  shardline runners --since 24h",
 	})
 }
 
-func (a *app) queueCommand() *cobra.Command {
-	q := &question{since: oncall.Ago("6h"), need: fetch.Jobs, table: report.Queues, json: func(s *oncall.Snapshot) any { return s.Queues() }}
-	return a.asking(q, &cobra.Command{
+func newQueueCommand(w *workspace.Workspace) *cobra.Command {
+	q := &question{
+		since: oncall.Ago("6h"), need: fetch.Jobs, table: report.Queues,
+		json: func(s *oncall.Snapshot) any { return s.Queues() },
+	}
+	return newQuestionCommand(w, q, &cobra.Command{
 		Use:   "queue",
 		Short: "Show the jobs that wait for runners, and how long waits have been",
-		Long: "Show, for each list of runner labels, the jobs that wait now and the median and 95th-percentile wait.\n" +
+		Long: "Show, for each list of runner labels, the jobs that wait now and the median and " +
+			"95th-percentile wait.\n" +
 			"It works on any workflows. With --json and no --since, it reads only what waits now.",
 		Example: "  shardline queue\n  shardline queue --json | jq '.[] | select(.longest_wait > 3600)'",
 		PreRun: func(cmd *cobra.Command, _ []string) {
@@ -108,60 +109,24 @@ func (a *app) queueCommand() *cobra.Command {
 	})
 }
 
-// asking gives a command the flags and the body of a question.
-func (a *app) asking(q *question, cmd *cobra.Command) *cobra.Command {
+// newQuestionCommand gives a command the flags and the body of a question.
+func newQuestionCommand(w *workspace.Workspace, q *question, cmd *cobra.Command) *cobra.Command {
 	addSinceFlag(cmd, &q.since)
-	cmd.Flags().BoolVar(&q.asJSON, "json", false, "print JSON")
+	addJSONFlag(cmd, &q.asJSON)
 	cmd.Args = cobra.NoArgs
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		s, err := a.snapshot(cmd.Context(), q.since, q.need)
+		s, err := fetchSnapshot(cmd.Context(), w, q.since, q.need)
 		if err != nil {
 			return err
 		}
 		if q.asJSON {
-			return cmp.Or(a.printJSON(q.json(s)), cutShort(s))
+			return cmp.Or(w.PrintJSON(q.json(s)), incompleteError(s))
 		}
 		if warning := report.Incomplete(s); warning != "" {
-			_, _ = io.WriteString(a.stdout, a.palette(a.stdout).Odd(warning)+"\n\n")
+			_, _ = io.WriteString(w.Stdout, w.Palette(w.Stdout).Odd(warning)+"\n\n")
 		}
-		q.table(a.stdout, s)
-		return cutShort(s)
+		q.table(w.Stdout, s)
+		return incompleteError(s)
 	}
 	return cmd
-}
-
-func addSinceFlag(cmd *cobra.Command, since *oncall.Since) {
-	cmd.Flags().Var(since, "since", "the start of the period: a length such as 6h or 7d, or a date or time in UTC")
-}
-
-func cutShort(s *oncall.Snapshot) error {
-	if s.Incomplete == "" {
-		return nil
-	}
-	return machine.Fault(errors.New("the answer is incomplete: " + s.Incomplete))
-}
-
-func (a *app) snapshot(ctx context.Context, since oncall.Since, need fetch.Need) (*oncall.Snapshot, error) {
-	client, err := a.github(ctx)
-	if err != nil {
-		return nil, err
-	}
-	cache := fetch.CacheIn(a.userCache(), client.APIURL(), client.FullName())
-	fetcher := fetch.Fetcher{Client: client, Cache: cache, ConfigPath: a.configInRepository()}
-	if a.animates(a.stderr) {
-		meter := terminal.NewMeter(a.stderr)
-		defer meter.Close()
-		fetcher.Progress = meter.Step
-	}
-	return fetcher.Snapshot(ctx, since, need)
-}
-
-// userCache is [os.UserCacheDir] for the app's own environment, or "" if that names none.
-func (a *app) userCache() string {
-	usual := ".cache"
-	if runtime.GOOS == "darwin" {
-		usual = "Library/Caches"
-	}
-	choices := []string{a.getenv("XDG_CACHE_HOME"), filepath.Join(a.getenv("HOME"), usual)}
-	return cmp.Or(slices.DeleteFunc(choices, func(dir string) bool { return !filepath.IsAbs(dir) })...)
 }

@@ -126,7 +126,7 @@ func TestRerunOfMachineFaults(t *testing.T) {
 	hub.Push(fail(githubtest.RunnerLost), githubtest.Files{"newer": ""})
 	hub.UpdatePull(fail(githubtest.RunnerLost), func(pull *github.PullRequest) { pull.Open = false })
 	code := fail(githubtest.ExitCode1)
-	for range largeBatch + 1 {
+	for range maxUnconfirmedRuns + 1 {
 		hub.AddPullRun(fail(githubtest.RunnerLost), "lint.yml", githubtest.Job("lint", github.Failure))
 	}
 	args := []string{"rerun", "--machine-faults", "--since", "1h"}
@@ -137,7 +137,7 @@ func TestRerunOfMachineFaults(t *testing.T) {
 	if len(hub.Writes()) > 0 {
 		t.Fatalf("wrote %v", hub.Writes())
 	}
-	if c.shardline(0, append(args, "--yes")...); len(hub.Writes()) != largeBatch+1 {
+	if c.shardline(0, append(args, "--yes")...); len(hub.Writes()) != maxUnconfirmedRuns+1 {
 		t.Errorf("wrote %v", hub.Writes())
 	}
 }

@@ -7,22 +7,25 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/shardline/shardline/internal/ci/commands"
 	"github.com/shardline/shardline/internal/ci/gate"
 	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/workspace"
 )
 
-func (a *app) pauseCommand() *cobra.Command {
-	return a.switchCommand(true, &cobra.Command{
+func newPauseCommand(w *workspace.Workspace) *cobra.Command {
+	return withPauseFlags(w, true, &cobra.Command{
 		Use:   "pause",
 		Short: "Close the gate for every pull request",
-		Long: "Open the issue that gate.pause-issue names. Until it is closed, only pull requests with the label " + gate.BypassLabel + "\n" +
+		Long: "Open the issue that gate.pause-issue names. Until it is closed, only pull requests with the label " +
+			gate.BypassLabel + "\n" +
 			"start tests. Runs that are under way go on.",
 		Example: "  shardline pause",
 	})
 }
 
-func (a *app) resumeCommand() *cobra.Command {
-	return a.switchCommand(false, &cobra.Command{
+func newResumeCommand(w *workspace.Workspace) *cobra.Command {
+	return withPauseFlags(w, false, &cobra.Command{
 		Use:     "resume",
 		Short:   "End the pause",
 		Long:    "Close the issue that gate.pause-issue names. Then watch starts the runs that the pause has stopped.",
@@ -30,31 +33,35 @@ func (a *app) resumeCommand() *cobra.Command {
 	})
 }
 
-func (a *app) switchCommand(paused bool, cmd *cobra.Command) *cobra.Command {
-	minBase := cmd.Flags().String("min-base", "", "demand that pull requests contain this `commit`, or this branch's tip; none ends the demand")
+// withPauseFlags completes pause or resume, which differ only in the state that they set.
+func withPauseFlags(w *workspace.Workspace, paused bool, cmd *cobra.Command) *cobra.Command {
+	minBase := cmd.Flags().String("min-base", "",
+		"demand that pull requests contain this `commit`, or this branch's tip; none ends the demand")
 	cmd.Args = cobra.NoArgs
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return a.setPause(cmd.Context(), paused, *minBase) }
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return runPause(cmd.Context(), w, paused, *minBase)
+	}
 	return cmd
 }
 
-func (a *app) setPause(ctx context.Context, paused bool, minBase string) error {
-	desk, err := a.desk(ctx, fromAnywhere)
+func runPause(ctx context.Context, w *workspace.Workspace, paused bool, minBase string) error {
+	repo, err := openRepo(ctx, w, commands.CheckoutOrGitHub)
 	if err != nil {
 		return err
 	}
-	cfg, client := desk.Config, desk.Client
-	if cfg.Gate.PauseIssue == 0 {
-		return fmt.Errorf("%s has no gate.pause-issue; open an issue for announcing maintenance, and give its number there", a.configPath())
+	if repo.Config.Gate.PauseIssue == 0 {
+		return fmt.Errorf("%s has no gate.pause-issue; "+
+			"open an issue for announcing maintenance, and give its number there", w.ConfigPath())
 	}
 	var demand *string
 	if minBase != "" {
-		commit, err := commitOf(ctx, client, minBase)
+		commit, err := commitOf(ctx, repo.Client, minBase)
 		if err != nil {
 			return fmt.Errorf("--min-base %s: %w", minBase, err)
 		}
 		demand = &commit
 	}
-	issue, err := gate.NewPause(client, cfg.Gate).Set(ctx, paused, demand)
+	issue, err := gate.NewPause(repo.Client, repo.Config.Gate).Set(ctx, paused, demand)
 	if err != nil {
 		return err
 	}
@@ -62,9 +69,9 @@ func (a *app) setPause(ctx context.Context, paused bool, minBase string) error {
 	if paused {
 		state = "CI is paused"
 	}
-	fmt.Fprintf(a.stdout, "%s: %s\n", state, issue.URL)
+	fmt.Fprintf(w.Stdout, "%s: %s\n", state, issue.URL)
 	if base := gate.MinBase(issue.Body); base != "" {
-		fmt.Fprintf(a.stdout, "Pull requests must contain the commit %.12s.\n", base)
+		fmt.Fprintf(w.Stdout, "Pull requests must contain the commit %.12s.\n", base)
 	}
 	return nil
 }

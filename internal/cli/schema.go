@@ -4,9 +4,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shardline/shardline/internal/config"
+	"github.com/shardline/shardline/internal/workspace"
 )
 
-func (a *app) schemaCommand() *cobra.Command {
+func newSchemaCommand(w *workspace.Workspace) *cobra.Command {
 	return &cobra.Command{
 		Use:   "schema",
 		Short: "Print the configuration's JSON Schema, for editors",
@@ -15,6 +16,6 @@ func (a *app) schemaCommand() *cobra.Command {
   # yaml-language-server: $schema=shardline.schema.json`,
 		Example: "  shardline schema > .github/shardline.schema.json",
 		Args:    cobra.NoArgs,
-		RunE:    func(*cobra.Command, []string) error { return a.printJSON(config.Schema()) },
+		RunE:    func(*cobra.Command, []string) error { return w.PrintJSON(config.Schema()) },
 	}
 }

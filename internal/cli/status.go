@@ -2,15 +2,16 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"reflect"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/shardline/shardline/internal/ci/commands"
 	"github.com/shardline/shardline/internal/ci/runstate"
 	"github.com/shardline/shardline/internal/ci/status"
 	"github.com/shardline/shardline/internal/machine"
+	"github.com/shardline/shardline/internal/workspace"
 )
 
 type statusOptions struct {
@@ -18,24 +19,18 @@ type statusOptions struct {
 	interval     time.Duration
 }
 
-func (a *app) statusCommand() *cobra.Command {
+func newStatusCommand(w *workspace.Workspace) *cobra.Command {
 	var options statusOptions
 	cmd := &cobra.Command{
 		Use:   "status PULL",
 		Short: "Say why a pull request is red, and what to do next",
-		Long:  "Show what the CI States comment shows, as of now. The status is 1 if a run has not passed or cannot start.",
+		Long: "Show what the CI States comment shows, as of now. " +
+			"The status is 1 if a run has not passed or cannot start.",
 		Example: `  shardline status 1234
   shardline status 1234 --watch`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			numbers, err := pullNumbers(args)
-			if err != nil {
-				return err
-			}
-			if options.interval <= 0 {
-				return errors.New("--interval must be longer than 0; give a time such as 30s")
-			}
-			return a.status(cmd.Context(), numbers[0], options)
+			return runStatus(cmd.Context(), w, options, args)
 		},
 	}
 	cmd.Flags().BoolVar(&options.json, "json", false, "print JSON; with --watch, one value for each change")
@@ -44,22 +39,29 @@ func (a *app) statusCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) status(ctx context.Context, number int, options statusOptions) error {
-	desk, err := a.desk(ctx, fromAnywhere)
+func runStatus(ctx context.Context, w *workspace.Workspace, options statusOptions, args []string) error {
+	numbers, err := pullNumbers(args)
+	if err != nil {
+		return err
+	}
+	if options.interval <= 0 {
+		return errBadInterval
+	}
+	repo, err := openRepo(ctx, w, commands.CheckoutOrGitHub)
 	if err != nil {
 		return err
 	}
 	var shown status.Pull
 	for {
-		state, err := status.Read(ctx, desk, number)
+		state, err := status.Read(ctx, repo, numbers[0])
 		switch {
 		case machine.IsFault(err) && shown.Number != 0:
-			a.logf("shardline: %v; trying again", err)
+			w.Logf("shardline: %v; trying again", err)
 		case err != nil:
 			return err
 		case !reflect.DeepEqual(state, shown):
 			shown = state
-			if err := a.showState(state, options.json); err != nil {
+			if err := showState(w, state, options.json); err != nil {
 				return err
 			}
 		}
@@ -73,15 +75,15 @@ func (a *app) status(ctx context.Context, number int, options statusOptions) err
 		}
 	}
 	if shown.Red() {
-		return errRed
+		return workspace.ErrRed
 	}
 	return nil
 }
 
-func (a *app) showState(state status.Pull, asJSON bool) error {
+func showState(w *workspace.Workspace, state status.Pull, asJSON bool) error {
 	if asJSON {
-		return a.printJSON(state)
+		return w.PrintJSON(state)
 	}
-	state.Write(a.stdout, a.palette(a.stdout))
+	state.Write(w.Stdout, w.Palette(w.Stdout))
 	return nil
 }

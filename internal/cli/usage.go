@@ -28,7 +28,8 @@ func wrongCall(cmd *cobra.Command, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%w\n\n%s\n\n\"%s --help\" says more", err, strings.TrimRight("Usage: "+cmd.UseLine()+"\n"+cmd.Example, "\n"), cmd.CommandPath())
+	usage := strings.TrimRight("Usage: "+cmd.UseLine()+"\n"+cmd.Example, "\n")
+	return fmt.Errorf("%w\n\n%s\n\n\"%s --help\" says more", err, usage, cmd.CommandPath())
 }
 
 // addBuiltins adds cobra's help and completion. By themselves they take an unknown name for a success.

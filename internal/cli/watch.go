@@ -2,19 +2,24 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"strconv"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/shardline/shardline/internal/action/job"
 	"github.com/shardline/shardline/internal/ci/commands"
 	"github.com/shardline/shardline/internal/ci/watch"
 	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/workspace"
 )
 
-func (a *app) watchCommand() *cobra.Command {
-	var wait bool
-	var job watch.Job
+type watchOptions struct {
+	wait     bool
+	interval time.Duration
+}
+
+func newWatchCommand(w *workspace.Workspace) *cobra.Command {
+	var options watchOptions
 	cmd := &cobra.Command{
 		Use:   "watch",
 		Short: "Re-dispatch what the runners lost, and keep the CI States comments",
@@ -25,20 +30,32 @@ With --wait it then stays for as long as there is work that no event will announ
 workflow token started. The watch workflow does that.`,
 		Example: "  shardline watch\n  shardline watch --wait",
 		Args:    cobra.NoArgs,
-		RunE: a.onEvent(func(desk commands.Repo, ctx context.Context, event github.Event) error {
-			if !wait {
-				return watch.New(desk).Sweep(ctx, event)
-			}
-			if job.Interval <= 0 {
-				return errors.New("--interval must be longer than 0; give a time such as 30s")
-			}
-			job.RunID, _ = strconv.ParseInt(a.getenv("GITHUB_RUN_ID"), 10, 64) // there is none outside a job
-			job.Commit = a.getenv("GITHUB_SHA")
-			return watch.New(desk).Wait(ctx, event, job)
-		}),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return runWatch(cmd.Context(), w, options)
+		},
 	}
-	cmd.Flags().BoolVar(&wait, "wait", false, "stay and poll while there is work that no event will announce")
-	cmd.Flags().DurationVar(&job.Interval, "interval", watch.PollInterval,
+	cmd.Flags().BoolVar(&options.wait, "wait", false, "stay and poll while there is work that no event will announce")
+	cmd.Flags().DurationVar(&options.interval, "interval", watch.PollInterval,
 		"how often --wait polls; a third as often while the answers change")
 	return cmd
+}
+
+func runWatch(ctx context.Context, w *workspace.Workspace, options watchOptions) error {
+	event, err := github.ReadEvent(w.Getenv)
+	if err != nil {
+		return err
+	}
+	repo, err := openRepo(ctx, w, commands.CheckoutOnly)
+	if err != nil {
+		return err
+	}
+	watcher := watch.New(repo)
+	if !options.wait {
+		return watcher.Sweep(ctx, event)
+	}
+	if options.interval <= 0 {
+		return errBadInterval
+	}
+	runID, _ := job.RunID(w.Getenv) // there is none outside a job
+	return watcher.Wait(ctx, event, watch.Job{RunID: runID, Commit: w.Getenv("GITHUB_SHA"), Interval: options.interval})
 }

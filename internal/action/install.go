@@ -1,0 +1,62 @@
+package action
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/shardline/shardline/internal/action/job"
+	"github.com/shardline/shardline/internal/output/summary"
+	"github.com/shardline/shardline/internal/runner"
+	"github.com/shardline/shardline/internal/workspace"
+	"github.com/shardline/shardline/shards"
+)
+
+// install runs the project's install, twice if the machine is at fault. If it still fails, the shard's tests are
+// handed back after a fault of the machine, and are red otherwise.
+func (r *shardRun) install(ctx context.Context) error {
+	settings := r.host.Config.Workflows
+	if settings.Install == "" {
+		return nil
+	}
+	deadline := time.Now().Add(settings.InstallLimit())
+	failure, err := r.tryInstall(ctx, "install", settings.InstallLimit())
+	left := time.Until(deadline)
+	if failure.IsMachine() && left > 0 {
+		r.Logf("The machine or network is at fault; installing again: %s", failure.Reason)
+		failure, err = r.tryInstall(ctx, "install-again", left)
+	}
+	if err != nil || failure == nil {
+		return err
+	}
+	if failure.IsMachine() {
+		return r.host.HandBack(r.shard, failure)
+	}
+	r.Job.Annotate(job.Error, "Install failed", failure.Reason)
+	r.Job.Summarize(summary.Failure("Install failed", failure)...)
+	failure.Reason = "install failed: " + failure.Reason
+	err = r.host.With(r.shard, func(s *runner.Shard) error { return s.Abandon(failure) })
+	return cmp.Or(err, workspace.ErrRed)
+}
+
+// tryInstall runs the install once. After a success the host has the environment that it leaves.
+func (r *shardRun) tryInstall(ctx context.Context, name string, limit time.Duration) (*shards.Failure, error) {
+	rules, err := runner.Rules(r.host.Config)
+	if err != nil {
+		return nil, err
+	}
+	install := script{
+		name:    name,
+		text:    r.host.Config.Workflows.Install,
+		dir:     r.host.Root,
+		env:     r.host.Env,
+		secrets: r.host.Secrets,
+		limit:   limit,
+		logFile: r.scriptLog(name),
+	}
+	env, failure, err := install.run(ctx, r.Job, rules)
+	if env != nil {
+		r.host.Env = env
+	}
+	return failure, err
+}

@@ -1,0 +1,68 @@
+package job
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/shardline/shardline/internal/output/format"
+)
+
+// maxSummarySize leaves room for the closing note under the 1 MiB beyond which GitHub drops a step's whole summary.
+const maxSummarySize = 1<<20 - 1<<10
+
+// Summarize adds blocks of Markdown or HTML to the step's summary.
+func (j *Job) Summarize(blocks ...string) { j.ownBlocks = append(j.ownBlocks, blocks...) }
+
+// Close writes the summary: shardline's blocks, then the tests', as many as fit.
+func (j *Job) Close() error {
+	if j.testSummary != "" {
+		j.takeTestSummary()
+		defer os.RemoveAll(filepath.Dir(j.testSummary))
+	}
+	path := j.action.Getenv("GITHUB_STEP_SUMMARY")
+	if path == "" || len(j.ownBlocks)+len(j.testBlocks)+j.dropped == 0 {
+		return nil
+	}
+	room := maxSummarySize
+	if info, err := os.Stat(path); err == nil { // an earlier command of the same step may have written
+		room -= int(info.Size())
+	}
+	var text strings.Builder
+	for _, block := range slices.Concat(j.ownBlocks, j.testBlocks) {
+		if text.Len()+len(block)+2 > room {
+			j.dropped++
+		} else if block != "" {
+			text.WriteString(block + "\n\n")
+		}
+	}
+	if j.dropped > 0 && room > 0 {
+		fmt.Fprintf(&text, "GitHub's size limit left no room for %s of this summary.\n", format.Count(j.dropped, "part"))
+	}
+	return j.appendTo("GITHUB_STEP_SUMMARY", text.String())
+}
+
+// takeTestSummary empties the tests' file after each test, so that a test cannot overwrite another's text.
+func (j *Job) takeTestSummary() {
+	info, err := os.Lstat(j.testSummary)
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		return
+	}
+	file, err := os.OpenFile(j.testSummary, os.O_RDWR, 0)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	room := maxSummarySize - j.testsSize
+	text, err := io.ReadAll(io.LimitReader(file, int64(room)+1))
+	if err == nil && len(text) <= room {
+		j.testBlocks = append(j.testBlocks, string(text))
+		j.testsSize += len(text)
+	} else {
+		j.dropped++
+	}
+	_ = file.Truncate(0) // at worst the text is shown twice
+}

@@ -1,0 +1,140 @@
+// Package summary writes the blocks of a job's summary on GitHub: a plan, a recovery wave and a verdict.
+package summary
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/shardline/shardline/internal/output/format"
+	"github.com/shardline/shardline/internal/output/markdown"
+	"github.com/shardline/shardline/internal/output/terminal"
+	"github.com/shardline/shardline/shards"
+)
+
+// Plan returns the blocks that show a plan: a note, what the terminal shows, and then each shard's tests.
+func Plan(plan *shards.Plan, note string) []string {
+	var overview strings.Builder
+	terminal.Plan(&overview, plan)
+	lines := strings.Split(strings.TrimSpace(overview.String()), "\n")
+	blocks := []string{
+		markdown.Heading(lines[0]),
+		markdown.Paragraph(note),
+		markdown.Preformatted(lines[1:min(len(lines), 2*markdown.MaxRows)]),
+	}
+	return append(blocks, foldedShards(plan.Shards)...)
+}
+
+// Recovery returns the blocks that show a plan's recovery wave, and the runners that handed its tests back.
+func Recovery(plan *shards.Plan, runners []string) []string {
+	blocks := []string{markdown.Heading("Recovery wave"), markdown.Paragraph("These tests have no result yet.")}
+	if len(runners) > 0 {
+		blocks = append(blocks, markdown.Paragraph("Handed back by: "+strings.Join(runners, ", ")))
+	}
+	return append(blocks, foldedShards(plan.Recovery)...)
+}
+
+// foldedShards returns a folded list of tests for each shard.
+func foldedShards(all []shards.Shard) (blocks []string) {
+	for _, shard := range all {
+		var rows [][]any
+		for _, test := range shard.Tests {
+			rows = append(rows, []any{test.File, test.Suite, format.Duration(test.Estimate)})
+		}
+		title := shard.ID + ": " + format.Count(len(rows), "test") + ", about " + format.Duration(shard.Estimate)
+		table := markdown.Table([]any{"Test, in running order", "Suite", "Estimate"}, rows)
+		blocks = append(blocks, markdown.Folded(title, table))
+	}
+	return blocks
+}
+
+// Verdict returns the blocks that show a verdict, with what failed first.
+func Verdict(v *shards.Verdict) []string {
+	blocks := []string{markdown.Heading(headline(v))}
+	if v.Partial {
+		const note = "Only some of the pipeline was asked for, so this is not its verdict."
+		blocks = append(blocks, markdown.Paragraph(note))
+	}
+	for _, objection := range v.Objections {
+		blocks = append(blocks, markdown.Paragraph("Red: "+objection))
+	}
+	for _, problem := range v.Problems {
+		blocks = append(blocks, markdown.Paragraph(problem.String()))
+	}
+	var remarks [][]any
+	var notRun []shards.Result
+	for _, result := range v.Tests {
+		if result.Status.Failed() && result.Blocks() {
+			title := fmt.Sprintf("❌ %s: %s in the shard %s", format.Name(result.TestID), result.Status, result.Shard)
+			lines := append(Evidence(result.Failure), "", format.Reproduce(v.Pipeline, result.TestID))
+			blocks = append(blocks, markdown.Paragraph(title)+markdown.Preformatted(lines))
+		} else if result.Status == shards.StatusNotRun && result.WhyNotRun == "" {
+			notRun = append(notRun, result)
+		}
+		for _, remark := range format.Remarks(result) {
+			remarks = append(remarks, []any{remark.Kind, format.Name(result.TestID) + remark.Detail})
+		}
+	}
+	for _, group := range format.NotRunGroups(v) {
+		blocks = append(blocks, foldedTests(group.String(), group.Tests))
+	}
+	blocks = append(blocks, foldedTests(format.Count(len(notRun), "test")+" did not run", notRun))
+	if !v.Green() {
+		blocks = append(blocks, markdown.Paragraph(`"Re-run failed jobs" runs only the tests that have no pass. `+
+			"Each file's output is in its shard's log, and in the artifacts."))
+	}
+	return append(blocks, markdown.Table([]any{"Note", "Test"}, remarks), poolTable(v))
+}
+
+func foldedTests(title string, results []shards.Result) string {
+	var rows [][]any
+	for _, result := range results {
+		rows = append(rows, []any{format.Name(result.TestID), result.Shard})
+	}
+	return markdown.Folded(title, markdown.Table([]any{"Test", "Shard"}, rows))
+}
+
+// VerdictAnnotation returns the message that a red verdict leaves on the run's page.
+func VerdictAnnotation(v *shards.Verdict) string {
+	lines := append([]string{headline(v)}, v.Objections...)
+	for _, group := range format.NotRunGroups(v) {
+		lines = append(lines, group.String())
+	}
+	return strings.Join(lines, "\n")
+}
+
+// headline returns a verdict in one line.
+func headline(v *shards.Verdict) string {
+	if v.Green() {
+		return "Green: " + format.Tally(v)
+	}
+	return "Red: " + format.Tally(v)
+}
+
+func poolTable(v *shards.Verdict) string {
+	var rows [][]any
+	for _, pool := range v.Pools {
+		own := &shards.Verdict{Tests: v.Where(func(r shards.Result) bool { return r.Pool == pool.Name })}
+		seconds := 0.0
+		for _, result := range own.Tests {
+			for _, try := range result.Tries {
+				seconds += try.Seconds
+			}
+		}
+		rows = append(rows, []any{pool.Name, format.Tally(own), format.Duration(seconds)})
+	}
+	return markdown.Table([]any{"Pool", "Tests", "Time in tests"}, rows)
+}
+
+// Failure returns the blocks that show why a shard could not go on.
+func Failure(headline string, failure *shards.Failure) []string {
+	return []string{markdown.Heading(headline), markdown.Preformatted(Evidence(failure))}
+}
+
+// Evidence returns the lines that describe a failure, which may be nil.
+func Evidence(failure *shards.Failure) []string {
+	if failure == nil {
+		return nil
+	}
+	return slices.Concat([]string{failure.Reason, "Cause: " + format.Cause(failure.Cause)}, failure.Cases, failure.Lines)
+}
