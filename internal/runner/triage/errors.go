@@ -30,8 +30,8 @@ var (
 	endOfError = newPattern(`^[-=_!]{3}|^During handling|^The above exception|Traceback \(most|^\S+\.py:\d+: `)
 )
 
-// errorLandmarks are the lines, besides those of its rules, that an errorLog must be shown.
-var errorLandmarks = []*pattern{tracebackStart, pytestError, namedException, chained, installed}
+// errorPatterns are the lines, besides those of its rules, that an errorLog must be shown.
+var errorPatterns = []*pattern{tracebackStart, pytestError, namedException, chained, installed}
 
 // How many lines are read, whatever they hold, after the start of a traceback and after an error.
 const (

@@ -94,7 +94,7 @@ func (r *Reader) cause(exit Exit) *finding {
 // lastWarning returns the warning that the output ends in, notices of a retry aside. It was not survived after all.
 func (r *Reader) lastWarning(tail []string) *finding {
 	for _, text := range slices.Backward(tail) {
-		if f, _ := r.errors.parse(line{text: text, candidates: r.sieve.candidates([]byte(text))}); f != nil || !retrying.matches(text) {
+		if f, _ := r.errors.parse(line{text: text, candidates: r.prefilter.candidates([]byte(text))}); f != nil || !retrying.matches(text) {
 			return f
 		}
 	}

@@ -43,10 +43,10 @@ func shorten(text []byte) []byte {
 type line struct {
 	text       string
 	before     []byte     // the output that precedes it; valid only while the line is being read
-	candidates []*pattern // those that the sieve did not rule out
+	candidates []*pattern // those that the prefilter did not rule out
 }
 
-// match returns the groups of a landmark in the line, or nil.
+// match returns the groups of a pattern in the line, or nil.
 func (l line) match(p *pattern) []string {
 	if !slices.Contains(l.candidates, p) {
 		return nil

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"slices"
 	"strings"
-	"sync"
 )
 
 const (
@@ -13,32 +12,30 @@ const (
 	maxChunk  = 64 << 10
 )
 
-// A line that passes the sieve takes some tens of microseconds to judge, so a flood of errors would slow the test down.
-// Each is paid for from an allowance, to which every byte of output adds one. While that is spent,
+// A line that passes the prefilter takes tens of microseconds to judge, so a flood of errors would slow the test.
+// Each is paid for from a budget, to which every byte of output adds one. While that is spent,
 // only the frameworks' summaries are read.
 const (
-	lineCost      = 64 << 10
-	fullAllowance = 20_000 * lineCost
+	lineCost   = 64 << 10
+	fullBudget = 20_000 * lineCost
 )
-
-var summarySieve = sync.OnceValue(func() *sieve { return newSieve(summaryLandmarks) })
 
 // Reader takes in the output of one try, in constant memory.
 type Reader struct {
-	sieve   *sieve
-	partial []byte // the unfinished last line, as written
-	afterCR bool   // the last write ended in "\r", so a "\n" that comes next ends no line
-	recent  []byte // the latest whole lines, without colour, ending in "\n"
-	spent   int    // of the allowance
-	skimmed bool   // the allowance has run out at some time
-	summary summary
-	errors  errorLog
+	prefilter *prefilter
+	partial   []byte // the unfinished last line, as written
+	afterCR   bool   // the last write ended in "\r", so a "\n" that comes next ends no line
+	recent    []byte // the latest whole lines, without colour, ending in "\n"
+	spent     int    // of the budget
+	flooded   bool   // the budget has run out at some time
+	summary   summary
+	errors    errorLog
 }
 
 // NewReader returns a Reader for the output of a test file.
 func (r *Rules) NewReader() *Reader {
-	rules, sieve := r.load()
-	return &Reader{sieve: sieve, errors: errorLog{rules: rules}}
+	rules, filter := r.load()
+	return &Reader{prefilter: filter, errors: errorLog{rules: rules}}
 }
 
 // Write never fails.
@@ -75,44 +72,42 @@ func (r *Reader) flush() {
 		r.recent = slices.Delete(r.recent, 0, old)
 	}
 	at := len(r.recent)
-	r.recent, r.partial = appendPlain(r.recent, r.partial), r.partial[:0]
+	r.recent = appendPlain(r.recent, r.partial)
+	r.partial = r.partial[:0]
 	r.spent = max(0, r.spent-(len(r.recent)-at))
 	r.readFrom(at)
 }
 
 func (r *Reader) readFrom(at int) {
-	for at < len(r.recent) {
-		sieve, skim := r.sieve, r.spent >= fullAllowance
-		if skim {
-			sieve, r.skimmed, r.errors.awaited = summarySieve(), true, 0
+	for whole := range bytes.Lines(r.recent[at:]) {
+		overBudget := r.spent >= fullBudget
+		if overBudget {
+			r.flooded = true
+			r.errors.awaited = 0
 		}
-		if r.summary.awaited == 0 && r.errors.awaited == 0 {
-			hit := sieve.first(r.recent[at:])
-			if hit < 0 {
-				return
-			}
-			at += bytes.LastIndexByte(r.recent[at:at+hit], '\n') + 1
+		text := shorten(whole[:len(whole)-1])
+		candidates := r.prefilter.candidates(text)
+		if len(candidates) > 0 || r.summary.awaited > 0 || r.errors.awaited > 0 {
+			r.read(line{strings.TrimRight(string(text), " \t"), r.recent[:at], candidates}, overBudget)
 		}
-		end := at + bytes.IndexByte(r.recent[at:], '\n')
-		text := shorten(r.recent[at:end])
-		r.read(line{strings.TrimRight(string(text), " \t"), r.recent[:at], sieve.candidates(text)}, skim)
-		at = end + 1
+		at += len(whole)
 	}
 }
 
-func (r *Reader) read(l line, skim bool) {
+func (r *Reader) read(l line, overBudget bool) {
 	wasClean := r.summary.clean()
 	rest, isFrameworks := r.summary.read(l)
 	switch {
 	case r.summary.reporting && !r.errors.inReport:
-		r.errors.inReport, r.spent = true, 0
+		r.errors.inReport = true
+		r.spent = 0
 	case r.summary.clean() && !wasClean && !r.errors.inReport:
 		r.errors.forget() // the tests survived whatever they logged
 	}
 	if isFrameworks {
 		l.text = rest
 	}
-	if !skim {
+	if !overBudget {
 		r.spent += lineCost
 		r.errors.read(l)
 	}
@@ -124,7 +119,7 @@ func (r *Reader) finish() {
 		r.partial = append(r.partial, '\n')
 		r.flush()
 	}
-	if r.skimmed && r.errors.root == nil {
+	if r.flooded && r.errors.root == nil {
 		r.spent = 0
 		r.readFrom(afterLastLine(r.recent[:max(0, len(r.recent)-maxRecent/4)]))
 	}

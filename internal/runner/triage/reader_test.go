@@ -46,7 +46,7 @@ func TestFloodsHideNothingAndTakeNoMemory(t *testing.T) {
 }
 
 func TestErrorAfterAFloodOfWarnings(t *testing.T) {
-	flood := strings.Repeat("WARNING ValueError: x\n", 2*fullAllowance/lineCost)
+	flood := strings.Repeat("WARNING ValueError: x\n", 2*fullBudget/lineCost)
 	r := rules(t, nil, nil)
 	for _, end := range []string{"OSError: Disk quota exceeded\n", "====\nERROR: t (m.T)\nOSError: Disk quota exceeded\n" + flood} {
 		if got := brief(judge(r, flood+end, Exit{Code: 1})); got != "machine disk" {
@@ -55,24 +55,27 @@ func TestErrorAfterAFloodOfWarnings(t *testing.T) {
 	}
 }
 
-// One pattern without clues would make the reader look at every line.
-func TestBuiltInPatternsHaveClues(t *testing.T) {
-	_, sieve := rules(t, nil, nil).load()
-	for _, p := range sieve.clueless {
-		t.Errorf("no clues in %s", p.regexp())
+// One pattern without a required literal would make the reader look at every line.
+func TestBuiltInPatternsHaveLiterals(t *testing.T) {
+	_, filter := rules(t, nil, nil).load()
+	for _, p := range filter.always {
+		t.Errorf("no literal in %s", p.regexp())
 	}
 }
 
-func FuzzSieveMissesNothing(f *testing.F) {
+func FuzzPrefilterMissesNothing(f *testing.F) {
 	f.Add(`(?i)rack (\d+|none) is down|power(ed)? off`, "a RACK 7 is down")
+	f.Add(`Error: `, "ValueError: x") // two patterns share this literal
+	f.Add(`handling`, "During handling of the above exception")
 	f.Add(`(abcd)?x|(efgh){0,2}y`, "y")
 	f.Fuzz(func(t *testing.T, expr, text string) {
 		re, err := regexp.Compile(expr)
 		if err != nil || strings.ContainsAny(text, "\u212a\u017f") { // they fold to k and s, which no log relies on
 			return
 		}
-		if re.MatchString(text) && newSieve([]*pattern{newPattern(expr)}).first([]byte(text)) < 0 {
-			t.Errorf("%q matches %q, but the sieve drops it", expr, text)
+		p := newPattern(expr)
+		if re.MatchString(text) && !slices.Contains(newPrefilter(append(slices.Clone(errorPatterns), p)).candidates([]byte(text)), p) {
+			t.Errorf("%q matches %q, but the prefilter drops it", expr, text)
 		}
 	})
 }

@@ -136,7 +136,7 @@ var builtIn = sync.OnceValue(func() []rule {
 
 // Rules are the known errors: a project's own, then the built-in ones. They are safe for concurrent use.
 type Rules struct {
-	load func() ([]rule, *sieve) // the sieve is for the rules and every landmark
+	load func() ([]rule, *prefilter) // the prefilter is for the rules and the other patterns
 }
 
 // NewRules adds a project's regular expressions for faults of the machine and of the code.
@@ -147,13 +147,13 @@ func NewRules(machine, code []string) (*Rules, error) {
 	if err := errors.Join(machineErr, codeErr); err != nil {
 		return nil, err
 	}
-	return &Rules{sync.OnceValues(func() ([]rule, *sieve) {
+	return &Rules{sync.OnceValues(func() ([]rule, *prefilter) {
 		rules := slices.Concat(codeRules, machineRules, builtIn())
-		patterns := slices.Concat(summaryLandmarks, errorLandmarks)
+		patterns := slices.Concat(summaryPatterns, errorPatterns)
 		for _, r := range rules {
 			patterns = append(patterns, r.pattern)
 		}
-		return rules, newSieve(patterns)
+		return rules, newPrefilter(patterns)
 	})}, nil
 }
 

@@ -30,8 +30,8 @@ var (
 	pytestAllSkipped = newPattern(`^s+ +\[100%\]$`)
 )
 
-// summaryLandmarks are the lines that a summary must be shown.
-var summaryLandmarks = []*pattern{unittestRan, unittestFailed, unittestCase, pytestTotals, pytestSection, pytestCase, pytestStart, pytestExit, pytestAllSkipped}
+// summaryPatterns are the lines that a summary must be shown.
+var summaryPatterns = []*pattern{unittestRan, unittestFailed, unittestCase, pytestTotals, pytestSection, pytestCase, pytestStart, pytestExit, pytestAllSkipped}
 
 type totals int
 
