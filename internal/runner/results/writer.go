@@ -14,10 +14,11 @@ import (
 	"github.com/shardline/shardline/shards"
 )
 
-// Writer stores what one attempt at one shard yields.
+// Writer stores what one attempt at one shard produces.
 type Writer struct {
 	root, folder string
 	journal      *os.File
+	unlock       func()
 }
 
 // Folder returns where an attempt at a shard is stored, within the results folder.
@@ -33,32 +34,32 @@ func JournalPath(dir, shard string, attempt int) string {
 // Open opens the shard's journal for appending. Only one process can hold it at a time.
 func Open(dir, shard string, attempt int) (*Writer, error) {
 	w := &Writer{root: dir, folder: Folder(shard, attempt)}
-	if err := os.MkdirAll(filepath.Join(dir, w.folder), 0o777); err != nil {
-		return nil, DiskError(err)
-	}
+	busy := fmt.Errorf("another shardline is running the shard %s in %s", shard, dir)
 	var err error
-	if w.journal, err = os.OpenFile(JournalPath(dir, shard, attempt), os.O_CREATE|os.O_RDWR|os.O_APPEND, 0o666); err != nil {
-		return nil, DiskError(err)
+	w.unlock, err = lockFolder(filepath.Join(dir, w.folder), busy)
+	if err != nil {
+		return nil, err
 	}
-	if !tryLock(w.journal) {
-		w.Close()
-		return nil, fmt.Errorf("another shardline is running the shard %s in %s", shard, dir)
+	w.journal, err = os.OpenFile(JournalPath(dir, shard, attempt), os.O_CREATE|os.O_RDWR|os.O_APPEND, 0o666)
+	if err == nil {
+		err = w.endPartialLine()
 	}
-	if err := w.endTornLine(); err != nil {
+	if err != nil {
 		w.Close()
 		return nil, DiskError(err)
 	}
 	return w, nil
 }
 
-// endTornLine keeps the half line of a killed process from swallowing the next entry.
-func (w *Writer) endTornLine() error {
+// endPartialLine keeps the half line of a killed process from spoiling the next entry.
+func (w *Writer) endPartialLine() error {
 	size, err := w.journal.Seek(0, io.SeekEnd)
 	if err != nil || size == 0 {
 		return err
 	}
 	var last [1]byte
-	if _, err = w.journal.ReadAt(last[:], size-1); err == nil && last[0] != '\n' {
+	_, err = w.journal.ReadAt(last[:], size-1)
+	if err == nil && last[0] != '\n' {
 		_, err = w.journal.WriteString("\n")
 	}
 	return err
@@ -71,7 +72,8 @@ func (w *Writer) Append(entry shards.Entry) error {
 
 // Close closes the journal.
 func (w *Writer) Close() error {
-	return DiskError(unlockAndClose(w.journal))
+	defer w.unlock()
+	return DiskError(w.journal.Close())
 }
 
 // Log takes the output of one try.
