@@ -3,7 +3,10 @@ package batch
 
 import (
 	"encoding/xml"
+	"strconv"
 	"strings"
+
+	"github.com/jstemmer/go-junit-report/v2/junit"
 
 	"github.com/shardline/shardline/shards"
 )
@@ -13,7 +16,10 @@ const MaxReportSize = 64 << 20
 
 // Options returns the arguments that make pytest run every file to its end and write the report that [Results] reads.
 func Options(root, report string) []string {
-	return []string{"--rootdir=" + root, "--junitxml=" + report, "--junit-prefix=", "--continue-on-collection-errors", "--maxfail=0"}
+	return []string{
+		"--rootdir=" + root, "--junitxml=" + report, "--junit-prefix=",
+		"--continue-on-collection-errors", "--maxfail=0",
+	}
 }
 
 // Result is what a report says of one target.
@@ -24,28 +30,11 @@ type Result struct {
 	Output string
 }
 
-type testCase struct {
-	Class   string  `xml:"classname,attr"`
-	Name    string  `xml:"name,attr"`
-	Seconds float64 `xml:"time,attr"`
-	Failure *detail `xml:"failure"`
-	Error   *detail `xml:"error"`
-	Skipped *detail `xml:"skipped"`
-}
-
-type detail struct {
-	Type    string `xml:"type,attr"`
-	Message string `xml:"message,attr"`
-	Text    string `xml:",chardata"`
-}
-
-// Results returns the results that a call's report and exit status prove, by target. They are nil if the call broke off
-// or went wrong in a way that belongs to no target. A target has none if it is missing from the report, or has an error
-// in collection or in a fixture, which another file of the batch may have caused.
+// Results returns the results that a call's report and exit status prove, by target. They are nil if the call broke
+// off, or went wrong in a way that belongs to no target. A target has no result if it is missing from the report, or
+// has an error in collection or in a fixture: another file of the batch may have caused that.
 func Results(report []byte, exitCode int, targets []string) map[string]Result {
-	var parsed struct {
-		Cases []testCase `xml:"testsuite>testcase"`
-	}
+	var parsed junit.Testsuites
 	if xml.Unmarshal(report, &parsed) != nil {
 		return nil
 	}
@@ -53,9 +42,14 @@ func Results(report []byte, exitCode int, targets []string) map[string]Result {
 	for _, target := range targets {
 		byName[dotted(target)] = target
 	}
-	cases, wantExit := map[string][]testCase{}, 0
-	for _, c := range parsed.Cases {
-		target := owner(byName, strings.TrimPrefix(c.Class+"."+c.Name, "."))
+	var all []junit.Testcase
+	for _, suite := range parsed.Suites {
+		all = append(all, suite.Testcases...)
+	}
+	cases := map[string][]junit.Testcase{}
+	wantExit := 0
+	for _, c := range all {
+		target := owner(byName, strings.TrimPrefix(c.Classname+"."+c.Name, "."))
 		if target == "" {
 			return nil
 		}
@@ -79,7 +73,8 @@ func Results(report []byte, exitCode int, targets []string) map[string]Result {
 // dotted spells a target as the report does: tests/a.py::B::c is tests.a.B.c.
 func dotted(target string) string {
 	file, name, _ := strings.Cut(target, "::")
-	return strings.TrimSuffix(strings.ReplaceAll(strings.TrimSuffix(file, ".py"), "/", ".")+"."+strings.ReplaceAll(name, "::", "."), ".")
+	module := strings.ReplaceAll(strings.TrimSuffix(file, ".py"), "/", ".")
+	return strings.TrimSuffix(module+"."+strings.ReplaceAll(name, "::", "."), ".")
 }
 
 // owner returns the target with the longest name that is the case's own or that of something which holds it.
@@ -92,26 +87,28 @@ func owner(byName map[string]string, name string) string {
 	return ""
 }
 
-func resultOf(target string, cases []testCase) (result Result, proved bool) {
+func resultOf(target string, cases []junit.Testcase) (result Result, proved bool) {
 	result.Outcome = shards.OutcomeSkipped
 	file := shards.TestID{File: target}.Path()
 	var tracebacks, summary strings.Builder
 	for _, c := range cases {
-		result.Seconds += c.Seconds
+		seconds, _ := strconv.ParseFloat(c.Time, 64) // a missing time counts as 0
+		result.Seconds += seconds
 		switch {
 		case c.Error != nil:
 			return Result{}, false
 		case c.Failure != nil:
-			class := strings.ReplaceAll(strings.TrimPrefix(c.Class, dotted(file)), ".", "::")
+			class := strings.ReplaceAll(strings.TrimPrefix(c.Classname, dotted(file)), ".", "::")
 			message, _, _ := strings.Cut(c.Failure.Message, "\n")
-			tracebacks.WriteString("___ " + c.Name + " ___\n" + c.Failure.Text + "\n")
+			tracebacks.WriteString("___ " + c.Name + " ___\n" + c.Failure.Data + "\n")
 			summary.WriteString("FAILED " + file + class + "::" + c.Name + " - " + message + "\n")
 		case c.Skipped == nil || c.Skipped.Type == "pytest.xfail":
 			result.Outcome = shards.OutcomePassed
 		}
 	}
 	if summary.Len() > 0 {
-		result.Outcome, result.Output = shards.OutcomeFailed, tracebacks.String()+summary.String()
+		result.Outcome = shards.OutcomeFailed
+		result.Output = tracebacks.String() + summary.String()
 	}
 	return result, true
 }
