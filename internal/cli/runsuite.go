@@ -22,7 +22,7 @@ import (
 // suiteOptions are the flags of SGLang's run_suite.py.
 type suiteOptions struct {
 	part      sglang.Part
-	terms     sglang.Terms
+	terms     sglang.Options
 	modelFile string
 }
 

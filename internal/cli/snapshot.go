@@ -40,7 +40,7 @@ func fetchSnapshot(
 	if w.CanAnimate(w.Stderr) {
 		meter := terminal.NewMeter(w.Stderr)
 		defer meter.Close()
-		fetcher.Progress = meter.Step
+		fetcher.Progress = meter.Advance
 	}
 	return fetcher.Snapshot(ctx, since, need)
 }

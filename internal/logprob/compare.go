@@ -32,7 +32,8 @@ type Mismatch struct {
 	Reason    string  `json:"reason"`
 }
 
-var errIncomparable = errors.New(`one side has only token ids and the other only text: ask vLLM for "return_tokens_as_token_ids"`)
+var errIncomparable = errors.New(
+	`one side has only token ids and the other only text: ask vLLM for "return_tokens_as_token_ids"`)
 
 // Compare pairs prompts by their order and returns every mismatch. An error means that the two cannot be compared.
 func Compare(baseline, candidate []Completion, limits Limits) (Report, error) {
@@ -40,7 +41,8 @@ func Compare(baseline, candidate []Completion, limits Limits) (Report, error) {
 	for prompt := range report.Prompts {
 		want, got := at(baseline, prompt), at(candidate, prompt)
 		if want == nil || got == nil {
-			reason := fmt.Sprintf("prompt counts differ: %d in the baseline, %d in the candidate", len(baseline), len(candidate))
+			reason := fmt.Sprintf("prompt counts differ: %d in the baseline, %d in the candidate",
+				len(baseline), len(candidate))
 			report.Mismatches = append(report.Mismatches, Mismatch{Prompt: prompt, Limit: limits.Atol, Reason: reason})
 		} else if err := report.addPrompt(prompt, *want, *got); err != nil {
 			return Report{}, fmt.Errorf("prompt %d: %w", prompt, err)
@@ -51,19 +53,21 @@ func Compare(baseline, candidate []Completion, limits Limits) (Report, error) {
 }
 
 func (r *Report) addPrompt(prompt int, want, got Completion) error {
-	shared := min(len(want.Steps), len(got.Steps))
+	shared := min(len(want.Tokens), len(got.Tokens))
 	r.Tokens += shared
 	for position := range shared + 1 {
-		m := Mismatch{Prompt: prompt, Position: position, Baseline: want.token(position), Candidate: got.token(position), Limit: r.DecodeAtol}
+		m := Mismatch{Prompt: prompt, Position: position, Limit: r.DecodeAtol}
+		m.Baseline, m.Candidate = want.token(position), got.token(position)
 		if position == 0 {
 			m.Limit = r.Atol
 		}
 		if position < shared {
-			if err := m.judge(got.Steps[position].Top); err != nil {
+			if err := m.judge(got.Tokens[position].Top); err != nil {
 				return err
 			}
-		} else if len(want.Steps) != len(got.Steps) || want.endsEarly() || got.endsEarly() {
-			m.Reason = fmt.Sprintf("early end: %d tokens in the baseline, %d in the candidate", len(want.Steps), len(got.Steps))
+		} else if len(want.Tokens) != len(got.Tokens) || want.endsEarly() || got.endsEarly() {
+			m.Reason = fmt.Sprintf("early end: %d tokens in the baseline, %d in the candidate",
+				len(want.Tokens), len(got.Tokens))
 		}
 		if m.Reason != "" {
 			r.Mismatches = append(r.Mismatches, m)
@@ -82,22 +86,23 @@ func (m *Mismatch) judge(top []Token) error {
 	case !want.Logprob.finite() || !got.Logprob.finite():
 		m.Reason = "a logprob is not a finite number"
 	case same:
-		m.Reason = beyond(want.Logprob, got.Logprob, m.Limit)
+		m.Reason = describeDifference(want.Logprob, got.Logprob, m.Limit)
 	case m.Position == 0:
 		m.Reason = "the first tokens differ"
 	case len(top) == 0:
 		m.Reason = "the tokens differ, and the candidate has no top logprobs"
 	default:
 		m.Reason = fmt.Sprintf("the baseline's token is not in the candidate's top %d", topK)
-		if m.InTop = lookUp(want, got, top); m.InTop != nil {
-			m.Reason = beyond(want.Logprob, *m.InTop, m.Limit)
+		m.InTop = findInTop(want, got, top)
+		if m.InTop != nil {
+			m.Reason = describeDifference(want.Logprob, *m.InTop, m.Limit)
 		}
 	}
 	return nil
 }
 
-// lookUp returns the logprob of want among the topK likeliest tokens, where another was chosen.
-func lookUp(want, chosen Token, top []Token) *Value {
+// findInTop returns the logprob of want among the topK likeliest tokens, where another was chosen.
+func findInTop(want, chosen Token, top []Token) *Value {
 	var found *Value
 	for _, entry := range top {
 		isWanted, _ := entry.same(want)
@@ -118,7 +123,7 @@ func lookUp(want, chosen Token, top []Token) *Value {
 	return found
 }
 
-func beyond(want, got Value, limit float64) (reason string) {
+func describeDifference(want, got Value, limit float64) (reason string) {
 	const rounding = 1e-12 // so that a difference which equals the limit in decimals passes
 	difference := math.Abs(float64(want - got))
 	if difference <= limit+rounding {
@@ -129,12 +134,12 @@ func beyond(want, got Value, limit float64) (reason string) {
 
 // endsEarly reports whether there is no token, or fewer than the check wants although the server was not cut short.
 func (c Completion) endsEarly() bool {
-	return len(c.Steps) == 0 || len(c.Steps) < DefaultTokens && c.Finish != "" && c.Finish != "length"
+	return len(c.Tokens) == 0 || len(c.Tokens) < DefaultTokens && c.Finish != "" && c.Finish != "length"
 }
 
 func (c Completion) token(position int) *Token {
-	if step := at(c.Steps, position); step != nil {
-		return &step.Token
+	if token := at(c.Tokens, position); token != nil {
+		return &token.Token
 	}
 	return nil
 }

@@ -1,4 +1,5 @@
-// Package logprob checks that two runs of a language model gave the same tokens, with nearly the same log probabilities.
+// Package logprob checks that two runs of a language model gave the same tokens,
+// with nearly the same log probabilities.
 package logprob
 
 import (
@@ -18,12 +19,12 @@ const (
 
 // Completion is what a server generated for one prompt.
 type Completion struct {
-	Steps  []Step
+	Tokens []Generated
 	Finish string // why the server stopped, if it says: "length" is the limit that it was given
 }
 
-// Step is one generated token, with the likeliest tokens at its position.
-type Step struct {
+// Generated is one generated token, with the likeliest tokens at its position.
+type Generated struct {
 	Token
 	Top []Token
 }

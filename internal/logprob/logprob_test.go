@@ -9,12 +9,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-// generate writes SGLang's response. Each step is "id:logprob" for the chosen token, and then for other likely ones.
-func generate(finish string, steps ...string) string {
+// generate writes SGLang's response. Each token is "id:logprob" for the chosen token, and then for other likely ones.
+func generate(finish string, generated ...string) string {
 	var chosen, top []string
-	for _, step := range steps {
+	for _, token := range generated {
 		var triples []string
-		for entry := range strings.FieldsSeq(step) {
+		for entry := range strings.FieldsSeq(token) {
 			id, logprob, _ := strings.Cut(entry, ":")
 			triples = append(triples, fmt.Sprintf("[%s,%s,null]", logprob, id))
 		}
@@ -24,7 +24,7 @@ func generate(finish string, steps ...string) string {
 		finish, strings.Join(chosen, ","), strings.Join(top, ","))
 }
 
-func run(steps ...string) string { return generate("length", steps...) }
+func run(generated ...string) string { return generate("length", generated...) }
 
 const (
 	completionsText = `{"choices":[{"logprobs":{"tokens":["a","b"],"token_logprobs":[-0.5,-1],"top_logprobs":[{"a":-0.5},{"b":-1,"c":-1.1}]}}]}`

@@ -19,7 +19,8 @@ func ReadPrompts(path string) ([]string, error) {
 		return nil, err
 	}
 	var prompts []string
-	isJSON := strings.HasPrefix(strings.ToLower(filepath.Ext(path)), ".json") // an array's lines must not pass for prompts
+	// This covers .json too, so that the lines of an array are not taken for prompts.
+	isJSON := strings.HasPrefix(strings.ToLower(filepath.Ext(path)), ".json")
 	for i, prompt := range strings.Split(string(text), "\n") {
 		if strings.TrimSpace(prompt) == "" {
 			continue
@@ -27,8 +28,10 @@ func ReadPrompts(path string) ([]string, error) {
 		if !utf8.ValidString(prompt) {
 			return nil, fmt.Errorf("%s:%d: not valid UTF-8; save the file as UTF-8", path, i+1)
 		}
-		if isJSON && (!strings.HasPrefix(strings.TrimSpace(prompt), `"`) || json.Unmarshal([]byte(prompt), &prompt) != nil) {
-			return nil, fmt.Errorf("%s:%d: not a JSON string; write each prompt on a line of its own, in double quotes", path, i+1)
+		quoted := strings.HasPrefix(strings.TrimSpace(prompt), `"`)
+		if isJSON && (!quoted || json.Unmarshal([]byte(prompt), &prompt) != nil) {
+			return nil, fmt.Errorf("%s:%d: not a JSON string; write each prompt on a line of its own, in double quotes",
+				path, i+1)
 		}
 		prompts = append(prompts, prompt)
 	}

@@ -29,7 +29,8 @@ func Read(path string) ([]Completion, error) {
 func parse(text []byte) ([]Completion, error) {
 	text = quoteNonFinite(text)
 	var all []Completion
-	for decoder := json.NewDecoder(bytes.NewReader(text)); ; {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	for {
 		rest := bytes.TrimSpace(text[decoder.InputOffset():])
 		start := len(bytes.TrimRight(text, " \t\r\n")) - len(rest)
 		decode := decodeResponse
@@ -43,7 +44,8 @@ func parse(text []byte) ([]Completion, error) {
 		case errors.Is(err, io.EOF):
 			return all, nil
 		case err != nil:
-			return nil, fmt.Errorf("the value that starts on line %d: %w", 1+bytes.Count(text[:max(0, start)], []byte("\n")), err)
+			line := 1 + bytes.Count(text[:max(0, start)], []byte("\n"))
+			return nil, fmt.Errorf("the value that starts on line %d: %w", line, err)
 		}
 		all = append(all, completions...)
 	}
@@ -51,7 +53,8 @@ func parse(text []byte) ([]Completion, error) {
 
 // decodeArray takes one response at a time, so that a large array of something else is refused at its first item.
 func decodeArray(decoder *json.Decoder) (all []Completion, err error) {
-	for _, err = decoder.Token(); err == nil && decoder.More(); {
+	_, err = decoder.Token()
+	for err == nil && decoder.More() {
 		var completions []Completion
 		completions, err = decodeResponse(decoder)
 		all = append(all, completions...)
@@ -69,8 +72,10 @@ func decodeResponse(decoder *json.Decoder) ([]Completion, error) {
 	var r response
 	err := decoder.Decode(&r)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return nil, fmt.Errorf("not a response of a known shape: unexpected %s at %q", wrong.Value, strings.ToLower(wrong.Field))
-	} else if err != nil {
+		return nil, fmt.Errorf("not a response of a known shape: unexpected %s at %q",
+			wrong.Value, strings.ToLower(wrong.Field))
+	}
+	if err != nil {
 		return nil, err
 	}
 	return r.completions()
@@ -79,9 +84,11 @@ func decodeResponse(decoder *json.Decoder) ([]Completion, error) {
 // quoteNonFinite makes strings of the words that Python's json writes for numbers that JSON lacks.
 func quoteNonFinite(text []byte) []byte {
 	var quoted []byte
-	done, inString := 0, false
+	done := 0
+	inString := false
 	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
+		c := text[i]
+		switch {
 		case c == '"':
 			inString = !inString
 		case inString && c == '\\':

@@ -31,28 +31,35 @@ type Recorder struct {
 	Tokens  int
 	Timeout time.Duration // for each request
 	Logf    func(format string, args ...any)
+
+	client *retryablehttp.Client
 }
 
 // Record returns the server's response to each prompt, as JSON Lines that [Read] takes.
-// It asks one at a time, since the size of a batch changes a model's numbers.
+// It asks one at a time, since the number of prompts in flight changes a model's numbers.
 func (r Recorder) Record(ctx context.Context, prompts []string) ([]byte, error) {
 	root, endpoint, err := splitEndpoint(r.URL)
 	if err != nil {
 		return nil, err
 	}
 	client := retryablehttp.NewClient()
-	client.Logger, client.RetryMax, client.ErrorHandler = nil, 2, retryablehttp.PassthroughErrorHandler
-	client.RetryWaitMin, client.HTTPClient.Timeout = 250*time.Millisecond, r.Timeout
+	r.client = client
+	client.Logger = nil
+	client.RetryMax = 2
+	client.ErrorHandler = retryablehttp.PassthroughErrorHandler
+	client.RetryWaitMin = 250 * time.Millisecond
+	client.HTTPClient.Timeout = r.Timeout
 	defer client.HTTPClient.CloseIdleConnections()
 	if r.Model == "" && endpoint != generatePath {
-		if r.Model, err = r.firstModel(ctx, client, root); err != nil {
+		r.Model, err = r.firstModel(ctx, root)
+		if err != nil {
 			return nil, fmt.Errorf("asking for the model's name: %w", err)
 		}
 	}
 	var lines []byte
 	for i, prompt := range prompts {
 		r.Logf("prompt %d of %d", i+1, len(prompts))
-		body, err := r.call(ctx, client, root.JoinPath(endpoint), r.request(endpoint, prompt))
+		body, err := r.call(ctx, root.JoinPath(endpoint), r.request(endpoint, prompt))
 		if err != nil {
 			return nil, err
 		}
@@ -88,7 +95,9 @@ func (r Recorder) request(endpoint, prompt string) map[string]any {
 			"return_logprob": true, "top_logprobs_num": topK, "return_text_in_logprobs": true,
 		}
 	}
-	request := map[string]any{"model": r.Model, "temperature": 0, "max_tokens": r.Tokens, "return_tokens_as_token_ids": true}
+	request := map[string]any{
+		"model": r.Model, "temperature": 0, "max_tokens": r.Tokens, "return_tokens_as_token_ids": true,
+	}
 	if endpoint == chatPath {
 		request["messages"] = []map[string]string{{"role": "user", "content": prompt}}
 		request["logprobs"], request["top_logprobs"] = true, topK
@@ -98,8 +107,8 @@ func (r Recorder) request(endpoint, prompt string) map[string]any {
 	return request
 }
 
-func (r Recorder) firstModel(ctx context.Context, client *retryablehttp.Client, root *url.URL) (string, error) {
-	body, err := r.call(ctx, client, root.JoinPath("/v1/models"), nil)
+func (r Recorder) firstModel(ctx context.Context, root *url.URL) (string, error) {
+	body, err := r.call(ctx, root.JoinPath("/v1/models"), nil)
 	if err != nil {
 		return "", err
 	}
@@ -111,7 +120,7 @@ func (r Recorder) firstModel(ctx context.Context, client *retryablehttp.Client, 
 }
 
 // call posts payload as JSON or, if that is nil, makes a GET request.
-func (r Recorder) call(ctx context.Context, client *retryablehttp.Client, address *url.URL, payload map[string]any) ([]byte, error) {
+func (r Recorder) call(ctx context.Context, address *url.URL, payload map[string]any) ([]byte, error) {
 	method, body := http.MethodGet, []byte(nil)
 	if payload != nil {
 		method = http.MethodPost
@@ -125,12 +134,13 @@ func (r Recorder) call(ctx context.Context, client *retryablehttp.Client, addres
 	if r.APIKey != "" {
 		request.Header.Set("Authorization", "Bearer "+r.APIKey)
 	}
-	answer, err := client.Do(request)
+	answer, err := r.client.Do(request)
 	if err != nil {
 		return nil, machine.Fault(err)
 	}
 	defer answer.Body.Close()
-	if body, err = textfile.ReadAll(answer.Body, maxFileSize); err != nil {
+	body, err = textfile.ReadAll(answer.Body, maxFileSize)
+	if err != nil {
 		return nil, machine.Fault(fmt.Errorf("%s: %w", address.Redacted(), err))
 	}
 	if answer.StatusCode == http.StatusOK {

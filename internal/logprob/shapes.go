@@ -34,22 +34,23 @@ func (r response) completions() (all []Completion, err error) {
 	}
 	slices.SortStableFunc(r.Choices, func(a, b choice) int { return cmp.Compare(a.Index, b.Index) })
 	for _, c := range r.Choices {
-		steps, err := c.steps()
+		generated, err := c.generated()
 		if err != nil {
 			return nil, err
 		}
 		if c.echoes() {
-			if len(r.Choices) > 1 || r.Usage.PromptTokens <= 0 || r.Usage.PromptTokens > len(steps) {
-				return nil, errors.New(`a response starts with its prompt, and does not say where that ends: ask without "echo"`)
+			if len(r.Choices) > 1 || r.Usage.PromptTokens <= 0 || r.Usage.PromptTokens > len(generated) {
+				return nil, errors.New(
+					`a response starts with its prompt, and does not say where that ends: ask without "echo"`)
 			}
-			steps = steps[r.Usage.PromptTokens:]
+			generated = generated[r.Usage.PromptTokens:]
 		}
-		if len(c.TokenIDs) == len(steps) {
-			for i := range steps {
-				steps[i].ID = &c.TokenIDs[i]
+		if len(c.TokenIDs) == len(generated) {
+			for i := range generated {
+				generated[i].ID = &c.TokenIDs[i]
 			}
 		}
-		all = append(all, Completion{Steps: steps, Finish: c.FinishReason})
+		all = append(all, Completion{Tokens: generated, Finish: c.FinishReason})
 	}
 	return all, nil
 }
@@ -73,7 +74,7 @@ func (c choice) echoes() bool {
 	return len(l.TopLogprobs) > 0 && l.TopLogprobs[0] == nil && len(l.TokenLogprobs) > 0 && !l.TokenLogprobs[0].finite()
 }
 
-func (c choice) steps() (steps []Step, err error) {
+func (c choice) generated() (generated []Generated, err error) {
 	l := c.Logprobs
 	switch {
 	case l.Tokens == nil && l.Content == nil:
@@ -81,18 +82,18 @@ func (c choice) steps() (steps []Step, err error) {
 	case len(l.Tokens) != len(l.TokenLogprobs):
 		return nil, fmt.Errorf("a response has %d tokens but %d logprobs", len(l.Tokens), len(l.TokenLogprobs))
 	case l.Content != nil:
-		return chatSteps(l.Content)
+		return chatTokens(l.Content)
 	}
 	for i, name := range l.Tokens {
-		step := Step{Token: named(name, l.TokenLogprobs[i])}
+		token := Generated{Token: tokenNamed(name, l.TokenLogprobs[i])}
 		if top := at(l.TopLogprobs, i); top != nil {
 			for name, logprob := range *top {
-				step.Top = append(step.Top, named(name, logprob))
+				token.Top = append(token.Top, tokenNamed(name, logprob))
 			}
 		}
-		steps = append(steps, step)
+		generated = append(generated, token)
 	}
-	return steps, nil
+	return generated, nil
 }
 
 type chatToken struct {
@@ -106,11 +107,11 @@ func (c chatToken) token() (Token, error) {
 	if c.Token == nil || logprob.UnmarshalJSON(c.Logprob) != nil {
 		return Token{}, errors.New(`an entry of "content" lacks its "token" or "logprob"`)
 	}
-	return named(*c.Token, logprob), nil
+	return tokenNamed(*c.Token, logprob), nil
 }
 
-func chatSteps(content []chatToken) ([]Step, error) {
-	steps := make([]Step, len(content))
+func chatTokens(content []chatToken) ([]Generated, error) {
+	generated := make([]Generated, len(content))
 	for i, entry := range content {
 		var tokens []Token
 		for _, one := range append([]chatToken{entry}, entry.Top...) {
@@ -120,13 +121,13 @@ func chatSteps(content []chatToken) ([]Step, error) {
 			}
 			tokens = append(tokens, token)
 		}
-		steps[i] = Step{Token: tokens[0], Top: tokens[1:]}
+		generated[i] = Generated{Token: tokens[0], Top: tokens[1:]}
 	}
-	return steps, nil
+	return generated, nil
 }
 
-// named makes a token of vLLM's name for it, which is its text or "token_id:123".
-func named(name string, logprob Value) Token {
+// tokenNamed makes a token of vLLM's name for it, which is its text or "token_id:123".
+func tokenNamed(name string, logprob Value) Token {
 	if digits, found := strings.CutPrefix(name, "token_id:"); found {
 		if id, err := strconv.Atoi(digits); err == nil {
 			return Token{ID: &id, Logprob: logprob}
@@ -147,13 +148,13 @@ func (m metaInfo) completion() (Completion, error) {
 	}
 	completion := Completion{Finish: m.FinishReason.Type}
 	for i, chosen := range m.Chosen {
-		step := Step{Token: Token(chosen)}
+		token := Generated{Token: Token(chosen)}
 		if top := at(m.Top, i); top != nil {
 			for _, entry := range *top {
-				step.Top = append(step.Top, Token(entry))
+				token.Top = append(token.Top, Token(entry))
 			}
 		}
-		completion.Steps = append(completion.Steps, step)
+		completion.Tokens = append(completion.Tokens, token)
 	}
 	return completion, nil
 }
@@ -163,8 +164,9 @@ type triple Token
 
 func (t *triple) UnmarshalJSON(text []byte) error {
 	var fields [3]json.RawMessage
-	if json.Unmarshal(text, &fields) != nil || t.Logprob.UnmarshalJSON(fields[0]) != nil || json.Unmarshal(fields[1], &t.ID) != nil ||
-		t.ID == nil || fields[2] != nil && json.Unmarshal(fields[2], &t.Text) != nil {
+	if json.Unmarshal(text, &fields) != nil || t.Logprob.UnmarshalJSON(fields[0]) != nil ||
+		json.Unmarshal(fields[1], &t.ID) != nil || t.ID == nil ||
+		fields[2] != nil && json.Unmarshal(fields[2], &t.Text) != nil {
 		return fmt.Errorf("%.60s is not [logprob, id, text]", text)
 	}
 	return nil

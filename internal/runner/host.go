@@ -28,10 +28,10 @@ type Host struct {
 	Attempt   int
 	KeepGoing bool
 	RetryWait time.Duration
-	// Adjust, if set, has the last word on a test's settings.
+	// Adjust, if set, changes a test's settings after the configuration is applied.
 	Adjust   func(shards.PlannedTest, *config.Effective)
 	Observer Observer
-	// Logf takes what there is to say between tries.
+	// Logf prints messages between tries.
 	Logf func(format string, args ...any)
 }
 
@@ -48,7 +48,8 @@ func (h *Host) With(shard shards.Shard, use func(*Shard) error) error {
 	defer writer.Close()
 	journal := h.Journal
 	if journal == nil {
-		if journal, err = results.Read(h.Results, h.Plan); err != nil {
+		journal, err = results.Read(h.Results, h.Plan)
+		if err != nil {
 			return err
 		}
 	}
@@ -56,7 +57,7 @@ func (h *Host) With(shard shards.Shard, use func(*Shard) error) error {
 	pool := h.Config.Pools[shard.Pool]
 	return use(&Shard{
 		Shard: shard, Journal: journal, Store: writer.Append, Observer: h.Observer,
-		Machine: machine, DeviceCheck: newDeviceCheck(pool, machine), Batcher: machine, BatchSize: pool.Batch,
+		Machine: machine, deviceCheck: newDeviceCheck(pool, machine), tryBatch: machine.tryBatch, batchSize: pool.Batch,
 		Retries:   func(test shards.PlannedTest) int { return machine.settings(test).Retries },
 		RetryWait: h.RetryWait, KeepGoing: h.KeepsGoing(),
 		Attempt: h.Attempt, Runner: h.Name, Now: time.Now,
@@ -78,11 +79,11 @@ func (h *Host) HasPending(shard shards.Shard) (pending bool, err error) {
 }
 
 // HandBack gives up a whole shard without running it, as [Shard.HandBack] does.
-func (h *Host) HandBack(shard shards.Shard, fault *shards.Failure) error {
-	return h.With(shard, func(s *Shard) error { return s.HandBack(s.Tests, fault) })
+func (h *Host) HandBack(shard shards.Shard, why *shards.Failure) error {
+	return h.With(shard, func(s *Shard) error { return s.HandBack(s.Tests, why) })
 }
 
-// Seconds converts one of the model's times. It stops at a year, far short of where a duration overflows.
+// Seconds converts seconds to a duration of at most a year, so that it cannot overflow.
 func Seconds(seconds float64) time.Duration {
 	return time.Duration(min(seconds, 365*24*3600) * float64(time.Second))
 }

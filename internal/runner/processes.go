@@ -28,7 +28,7 @@ type processes struct {
 	writer *results.Writer
 }
 
-// settings returns the terms on which a test runs. Their Timeout is its own time limit.
+// settings returns the settings with which a test runs. Their Timeout is its own time limit.
 func (p *processes) settings(test shards.PlannedTest) config.Effective {
 	settings := p.Config.SettingsFor(p.Plan.Pipeline, p.pool, test.Suite)
 	settings.Timeout = Seconds(test.TimeLimit(settings.Timeout.Seconds()))
@@ -59,7 +59,8 @@ func (p *processes) Try(ctx context.Context, test shards.PlannedTest, live io.Wr
 		return Tried{}, err
 	}
 	defer log.Close()
-	settings, reader := p.settings(test), p.rules.NewReader()
+	settings := p.settings(test)
+	reader := p.rules.NewReader()
 	output := p.Secrets.Writer(io.MultiWriter(log, reader, live))
 	ended, err := proc.Run(ctx, proc.Command{
 		Args:   p.args(test.TestID),
@@ -68,11 +69,12 @@ func (p *processes) Try(ctx context.Context, test shards.PlannedTest, live io.Wr
 		Output: output,
 		Limit:  settings.Timeout,
 	})
-	if err = cmp.Or(err, output.Flush()); err != nil {
+	if err := cmp.Or(err, output.Flush()); err != nil {
 		return Tried{}, fmt.Errorf("%s: %w", test.File, err)
 	}
 	tried := Tried{Try: shards.Try{
-		Outcome: shards.OutcomeInterrupted, Seconds: roundSeconds(ended.Elapsed.Seconds()), Leaks: ended.Leaked, Log: log.Name,
+		Outcome: shards.OutcomeInterrupted, Seconds: roundSeconds(ended.Elapsed.Seconds()),
+		Leaks: ended.Leaked, Log: log.Name,
 	}}
 	if !ended.Interrupted {
 		judged := reader.Judge(triage.Exit{Code: ended.ExitCode, Signal: ended.Signal, TimedOut: ended.TimedOut})
@@ -83,7 +85,8 @@ func (p *processes) Try(ctx context.Context, test shards.PlannedTest, live io.Wr
 
 // args names a case as pytest takes it (file::Class::test), or else as unittest does (file Class.test).
 func (p *processes) args(test shards.TestID) (args []string) {
-	file, pytest := filepath.Join(p.Root, test.Path()), p.Config.RunsPytest()
+	file := filepath.Join(p.Root, test.Path())
+	pytest := p.Config.RunsPytest()
 	name, parameters, found := strings.Cut(test.Case(), "[")
 	if found {
 		parameters = "[" + parameters
@@ -101,7 +104,7 @@ func (p *processes) args(test shards.TestID) (args []string) {
 }
 
 func (p *processes) env(configured map[string]string) []string {
-	// Into a pipe Python holds its output back: it would not be live, and a test that hangs would lose its last words.
+	// Python buffers output to a pipe. It would not be live, and a test that hangs would lose its last lines.
 	env := append([]string{"PYTHONUNBUFFERED=1"}, p.Env...)
 	for _, name := range slices.Sorted(maps.Keys(configured)) {
 		env = append(env, name+"="+configured[name])

@@ -17,8 +17,9 @@ import (
 	"github.com/shardline/shardline/shards"
 )
 
-// TryTogether implements [Batcher] with one call of pytest, whose time limit is the longest of the tests' own.
-func (p *processes) TryTogether(ctx context.Context, tests []shards.PlannedTest) (map[shards.TestID]*Batched, error) {
+// tryBatch makes one call of pytest, whose time limit is the longest of the tests' own.
+// It returns the results that the call proves: nil if it broke off, and an empty map if it hung.
+func (p *processes) tryBatch(ctx context.Context, tests []shards.PlannedTest) (map[shards.TestID]*batchedTry, error) {
 	log, err := p.writer.CreateLog(shards.TestID{File: "batch"})
 	if err != nil {
 		return nil, err
@@ -35,14 +36,15 @@ func (p *processes) TryTogether(ctx context.Context, tests []shards.PlannedTest)
 	command.Output = output
 	p.Logf("running a batch of %d files; its output goes to %s", len(tests), log.Name)
 	ended, err := proc.Run(ctx, command)
-	switch err = cmp.Or(err, output.Flush()); {
+	err = cmp.Or(err, output.Flush())
+	switch {
 	case err != nil:
 		return nil, fmt.Errorf("a batch: %w", err)
 	case ended.Interrupted:
 		return nil, context.Canceled
 	case ended.TimedOut: // halving would wait out the limit again for each half
 		p.Logf("the batch reached its time limit, so its files run one by one")
-		return map[shards.TestID]*Batched{}, nil
+		return map[shards.TestID]*batchedTry{}, nil
 	case len(ended.Leaked) > 0:
 		p.Logf("the batch left behind: %q", ended.Leaked)
 	}
@@ -56,7 +58,7 @@ func (p *processes) TryTogether(ctx context.Context, tests []shards.PlannedTest)
 		p.Logf("the batch ended with status %d and no sound report, so it is halved", ended.ExitCode)
 		return nil, nil
 	}
-	parts := map[shards.TestID]*Batched{}
+	parts := map[shards.TestID]*batchedTry{}
 	for _, test := range tests {
 		if result, found := proved[test.File]; found {
 			parts[test.TestID] = p.judgeBatched(result, log.Name)
@@ -78,10 +80,10 @@ func (p *processes) batchCommand(tests []shards.PlannedTest, report string) proc
 	return command
 }
 
-func (p *processes) judgeBatched(result batch.Result, log string) *Batched {
+func (p *processes) judgeBatched(result batch.Result, log string) *batchedTry {
 	result.Output = p.Secrets.Text(result.Output)
-	batched := &Batched{Output: result.Output}
-	batched.Outcome, batched.Seconds, batched.Log = result.Outcome, roundSeconds(result.Seconds), log
+	batched := &batchedTry{output: result.Output}
+	batched.Try = shards.Try{Outcome: result.Outcome, Seconds: roundSeconds(result.Seconds), Log: log}
 	if result.Outcome.Failed() {
 		reader := p.rules.NewReader()
 		_, _ = io.WriteString(reader, result.Output) // it never fails

@@ -1,4 +1,5 @@
-// Package runner runs a shard. [Shard] decides what to try, try again and hand back; [Host] gives it this machine to try on.
+// Package runner runs a shard. [Shard] decides what to try, try again and hand back.
+// [Host] gives it this machine to try on.
 package runner
 
 import (
@@ -26,7 +27,7 @@ type Tried struct {
 	NoRetry bool
 }
 
-// TryInfo is one try, as a person watching would count it.
+// TryInfo says which try is running, for progress lines.
 type TryInfo struct {
 	Shard string
 	Test  shards.PlannedTest
@@ -47,15 +48,10 @@ type Shard struct {
 	shards.Shard
 	// Journal holds the earlier tries, and takes the new ones.
 	Journal *shards.Journal
-	// Store makes a journal entry last.
+	// Store saves a journal entry.
 	Store    func(shards.Entry) error
 	Machine  Machine
 	Observer Observer
-	// DeviceCheck, if set, is passed before each try.
-	DeviceCheck DeviceCheck
-	// Batcher, if set, gives up to BatchSize tests their first try at once.
-	Batcher   Batcher
-	BatchSize int
 	// Retries returns how often a failed test may be tried again in place.
 	Retries   func(shards.PlannedTest) int
 	RetryWait time.Duration
@@ -65,10 +61,15 @@ type Shard struct {
 	Runner string
 	Now    func() time.Time
 
+	// deviceCheck, if set, comes before each try.
+	deviceCheck *deviceCheck
+	// tryBatch gives up to batchSize tests their first try in one process.
+	tryBatch  func(context.Context, []shards.PlannedTest) (map[shards.TestID]*batchedTry, error)
+	batchSize int
 	// remaining holds the test whose turn it is, and those after it.
 	remaining []shards.PlannedTest
 	// batched holds each test that has been in a batch, with its result there until that is recorded.
-	batched map[shards.TestID]*Batched
+	batched map[shards.TestID]*batchedTry
 }
 
 // HandedBackError says why the shard's unfinished tests wait for another machine.
@@ -84,13 +85,13 @@ func (e *HandedBackError) Error() string {
 // Run tries, in order, the tests that have no pass yet, until the first confirmed failure. That failure is no
 // error: the journal tells of it. A fault of the machine is a [*HandedBackError].
 func (s *Shard) Run(ctx context.Context) error {
-	s.batched = map[shards.TestID]*Batched{}
+	s.batched = map[shards.TestID]*batchedTry{}
 	for i, test := range s.Tests {
 		s.remaining = s.Tests[i:]
 		var last shards.Try
 		err := s.batchFrom(ctx, i)
-		if err == nil && !s.settled(test) {
-			last, err = s.confirm(ctx, s.tryInfo(i))
+		if err == nil && !s.isDone(test) {
+			last, err = s.tryAndRetry(ctx, s.tryInfo(i))
 		}
 		switch {
 		case err != nil:
@@ -108,17 +109,17 @@ func (s *Shard) tryInfo(i int) TryInfo {
 	return TryInfo{Shard: s.ID, Test: s.Tests[i], Number: i + 1, Of: len(s.Tests)}
 }
 
-func (s *Shard) settled(test shards.PlannedTest) bool {
+func (s *Shard) isDone(test shards.PlannedTest) bool {
 	return s.Journal.Done(test.TestID, "") && s.Journal.Done(test.TestID, s.Machine.Source(test.TestID))
 }
 
 // Pending returns the tests that Run would try.
 func (s *Shard) Pending() []shards.PlannedTest {
-	return slices.DeleteFunc(slices.Clone(s.Tests), s.settled)
+	return slices.DeleteFunc(slices.Clone(s.Tests), s.isDone)
 }
 
-// confirm tries a test until it passes or a further try is not worth its price, and returns the last try.
-func (s *Shard) confirm(ctx context.Context, info TryInfo) (shards.Try, error) {
+// tryAndRetry tries a test until it passes or a further try is of no use, and returns the last try.
+func (s *Shard) tryAndRetry(ctx context.Context, info TryInfo) (shards.Try, error) {
 	for ; ctx.Err() == nil; info.Retry++ {
 		tried, err := s.try(ctx, info)
 		if err != nil {
@@ -142,67 +143,67 @@ func (s *Shard) confirm(ctx context.Context, info TryInfo) (shards.Try, error) {
 	return shards.Try{}, ctx.Err()
 }
 
-// try makes one try behind the gate, or takes the one that a batch has made.
+// try makes one try after the device check, or takes the one that a batch has made.
 func (s *Shard) try(ctx context.Context, info TryInfo) (Tried, error) {
 	if batched := s.batched[info.Test.TestID]; batched != nil {
 		s.batched[info.Test.TestID] = nil
-		_, _ = io.WriteString(s.Observer.Started(info), batched.Output) // the log has it too
+		_, _ = io.WriteString(s.Observer.Started(info), batched.output) // the log has it too
 		return batched.Tried, nil
 	}
 	if err := s.waitForDevices(ctx, info.Test); err != nil {
 		return Tried{}, err
 	}
-	started, source := s.Now(), s.Machine.Source(info.Test.TestID)
+	started := s.Now()
+	source := s.Machine.Source(info.Test.TestID)
 	tried, err := s.Machine.Try(ctx, info.Test, s.Observer.Started(info))
 	if err != nil {
 		s.Observer.Finished(info, shards.Try{Outcome: shards.OutcomeInterrupted}, false)
 		return Tried{}, err
 	}
-	tried.Started, tried.Source = started, source
-	if s.DeviceCheck != nil {
-		tried.Leaks = append(tried.Leaks, s.DeviceCheck.LeftBehind(ctx, info.Test.File)...)
-	}
+	tried.Started = started
+	tried.Source = source
+	tried.Leaks = append(tried.Leaks, s.deviceCheck.leftBehind(ctx, info.Test.File)...)
 	return tried, nil
 }
 
 // waitForDevices hands the remaining tests back if the devices do not become fit to use.
 func (s *Shard) waitForDevices(ctx context.Context, test shards.PlannedTest) error {
-	if s.DeviceCheck == nil {
-		return nil
-	}
-	err := s.DeviceCheck.Wait(ctx, test)
+	err := s.deviceCheck.wait(ctx, test)
 	if machine.IsFault(err) {
 		return s.HandBack(s.remaining, DeviceFailure(err))
 	}
 	return err
 }
 
-// worthRetrying denies a retry to a file that the change touches, so that a new flake does not slip in.
+// worthRetrying denies a retry to a file that the change touches, so that a new flake is noticed.
 func worthRetrying(test shards.PlannedTest, tried Tried) bool {
-	return tried.Outcome == shards.OutcomeFailed && !tried.NoRetry && !test.Changed && !test.FailsAsDefaultBranch(tried.Failure)
+	return tried.Outcome == shards.OutcomeFailed && !tried.NoRetry &&
+		!test.Changed && !test.FailsAsDefaultBranch(tried.Failure)
 }
 
 // HandBack records that this machine gives up those of the tests that have no pass. Unless that fails, it
 // returns a [*HandedBackError].
-func (s *Shard) HandBack(tests []shards.PlannedTest, fault *shards.Failure) error {
-	if err := s.giveUp(tests, shards.OutcomeHandedBack, shards.CauseMachine, fault); err != nil {
+func (s *Shard) HandBack(tests []shards.PlannedTest, why *shards.Failure) error {
+	fault := *why
+	fault.Cause = shards.CauseMachine
+	if err := s.giveUp(tests, shards.OutcomeHandedBack, &fault); err != nil {
 		return err
 	}
-	return machine.Fault(&HandedBackError{Runner: s.Runner, Failure: fault})
+	return machine.Fault(&HandedBackError{Runner: s.Runner, Failure: why})
 }
 
 // Abandon records why the tests that have no pass cannot start, where another machine would do no better.
-func (s *Shard) Abandon(fault *shards.Failure) error {
-	return s.giveUp(s.Tests, shards.OutcomeNotStarted, fault.Cause, fault)
+func (s *Shard) Abandon(why *shards.Failure) error {
+	return s.giveUp(s.Tests, shards.OutcomeNotStarted, why)
 }
 
-func (s *Shard) giveUp(tests []shards.PlannedTest, outcome shards.Outcome, cause shards.Cause, fault *shards.Failure) error {
-	brief := &shards.Failure{Cause: cause, Kind: fault.Kind, Reason: fault.Reason, Signature: fault.Signature}
+func (s *Shard) giveUp(tests []shards.PlannedTest, outcome shards.Outcome, why *shards.Failure) error {
+	brief := &shards.Failure{Cause: why.Cause, Kind: why.Kind, Reason: why.Reason, Signature: why.Signature}
 	evidence := *brief
-	evidence.Lines = fault.Lines
-	failure := &evidence // the lines stand once, not with each of a thousand tests
+	evidence.Lines = why.Lines
+	failure := &evidence // the lines are stored once, not with each of a thousand tests
 	for _, test := range tests {
-		if s.settled(test) {
+		if s.isDone(test) {
 			continue
 		}
 		try := shards.Try{Outcome: outcome, Started: s.Now(), Source: s.Machine.Source(test.TestID), Failure: failure}
@@ -215,6 +216,9 @@ func (s *Shard) giveUp(tests []shards.PlannedTest, outcome shards.Outcome, cause
 }
 
 func (s *Shard) record(test shards.PlannedTest, try shards.Try) error {
-	try.Shard, try.Attempt, try.Runner, try.Started = s.ID, s.Attempt, s.Runner, try.Started.UTC()
+	try.Shard = s.ID
+	try.Attempt = s.Attempt
+	try.Runner = s.Runner
+	try.Started = try.Started.UTC()
 	return s.Store(s.Journal.Record(test.TestID, try))
 }

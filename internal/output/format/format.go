@@ -1,4 +1,4 @@
-// Package format words the values that every form of output shares: the terminal, Markdown and JUnit.
+// Package format formats the values that every form of output shares: the terminal, Markdown and JUnit.
 package format
 
 import (
@@ -10,7 +10,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 )
 
-// Plain makes untrusted text one line that cannot steer a terminal.
+// Plain makes untrusted text one line that cannot control a terminal.
 func Plain(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
@@ -30,7 +30,8 @@ func Snip(line string, characters int) string {
 
 // Duration formats seconds to about the precision that a person cares for.
 func Duration(seconds float64) string {
-	switch whole := int(math.Round(seconds)); {
+	whole := int(math.Round(seconds))
+	switch {
 	case seconds < 9.95:
 		return fmt.Sprintf("%.1fs", seconds)
 	case whole < 60:

@@ -56,9 +56,11 @@ func Remarks(result shards.Result) (remarks []Remark) {
 		remarks = append(remarks, Remark{"skipped", ": every case skipped itself"})
 	}
 	if result.Quarantine != "" {
-		remarks = append(remarks, Remark{"quarantined", fmt.Sprintf(": %s%s; in quarantine for: %s", result.Status, Because(result.Failure), Plain(result.Quarantine))})
+		detail := ": " + string(result.Status) + Because(result.Failure)
+		remarks = append(remarks, Remark{"quarantined", detail + "; in quarantine for: " + Plain(result.Quarantine)})
 	}
-	if i := slices.IndexFunc(result.Tries, func(t shards.Try) bool { return len(t.Leaks) > 0 }); i >= 0 {
+	i := slices.IndexFunc(result.Tries, func(t shards.Try) bool { return len(t.Leaks) > 0 })
+	if i >= 0 {
 		remarks = append(remarks, Remark{"leak", " left behind: " + Plain(strings.Join(result.Tries[i].Leaks, ", "))})
 	}
 	return remarks
@@ -71,7 +73,8 @@ func Tally(v *shards.Verdict) string {
 		parts = append(parts, Count(len(v.Problems), "bad registration"))
 	}
 	for _, status := range []shards.Status{
-		shards.StatusFailed, shards.StatusTimeout, shards.StatusNotRun, shards.StatusPassed, shards.StatusFlaky, shards.StatusSkipped,
+		shards.StatusFailed, shards.StatusTimeout, shards.StatusNotRun,
+		shards.StatusPassed, shards.StatusFlaky, shards.StatusSkipped,
 	} {
 		if n := len(v.With(status)); n > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", n, strings.ReplaceAll(string(status), "_", " ")))
@@ -88,9 +91,10 @@ func Tally(v *shards.Verdict) string {
 
 // Reproduce returns the shell line that runs one test as the pipeline does.
 func Reproduce(pipeline string, id shards.TestID, flags ...string) string {
-	args := slices.Concat([]string{"shardline"}, flags, []string{"local", "--pipeline", pipeline, "--suite", id.Suite, id.File})
+	command := []string{"local", "--pipeline", pipeline}
 	if pipeline == "" { // "run --suite" has none
-		args = slices.Concat([]string{"shardline"}, flags, []string{"run", "--hw", id.Backend, "--suite", id.Suite, id.File})
+		command = []string{"run", "--hw", id.Backend}
 	}
+	args := slices.Concat([]string{"shardline"}, flags, command, []string{"--suite", id.Suite, id.File})
 	return Plain(shellescape.QuoteCommand(args))
 }

@@ -18,10 +18,12 @@ import (
 // error exactly when the verdict is red.
 func XML(v *shards.Verdict) ([]byte, error) {
 	var names []string
-	suites, seconds := map[string]*junit.Testsuite{}, map[string]float64{}
+	suites := map[string]*junit.Testsuite{}
+	seconds := map[string]float64{}
 	add := func(suite string, testCase junit.Testcase) {
 		if suites[suite] == nil {
-			suites[suite], names = &junit.Testsuite{Name: suite, ID: len(names)}, append(names, suite)
+			suites[suite] = &junit.Testsuite{Name: suite, ID: len(names)}
+			names = append(names, suite)
 		}
 		suites[suite].AddTestcase(testCase)
 	}
@@ -30,10 +32,10 @@ func XML(v *shards.Verdict) ([]byte, error) {
 		seconds[result.Pool] += result.Seconds
 	}
 	for _, problem := range v.Problems {
-		add("shardline", junit.Testcase{Name: problem.File, Classname: "registration", Error: &junit.Result{Message: problem.String()}})
+		add("shardline", errorCase(problem.File, "registration", problem.String()))
 	}
 	for _, objection := range v.Objections {
-		add("shardline", junit.Testcase{Name: objection, Classname: "verdict", Error: &junit.Result{Message: objection}})
+		add("shardline", errorCase(objection, "verdict", objection))
 	}
 	all := junit.Testsuites{Name: v.Pipeline}
 	for _, name := range names {
@@ -45,8 +47,15 @@ func XML(v *shards.Verdict) ([]byte, error) {
 	return out.Bytes(), err
 }
 
+func errorCase(name, class, message string) junit.Testcase {
+	return junit.Testcase{Name: name, Classname: class, Error: &junit.Result{Message: message}}
+}
+
 func junitCase(result shards.Result) junit.Testcase {
-	testCase := junit.Testcase{Name: result.File, Classname: result.Suite, Status: string(result.Status), Time: fmt.Sprintf("%.3f", result.Seconds)}
+	testCase := junit.Testcase{
+		Name: result.File, Classname: result.Suite,
+		Status: string(result.Status), Time: fmt.Sprintf("%.3f", result.Seconds),
+	}
 	detail := &junit.Result{Message: string(result.Status) + format.Because(result.Failure)}
 	if result.WhyNotRun != "" {
 		detail.Message = string(result.Status) + ": " + format.Plain(result.WhyNotRun)
@@ -70,7 +79,7 @@ func junitCase(result shards.Result) junit.Testcase {
 	return testCase
 }
 
-// xmlChar drops the two characters that [Plain] keeps and XML forbids; encoding/xml does not check CDATA.
+// xmlChar drops the two characters that [format.Plain] keeps and XML forbids; encoding/xml does not check CDATA.
 func xmlChar(r rune) rune {
 	if r == 0xFFFE || r == 0xFFFF {
 		return -1

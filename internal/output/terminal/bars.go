@@ -27,16 +27,17 @@ type Bars struct {
 func NewBars(w io.Writer, palette Palette, tests int) *Bars {
 	progress := mpb.New(mpb.WithOutput(w), mpb.WithWidth(40))
 	total := progress.AddBar(int64(tests), mpb.BarRemoveOnComplete(),
-		mpb.PrependDecorators(decor.CountersNoUnit("%d/%d tests")), mpb.AppendDecorators(decor.Elapsed(decor.ET_STYLE_GO)))
+		mpb.PrependDecorators(decor.CountersNoUnit("%d/%d tests")),
+		mpb.AppendDecorators(decor.Elapsed(decor.ET_STYLE_GO)))
 	return &Bars{progress: progress, total: total, lines: Lines{Out: progress, Palette: palette}}
 }
 
 // Started implements [runner.Observer].
 func (b *Bars) Started(info runner.TryInfo) io.Writer {
 	started := time.Now()
-	b.running.Store(info.Test.TestID, b.progress.New(0, mpb.NopStyle(), mpb.PrependDecorators(decor.Any(func(decor.Statistics) string {
-		return position(info) + " " + format.Plain(path.Base(info.Test.File)) + " " + format.Duration(time.Since(started).Seconds())
-	}))))
+	label := position(info) + " " + format.Plain(path.Base(info.Test.File)) + " "
+	row := decor.Any(func(decor.Statistics) string { return label + format.Duration(time.Since(started).Seconds()) })
+	b.running.Store(info.Test.TestID, b.progress.New(0, mpb.NopStyle(), mpb.PrependDecorators(row)))
 	return io.Discard
 }
 

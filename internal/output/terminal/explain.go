@@ -31,7 +31,8 @@ func Explain(w io.Writer, plan *shards.Plan, tests []shards.Test, files []string
 				lines[id] = append(lines[id],
 					fmt.Sprintf("pool %s, which takes this suite on %s", pool.Name, pool.Backend),
 					fmt.Sprintf("wave %d, %s", shard.Wave, whyWave(plan, shard, test)),
-					fmt.Sprintf("shard %s, number %d of %d, about %s into the job: changed tests go first, then the likeliest to fail per second",
+					fmt.Sprintf("shard %s, number %d of %d, about %s into the job: "+
+						"changed tests go first, then the likeliest to fail per second",
 						shard.ID, i+1, len(shard.Tests), format.Duration(start)),
 					whyEstimate(test))
 			}
@@ -53,14 +54,15 @@ func Explain(w io.Writer, plan *shards.Plan, tests []shards.Test, files []string
 }
 
 func whyWave(plan *shards.Plan, shard shards.Shard, test shards.PlannedTest) string {
-	switch early := slices.ContainsFunc(plan.Wave(1), func(s shards.Shard) bool { return s.Pool == shard.Pool }); {
+	poolInWave1 := slices.ContainsFunc(plan.Wave(1), func(s shards.Shard) bool { return s.Pool == shard.Pool })
+	switch {
 	case test.Why != "":
 		return "because " + test.Why
 	case len(plan.Wave(2)) == 0:
 		return "the only one: a second would not pay for its set-up"
 	case shard.Wave == 1:
 		return "because it is among its pool's likeliest failures per device-minute"
-	case early:
+	case poolInWave1:
 		return "because its pool's time in wave 1 goes to tests that are likelier to fail per second"
 	default:
 		return "because its whole pool waits: it would find too few failures per device-minute in wave 1"
@@ -69,7 +71,8 @@ func whyWave(plan *shards.Plan, shard shards.Shard, test shards.PlannedTest) str
 
 func whyEstimate(test shards.PlannedTest) string {
 	if test.Learned {
-		return fmt.Sprintf("takes %s by the history; est_time says %s", format.Duration(test.Estimate), format.Duration(test.Declared))
+		return fmt.Sprintf("takes %s by the history; est_time says %s",
+			format.Duration(test.Estimate), format.Duration(test.Declared))
 	}
 	return fmt.Sprintf("takes %s by its est_time", format.Duration(test.Estimate))
 }

@@ -29,5 +29,6 @@ func Logprobs(w io.Writer, report logprob.Report) {
 		outcome = "failed"
 		mismatches.Render()
 	}
-	fmt.Fprintf(w, "%s (prompts: %d, tokens compared: %d, mismatches: %d)\n", outcome, report.Prompts, report.Tokens, len(report.Mismatches))
+	fmt.Fprintf(w, "%s (prompts: %d, tokens compared: %d, mismatches: %d)\n",
+		outcome, report.Prompts, report.Tokens, len(report.Mismatches))
 }

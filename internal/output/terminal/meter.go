@@ -20,12 +20,13 @@ func NewMeter(w io.Writer) *Meter {
 	return &Meter{progress: mpb.New(mpb.WithOutput(w), mpb.WithWidth(40)), bars: map[string]*mpb.Bar{}}
 }
 
-// Step counts one of a stage's steps, of which there are total.
-func (m *Meter) Step(stage string, total int) {
+// Advance counts one of a stage's items, of which there are total.
+func (m *Meter) Advance(stage string, total int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.bars[stage] == nil {
-		m.bars[stage] = m.progress.AddBar(int64(total), mpb.BarRemoveOnComplete(), mpb.PrependDecorators(decor.CountersNoUnit(stage+" %d/%d")))
+		m.bars[stage] = m.progress.AddBar(int64(total), mpb.BarRemoveOnComplete(),
+			mpb.PrependDecorators(decor.CountersNoUnit(stage+" %d/%d")))
 	}
 	m.bars[stage].Increment()
 }

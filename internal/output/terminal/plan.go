@@ -21,9 +21,13 @@ func Plan(w io.Writer, plan *shards.Plan) {
 	for _, shard := range plan.Shards {
 		pool, _ := plan.Pools.Named(shard.Pool)
 		tests += len(shard.Tests)
-		table.AppendRow([]any{shard.Wave, shard.ID, shard.Pool, strings.Join(shard.RunsOn, ", "), len(shard.Tests), format.Duration(pool.Setup + shard.Estimate)})
+		table.AppendRow([]any{
+			shard.Wave, shard.ID, shard.Pool, strings.Join(shard.RunsOn, ", "),
+			len(shard.Tests), format.Duration(pool.Setup + shard.Estimate),
+		})
 	}
-	fmt.Fprintf(w, "Pipeline %s: %s in %s on %s\n", plan.Pipeline, format.Count(tests, "test"), format.Count(len(plan.Shards), "shard"), format.Count(len(plan.Pools), "pool"))
+	fmt.Fprintf(w, "Pipeline %s: %s in %s on %s\n", plan.Pipeline,
+		format.Count(tests, "test"), format.Count(len(plan.Shards), "shard"), format.Count(len(plan.Pools), "pool"))
 	if len(plan.Shards) > 0 {
 		fmt.Fprintln(w)
 		table.Render()
@@ -42,7 +46,8 @@ func forecast(f shards.Forecast) string {
 	if f.OneMoreRunner > 0 {
 		gain = "save " + format.Duration(f.OneMoreRunner)
 	}
-	return fmt.Sprintf("Expected time to green: %s, waits for runners aside.\nThe pool %s decides it; one more runner there would %s.", format.Duration(f.Seconds), f.Pool, gain)
+	return fmt.Sprintf("Expected time to green: %s, waits for runners aside.\n"+
+		"The pool %s decides it; one more runner there would %s.", format.Duration(f.Seconds), f.Pool, gain)
 }
 
 func skipped(w io.Writer, all []shards.Skipped) {
@@ -81,7 +86,10 @@ func Tests(w io.Writer, tests []shards.Test) {
 		} else if test.Nightly {
 			note = "nightly"
 		}
-		table.AppendRow([]any{format.Plain(test.File), test.Backend, format.Plain(test.Suite), format.Duration(test.EstTime), format.Plain(note)})
+		table.AppendRow([]any{
+			format.Plain(test.File), test.Backend, format.Plain(test.Suite),
+			format.Duration(test.EstTime), format.Plain(note),
+		})
 	}
 	table.Render()
 }

@@ -29,12 +29,14 @@ func (l Lines) Started(info runner.TryInfo) io.Writer {
 
 // Finished implements [runner.Observer].
 func (l Lines) Finished(info runner.TryInfo, try shards.Try, again bool) {
-	word, remark := l.Palette.Odd(string(try.Outcome)), ""
+	word := l.Palette.Odd(string(try.Outcome))
+	remark := ""
 	switch {
 	case again:
 		remark = "; trying again" + format.Because(try.Failure)
 	case try.Outcome.Failed():
-		word, remark = l.Palette.Bad(string(try.Outcome)), format.Because(try.Failure)
+		word = l.Palette.Bad(string(try.Outcome))
+		remark = format.Because(try.Failure)
 	case try.Outcome == shards.OutcomePassed && info.Retry > 0:
 		word = l.Palette.Odd("flaky")
 	case try.Outcome == shards.OutcomePassed:
@@ -43,7 +45,8 @@ func (l Lines) Finished(info runner.TryInfo, try shards.Try, again bool) {
 	if len(try.Leaks) > 0 {
 		remark += "; left behind: " + format.Plain(strings.Join(try.Leaks, ", "))
 	}
-	fmt.Fprintf(l.Out, "%s %s %s in %s%s\n", position(info), word, format.Plain(info.Test.File), format.Duration(try.Seconds), remark)
+	fmt.Fprintf(l.Out, "%s %s %s in %s%s\n",
+		position(info), word, format.Plain(info.Test.File), format.Duration(try.Seconds), remark)
 }
 
 func position(info runner.TryInfo) string {

@@ -13,18 +13,23 @@ import (
 // Timings writes declared and measured times by test and by suite, and returns how many tests are off.
 func Timings(w io.Writer, timings []project.Timing, registered int) (off int) {
 	tests := NewTable(w, "file", "suite", "declared", "measured", "passes", "correction")
-	sums := map[string]project.Timing{}
+	declared, measured := map[string]float64{}, map[string]float64{}
 	for _, t := range timings {
 		correction := ""
 		if t.Corrected > 0 {
-			correction, off = fmt.Sprintf("est_time=%.0f", t.Corrected), off+1
+			correction = fmt.Sprintf("est_time=%.0f", t.Corrected)
+			off++
 		}
-		tests.AppendRow([]any{format.Plain(t.File), format.Plain(t.Suite), format.Duration(t.Declared), format.Duration(t.Measured), t.Passes, correction})
-		sums[t.Suite] = project.Timing{Declared: sums[t.Suite].Declared + t.Declared, Measured: sums[t.Suite].Measured + t.Measured}
+		tests.AppendRow([]any{
+			format.Plain(t.File), format.Plain(t.Suite),
+			format.Duration(t.Declared), format.Duration(t.Measured), t.Passes, correction,
+		})
+		declared[t.Suite] += t.Declared
+		measured[t.Suite] += t.Measured
 	}
 	suites := NewTable(w, "suite", "declared", "measured")
-	for _, suite := range slices.Sorted(maps.Keys(sums)) {
-		suites.AppendRow([]any{format.Plain(suite), format.Duration(sums[suite].Declared), format.Duration(sums[suite].Measured)})
+	for _, suite := range slices.Sorted(maps.Keys(declared)) {
+		suites.AppendRow([]any{format.Plain(suite), format.Duration(declared[suite]), format.Duration(measured[suite])})
 	}
 	if len(timings) > 0 {
 		tests.Render()

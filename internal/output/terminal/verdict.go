@@ -78,7 +78,8 @@ func (view VerdictView) failure(w io.Writer, v *shards.Verdict, result shards.Re
 	}
 	for _, try := range slices.Backward(result.Tries) {
 		if try.Outcome.Failed() && try.Log != "" {
-			fmt.Fprintf(w, "  log: %s (on %s)\n", format.Plain(filepath.Join(view.Results, try.Log)), format.Plain(try.Runner))
+			log := filepath.Join(view.Results, try.Log)
+			fmt.Fprintf(w, "  log: %s (on %s)\n", format.Plain(log), format.Plain(try.Runner))
 			break
 		}
 	}

@@ -20,11 +20,11 @@ func StateDir(root string) (string, error) {
 }
 
 // Resume returns the plan that dir holds, if it is for the same tests, commit and quarantine as fresh. Learned
-// times or an edited estimate may have cut fresh otherwise, and the results so far belong to the old plan.
+// times or an edited estimate may have split fresh differently, and the results so far belong to the old plan.
 func Resume(dir string, fresh *shards.Plan) (*shards.Plan, bool) {
 	old, err := results.ReadPlan(planFile(dir))
 	same := err == nil && old.Commit == fresh.Commit && old.Pipeline == fresh.Pipeline &&
-		slices.Equal(old.Problems, fresh.Problems) && maps.Equal(termsByTest(old), termsByTest(fresh))
+		slices.Equal(old.Problems, fresh.Problems) && maps.Equal(placementByTest(old), placementByTest(fresh))
 	return old, same
 }
 
@@ -40,14 +40,14 @@ func planFile(dir string) string {
 	return filepath.Join(dir, "plan.json")
 }
 
-// terms are what a test's verdict depends on, besides its tries.
-type terms struct{ pool, quarantine string }
+// placement is what a test's verdict depends on, besides its tries.
+type placement struct{ pool, quarantine string }
 
-func termsByTest(plan *shards.Plan) map[shards.TestID]terms {
-	byTest := map[shards.TestID]terms{}
+func placementByTest(plan *shards.Plan) map[shards.TestID]placement {
+	byTest := map[shards.TestID]placement{}
 	for _, shard := range plan.Shards {
 		for _, test := range shard.Tests {
-			byTest[test.TestID] = terms{shard.Pool, test.Quarantine}
+			byTest[test.TestID] = placement{shard.Pool, test.Quarantine}
 		}
 	}
 	return byTest

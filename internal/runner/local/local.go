@@ -18,19 +18,19 @@ var errFailFast = errors.New("a test has failed")
 // Run runs the host's plan. Shards that need no devices go wave by wave, up to limit of them side by side. Meanwhile
 // the other tests share the machine's devices. As on a fleet, a confirmed failure stops everything unless the run is
 // to keep going, and tests that are handed back stop no others.
-// sofar holds the earlier tries, so that hundreds of shards need not each read the folder. The new results are in the
+// earlier holds the earlier tries, so that hundreds of shards need not each read the folder. The new results are in the
 // folder's journals; an error means that the run itself broke off.
-func Run(ctx context.Context, host *runner.Host, sofar *shards.Journal, limit int) error {
-	plain, jobs, err := split(host, sofar)
+func Run(ctx context.Context, host *runner.Host, earlier *shards.Journal, limit int) error {
+	unchecked, tests, err := split(host, earlier)
 	if err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return runWaves(ctx, host, sofar, plain, limit) })
-	for backend, jobs := range jobs {
+	group.Go(func() error { return runWaves(ctx, host, earlier, unchecked, limit) })
+	for backend, tests := range tests {
 		driver, _ := device.DriverOf(backend)
 		group.Go(func() error {
-			return (&rack{host: host, backend: backend, driver: driver, limit: limit}).run(ctx, jobs)
+			return (&devicePool{host: host, backend: backend, driver: driver, limit: limit}).run(ctx, tests)
 		})
 	}
 	if err := group.Wait(); !errors.Is(err, errFailFast) {
@@ -45,19 +45,20 @@ func MachineFellShort(verdict *shards.Verdict) bool {
 	return len(verdict.FaultyRunners()) > 0 && !slices.ContainsFunc(verdict.Tests, shards.Result.CodeFailed)
 }
 
-// split returns the shards that have no device gate, and the pending tests of the others by backend.
-func split(host *runner.Host, sofar *shards.Journal) (plain []shards.Shard, jobs map[string][]job, err error) {
-	jobs = map[string][]job{}
+// split returns the shards that have no device check, and the pending tests of the others by backend.
+func split(host *runner.Host, earlier *shards.Journal) ([]shards.Shard, map[string][]deviceTest, error) {
+	var unchecked []shards.Shard
+	tests := map[string][]deviceTest{}
 	for _, shard := range host.Plan.Shards {
 		pool := host.Config.Pools[shard.Pool]
-		if _, gated := runner.DriverOf(pool); !gated {
-			plain = append(plain, shard)
+		if _, checked := runner.DriverOf(pool); !checked {
+			unchecked = append(unchecked, shard)
 			continue
 		}
-		err := withJournal(host, sofar.Only(shard)).With(shard, func(s *runner.Shard) error {
+		err := withJournal(host, earlier.Only(shard)).With(shard, func(s *runner.Shard) error {
 			for _, test := range s.Pending() {
 				shard.Tests = []shards.PlannedTest{test}
-				jobs[pool.Backend] = append(jobs[pool.Backend], job{shard, pool.Devices, sofar.Only(shard)})
+				tests[pool.Backend] = append(tests[pool.Backend], deviceTest{shard, pool.Devices, earlier.Only(shard)})
 			}
 			return nil
 		})
@@ -65,7 +66,7 @@ func split(host *runner.Host, sofar *shards.Journal) (plain []shards.Shard, jobs
 			return nil, nil, err
 		}
 	}
-	return plain, jobs, nil
+	return unchecked, tests, nil
 }
 
 func withJournal(host *runner.Host, journal *shards.Journal) *runner.Host {
@@ -74,14 +75,15 @@ func withJournal(host *runner.Host, journal *shards.Journal) *runner.Host {
 	return &own
 }
 
-func runWaves(ctx context.Context, host *runner.Host, sofar *shards.Journal, all []shards.Shard, limit int) error {
+func runWaves(ctx context.Context, host *runner.Host, earlier *shards.Journal, all []shards.Shard, limit int) error {
 	for wave := 1; wave < shards.RecoveryWave; wave++ {
 		group, siblings := errgroup.WithContext(ctx)
 		group.SetLimit(limit)
 		for _, shard := range all {
 			if shard.Wave == wave {
-				host := withJournal(host, sofar.Only(shard))
-				group.Go(func() error { return host.With(shard, func(s *runner.Shard) error { return runShard(siblings, s) }) })
+				host := withJournal(host, earlier.Only(shard))
+				run := func(s *runner.Shard) error { return runShard(siblings, s) }
+				group.Go(func() error { return host.With(shard, run) })
 			}
 		}
 		if err := group.Wait(); err != nil {
@@ -96,7 +98,8 @@ func runShard(ctx context.Context, s *runner.Shard) error {
 	if _, handedBack := errors.AsType[*runner.HandedBackError](err); handedBack {
 		return nil
 	}
-	if err == nil && !s.KeepGoing && slices.ContainsFunc(s.Tests, func(t shards.PlannedTest) bool { return s.Journal.Result(s.Shard, t).Blocks() }) {
+	blocks := func(test shards.PlannedTest) bool { return s.Journal.Result(s.Shard, test).Blocks() }
+	if err == nil && !s.KeepGoing && slices.ContainsFunc(s.Tests, blocks) {
 		return errFailFast
 	}
 	return err

@@ -2,7 +2,7 @@
 //
 // Each command runs under a supervisor of its own: a second copy of this program, in a new session, that adopts the
 // command's orphans. What descends from the supervisor is therefore exactly what the command started. The supervisor's
-// standard input is a lifeline: when it closes, on purpose or because this process died, the whole family is ended.
+// standard input is a control pipe: when it closes, on purpose or because this process died, every descendant is ended.
 package proc
 
 import (
@@ -80,7 +80,7 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	return res, nil
 }
 
-// runSupervisor runs c under a supervisor, whose lifeline it cuts when ctx ends.
+// runSupervisor runs c under a supervisor, whose control pipe it closes when ctx ends.
 func runSupervisor(ctx context.Context, c Command, output *os.File) (report, error) {
 	self, err := executable()
 	if err != nil {
@@ -91,14 +91,16 @@ func runSupervisor(ctx context.Context, c Command, output *os.File) (report, err
 	}
 	var answer bytes.Buffer
 	cmd := exec.CommandContext(ctx, self, append([]string{superviseFlag}, c.Args...)...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = c.Dir, c.Env, &answer, output
-	// In a session of its own it is spared by Ctrl-C and by a kill of our process group, and lives to clean up.
+	cmd.Dir, cmd.Env = c.Dir, c.Env
+	cmd.Stdout, cmd.Stderr = &answer, output
+	// In a session of its own it survives Ctrl-C and a kill of our process group, and can clean up.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	lifeline, err := cmd.StdinPipe()
+	control, err := cmd.StdinPipe()
 	if err != nil {
 		return report{}, err
 	}
-	cmd.Cancel, cmd.WaitDelay = lifeline.Close, termGrace+killPatience+time.Second
+	cmd.Cancel = control.Close
+	cmd.WaitDelay = termGrace + killTimeout + time.Second
 
 	err = cmd.Run()
 	var rep report
@@ -109,10 +111,10 @@ func runSupervisor(ctx context.Context, c Command, output *os.File) (report, err
 		}
 		return rep, nil
 	case cmd.ProcessState == nil && ctx.Err() != nil:
-		return killed(), nil //nolint:nilerr // cancelled before it started: an interruption, not a fault
+		return killed(), nil //nolint:nilerr // cancelled before it started: an interruption, not an error
 	case cmd.ProcessState != nil && !cmd.ProcessState.Exited():
 		// Someone killed the supervisor. What is still in its session can be found all the same.
-		signalFamily(cmd.Process.Pid, syscall.SIGKILL)
+		signalDescendants(cmd.Process.Pid, syscall.SIGKILL)
 		return killed(), nil
 	}
 	return report{}, fmt.Errorf("its supervisor gave no report: %w", cmp.Or(err, io.ErrUnexpectedEOF))
@@ -137,7 +139,8 @@ func forward(w io.Writer, pipe *os.File) error {
 		return err
 	}
 	for left, n := largestPipe, 0; left > 0; left -= n {
-		if err := raw.Control(func(fd uintptr) { n, _ = syscall.Read(int(fd), buf) }); err != nil || n <= 0 {
+		err := raw.Control(func(fd uintptr) { n, _ = syscall.Read(int(fd), buf) })
+		if err != nil || n <= 0 {
 			return err
 		}
 		if _, err := w.Write(buf[:n]); err != nil {

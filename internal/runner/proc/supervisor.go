@@ -21,9 +21,9 @@ const superviseFlag = "--supervise-command"
 
 // Together these stay below the 7.5 s that GitHub leaves a cancelled step.
 const (
-	linger       = 500 * time.Millisecond // for helpers that exit by themselves, such as Python's resource tracker
-	termGrace    = 2 * time.Second        // between SIGTERM and SIGKILL
-	killPatience = 3 * time.Second        // then we give up on a process that is stuck in a driver
+	exitGrace   = 500 * time.Millisecond // for helpers that exit by themselves, such as Python's resource tracker
+	termGrace   = 2 * time.Second        // between SIGTERM and SIGKILL
+	killTimeout = 3 * time.Second        // then we give up on a process that is stuck in a driver
 )
 
 const maxLeaked = 20
@@ -68,25 +68,27 @@ func supervise(args []string) report {
 	stop := stopRequests()
 	runtime.LockOSThread() // the parent-death signal is tied to the thread that forked
 	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = os.Stderr, os.Stderr, childAttributes()
+	cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr
+	cmd.SysProcAttr = childAttributes()
 	if err := errors.Join(adoptOrphans(), cmd.Start()); err != nil {
 		return report{StartError: err.Error()}
 	}
-	exited, gone := make(chan syscall.WaitStatus, 1), make(chan struct{})
+	exited := make(chan syscall.WaitStatus, 1)
+	gone := make(chan struct{})
 	go reap(cmd.Process.Pid, exited, gone)
 
 	var rep report
 	select {
 	case status := <-exited:
 		rep.setStatus(status)
-		if !closesWithin(gone, linger) {
-			rep.Leaked = survivors()
-			endFamily(gone)
+		if !closesWithin(gone, exitGrace) {
+			rep.Leaked = stillRunning()
+			endDescendants(gone)
 		}
 	case <-stop:
-		endFamily(gone)
+		endDescendants(gone)
 		rep = killed()
-		rep.Leaked = survivors()
+		rep.Leaked = stillRunning()
 		if len(exited) > 0 {
 			rep.setStatus(<-exited)
 		}
@@ -94,7 +96,7 @@ func supervise(args []string) report {
 	return rep
 }
 
-// stopRequests yields when the lifeline closes or the supervisor is asked to end.
+// stopRequests yields when the control pipe closes or the supervisor is asked to end.
 func stopRequests() <-chan os.Signal {
 	// Workers report a crash to their parent with these, and we are the parent of orphans.
 	// Unlike signal.Ignore, a handler is not inherited by the command.
@@ -110,7 +112,8 @@ func stopRequests() <-chan os.Signal {
 
 // reap collects every child, sends the status of the main one to exited, and closes gone when none is left.
 func reap(main int, exited chan<- syscall.WaitStatus, gone chan<- struct{}) {
-	for awaited := main; ; {
+	awaited := main
+	for {
 		var status syscall.WaitStatus
 		pid, err := syscall.Wait4(-1, &status, 0, nil)
 		if errors.Is(err, syscall.ECHILD) {
@@ -118,7 +121,7 @@ func reap(main int, exited chan<- syscall.WaitStatus, gone chan<- struct{}) {
 		}
 		if pid == awaited {
 			exited <- status
-			awaited = 0 // its number may come round again
+			awaited = 0 // its number may be used again
 		}
 	}
 	// Where orphans cannot be adopted, the process group is all there is to watch.
@@ -128,29 +131,30 @@ func reap(main int, exited chan<- syscall.WaitStatus, gone chan<- struct{}) {
 	close(gone)
 }
 
-// endFamily asks everything to end, and then kills until nothing is left, since a process may fork meanwhile.
-func endFamily(gone <-chan struct{}) {
-	signalFamily(os.Getpid(), syscall.SIGTERM)
-	signalFamily(os.Getpid(), syscall.SIGCONT)
+// endDescendants asks everything to end, and then kills until nothing is left, since a process may fork meanwhile.
+func endDescendants(gone <-chan struct{}) {
+	signalDescendants(os.Getpid(), syscall.SIGTERM)
+	signalDescendants(os.Getpid(), syscall.SIGCONT)
 	wait := termGrace
-	for giveUp := time.Now().Add(termGrace + killPatience); !closesWithin(gone, wait) && time.Now().Before(giveUp); {
-		signalFamily(os.Getpid(), syscall.SIGKILL)
+	deadline := time.Now().Add(termGrace + killTimeout)
+	for !closesWithin(gone, wait) && time.Now().Before(deadline) {
+		signalDescendants(os.Getpid(), syscall.SIGKILL)
 		wait = time.Millisecond
 	}
 }
 
-// member is a process that descends from a supervisor.
-type member struct {
+// descendant is a process that descends from a supervisor.
+type descendant struct {
 	pid, group int
 	name       string
 	zombie     bool
 }
 
-// signalFamily signals whole process groups, which no fork can slip out of. A group cannot span sessions,
-// so a member's group holds only members.
-func signalFamily(supervisor int, sig syscall.Signal) {
+// signalDescendants signals whole process groups, which no fork can escape. A group cannot span sessions,
+// so a descendant's group holds only descendants.
+func signalDescendants(supervisor int, sig syscall.Signal) {
 	done := map[int]bool{}
-	for m := range family(supervisor) {
+	for m := range descendants(supervisor) {
 		target := -m.group
 		if m.group == supervisor || m.group <= 1 {
 			target = m.pid
@@ -162,9 +166,9 @@ func signalFamily(supervisor int, sig syscall.Signal) {
 	}
 }
 
-func survivors() []string {
+func stillRunning() []string {
 	var names []string
-	for m := range family(os.Getpid()) {
+	for m := range descendants(os.Getpid()) {
 		if !m.zombie {
 			names = append(names, fmt.Sprintf("%s (%d)", m.name, m.pid))
 		}

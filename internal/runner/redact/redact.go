@@ -14,7 +14,7 @@ import (
 
 const (
 	mask = "***"
-	// shortest spares values such as "1" or "true", whose masking would garble the output that a test is judged by.
+	// Masking shorter values, such as "1" or "true", would spoil the output that a test is judged by.
 	shortest = 6
 )
 
@@ -26,7 +26,8 @@ type Secrets struct{ spellings [][]byte }
 func Of(env, names []string) Secrets {
 	var all []string
 	for _, pair := range env {
-		if name, value, _ := strings.Cut(pair, "="); slices.Contains(names, name) {
+		name, value, _ := strings.Cut(pair, "=")
+		if slices.Contains(names, name) {
 			for line := range strings.Lines(value) {
 				all = append(all, spellings(strings.TrimSpace(line))...)
 			}
@@ -48,10 +49,12 @@ func spellings(secret string) []string {
 	encoder := json.NewEncoder(&quoted)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(secret) // a Builder takes everything
-	all := []string{secret, quoted.String()[1 : quoted.Len()-len("\"\n")], url.QueryEscape(secret), url.PathEscape(secret)}
+	inJSON := quoted.String()[1 : quoted.Len()-len("\"\n")]
+	all := []string{secret, inJSON, url.QueryEscape(secret), url.PathEscape(secret)}
 	// Base64 takes three bytes at a time, from wherever the text round the secret begins, as in "user:secret".
 	for skip := range 3 {
-		if rest := secret[skip:]; len(rest) >= shortest {
+		rest := secret[skip:]
+		if len(rest) >= shortest {
 			all = append(all, base64.StdEncoding.EncodeToString([]byte(rest[:len(rest)/3*3])))
 		}
 	}
@@ -70,15 +73,17 @@ func (s Secrets) masked(text []byte) []byte {
 	return text
 }
 
-// safeCut returns how much of text can go out without parting a secret, whatever follows.
+// safeCut returns how much of text can go out without splitting a secret, whatever follows.
 func (s Secrets) safeCut(text []byte) int {
 	cut := len(text)
 	for moved := true; moved; {
 		moved = false
 		for _, spelling := range s.spellings {
 			for at := max(0, cut-len(spelling)+1); at < cut; at++ {
-				if n := min(len(spelling), len(text)-at); bytes.Equal(text[at:at+n], spelling[:n]) {
-					cut, moved = at, true
+				n := min(len(spelling), len(text)-at)
+				if bytes.Equal(text[at:at+n], spelling[:n]) {
+					cut = at
+					moved = true
 				}
 			}
 		}
@@ -102,7 +107,8 @@ func (w *Writer) Write(p []byte) (int, error) {
 	}
 	text := append(w.held, p...)
 	cut := w.secrets.safeCut(text)
-	if len(text)-cut > 2*len(w.secrets.spellings[0]) { // a secret that overlaps itself, as "aaaaaa" does, must not pile up
+	// A secret that overlaps itself, as "aaaaaa" does, must not make the held text grow for ever.
+	if len(text)-cut > 2*len(w.secrets.spellings[0]) {
 		text = w.secrets.masked(text)
 		cut = w.secrets.safeCut(text)
 	}

@@ -9,7 +9,8 @@ import (
 
 // Claim keeps every other shardline out of a results folder until release is called. It makes the folder if need be.
 func Claim(dir string) (release func(), err error) {
-	return lockFolder(dir, fmt.Errorf("another shardline is using %s; wait for it, or give this one other --results", dir))
+	busy := fmt.Errorf("another shardline is using %s; wait for it, or give this one other --results", dir)
+	return lockFolder(dir, busy)
 }
 
 // lockFolder returns the error busy if someone else has the lock. On a file system without locks the work goes ahead.

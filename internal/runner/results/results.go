@@ -54,7 +54,8 @@ func Read(dir string, plan *shards.Plan) (*shards.Journal, error) {
 	err := filepath.WalkDir(dir+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil
-		} else if err != nil || !entry.Type().IsRegular() || !strings.HasSuffix(path, ".jsonl") {
+		}
+		if err != nil || !entry.Type().IsRegular() || !strings.HasSuffix(path, ".jsonl") {
 			return DiskError(err)
 		}
 		text, err := textfile.Read(path, maxJournalSize)

@@ -1,4 +1,4 @@
-// Package sglang stands in for SGLang's run_suite.py: it plans a part of one suite, which runs on that script's terms.
+// Package sglang replaces SGLang's run_suite.py: it plans a part of one suite, and takes that script's options.
 package sglang
 
 import (
@@ -56,16 +56,18 @@ func (part Part) Plan(p *project.Project) (*shards.Plan, error) {
 		if test.Disabled == nil {
 			enabled = append(enabled, part.planned(test))
 		} else {
-			plan.Skipped = append(plan.Skipped, shards.Skipped{TestID: test.TestID, Reason: "disabled: " + *test.Disabled})
+			skip := shards.Skipped{TestID: test.TestID, Reason: "disabled: " + *test.Disabled}
+			plan.Skipped = append(plan.Skipped, skip)
 		}
 	}
 	if part.Index < len(enabled) {
 		own = shards.Pack(enabled, min(part.Of, len(enabled)))[part.Index]
 	}
-	if own, plan.Problems = runnable(own, p.Problems); len(own) > 0 {
+	own, plan.Problems = runnable(own, p.Problems)
+	if len(own) > 0 {
 		pool, _ := p.Config.Fleet().For(own[0].TestID)
-		shard := shards.Shard{ID: fmt.Sprintf("part-%d-of-%d", part.Index+1, part.Of), Wave: 1, Pool: pool.Name, Tests: own}
-		plan.Shards = append(plan.Shards, shard)
+		id := fmt.Sprintf("part-%d-of-%d", part.Index+1, part.Of)
+		plan.Shards = []shards.Shard{{ID: id, Wave: 1, Pool: pool.Name, Tests: own}}
 	}
 	return plan, nil
 }
@@ -123,7 +125,8 @@ func runnable(tests []shards.PlannedTest, all []shards.Problem) (_ []shards.Plan
 		case !problem.EntryPoint:
 			red = append(red, problem)
 		case slices.ContainsFunc(tests, inFile):
-			tests, red = slices.DeleteFunc(tests, inFile), append(red, problem)
+			tests = slices.DeleteFunc(tests, inFile)
+			red = append(red, problem)
 		}
 	}
 	return tests, red

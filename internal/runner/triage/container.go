@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/shardline/shardline/shards"
 )
@@ -31,11 +30,6 @@ var (
 	podStatus = newPattern(`(?i)(?:(?:exit|exited with|return) ?(?:code|status):?|Docker Container:) ?(\d+)`)
 )
 
-var builtInRules = sync.OnceValue(func() *Rules {
-	rules, _ := NewRules(nil, nil) // only a project's patterns can be wrong
-	return rules
-})
-
 // JudgeContainer explains the output of a job whose container or pod did not start.
 func JudgeContainer(output []byte) *shards.Failure {
 	lines := strings.Split(string(appendPlain(nil, output)), "\n")
@@ -50,7 +44,7 @@ func JudgeContainer(output []byte) *shards.Failure {
 	if failure := explain(wrongImage, shards.CauseCode, "image"); failure != nil {
 		return failure
 	}
-	known, _ := builtInRules().JudgeSetup(bytes.NewReader(output)) // reading from memory cannot fail
+	known, _ := builtInRules.JudgeSetup(bytes.NewReader(output)) // reading from memory cannot fail
 	if known.IsMachine() {
 		return known
 	}
@@ -67,7 +61,7 @@ func JudgeContainer(output []byte) *shards.Failure {
 	return known
 }
 
-// readHook takes in an annotation, if a container hook or the runner's glue for it wrote that.
+// readHook takes in an annotation, if a container hook or the runner wrote that.
 func (e *JobEnd) readHook(text string) {
 	status := podStatus.groups(text)
 	switch {

@@ -11,8 +11,10 @@ import (
 var (
 	// logPrefix is what loggers, launchers and frameworks put before a message. Each part takes one space,
 	// so that the message keeps its indentation.
-	logPrefix = newPattern(`^(?:\[[^\]]*\]:? ?|\([^)]*pid=\d+[^)]*\) |(?:ERROR|CRITICAL|WARNING|INFO|DEBUG) [\d-]+ [\d:.]+ \S+\] |` +
-		`\d{4}-\d\d-\d\d[T ][\d:.,]+Z? |#\d+ [\d.]+ |##\[error\]|E {3,}| *\| | +what\(\): +|\S+\.py::[^\[ ]+ |\w+ \([\w.]+\) \.\.\. )*`)
+	logPrefix = newPattern(`^(?:\[[^\]]*\]:? ?|\([^)]*pid=\d+[^)]*\) |` +
+		`(?:ERROR|CRITICAL|WARNING|INFO|DEBUG) [\d-]+ [\d:.]+ \S+\] |` +
+		`\d{4}-\d\d-\d\d[T ][\d:.,]+Z? |#\d+ [\d.]+ |##\[error\]|E {3,}| *\| | +what\(\): +|` +
+		`\S+\.py::[^\[ ]+ |\w+ \([\w.]+\) \.\.\. )*`)
 
 	tracebackStart = newPattern(`Traceback \(most recent call last\):$`)
 	pytestError    = newPattern(`^E    *([\w.<>]+(?::|$))?`)
@@ -23,10 +25,13 @@ var (
 
 	frame = newPattern(`File ".*", line \d+|^> `)
 	// notAnError is pytest's source, arguments and headings, a shell's trace, and a test's name or reason for skipping.
-	notAnError = newPattern(`^(?:> |\++ |_+ .* _+$|\w+ += |(?:SKIPPED|XFAIL|PASSED|skipped) )|\.py::| \.\.\. (?:ok|skipped .*|FAIL|ERROR)$`)
-	warning    = newPattern(`\b(?:WARN(?:ING)?|INFO|DEBUG)\b|(?i:warning:|\bignor(?:e|ed|ing)\b)|^\[?W(?:\d*:? |\d{3})`)
-	retrying   = newPattern(`(?i)\bretrying\b|will retry|trying (?:again|another|next|port)|falling back|retry\(\) failed once`)
-	complaint  = newPattern(`(?i)error|errno|fatal|fail|exception|cannot|could not|unable|timed out|^E: |^curl: |^[\w./-]+: .*: `)
+	notAnError = newPattern(`^(?:> |\++ |_+ .* _+$|\w+ += |(?:SKIPPED|XFAIL|PASSED|skipped) )|` +
+		`\.py::| \.\.\. (?:ok|skipped .*|FAIL|ERROR)$`)
+	warning  = newPattern(`\b(?:WARN(?:ING)?|INFO|DEBUG)\b|(?i:warning:|\bignor(?:e|ed|ing)\b)|^\[?W(?:\d*:? |\d{3})`)
+	retrying = newPattern(`(?i)\bretrying\b|will retry|trying (?:again|another|next|port)|falling back|` +
+		`retry\(\) failed once`)
+	errorWords = newPattern(`(?i)error|errno|fatal|fail|exception|cannot|could not|unable|timed out|` +
+		`^E: |^curl: |^[\w./-]+: .*: `)
 	endOfError = newPattern(`^[-=_!]{3}|^During handling|^The above exception|Traceback \(most|^\S+\.py:\d+: `)
 )
 
@@ -58,7 +63,7 @@ type errorLog struct {
 	reported *finding // the first that the framework reports
 	latest   *finding // the last that can be an origin
 
-	awaited     int
+	linesToRead int
 	inTraceback bool
 	ignored     bool     // Python called this traceback "ignored"
 	open        *finding // its message may go on
@@ -68,8 +73,10 @@ type errorLog struct {
 func (e *errorLog) forget() { *e = errorLog{rules: e.rules, setup: e.setup} }
 
 func (e *errorLog) read(l line) {
-	if e.awaited = max(0, e.awaited-1); e.awaited == 0 {
-		e.inTraceback, e.open = false, nil
+	e.linesToRead = max(0, e.linesToRead-1)
+	if e.linesToRead == 0 {
+		e.inTraceback = false
+		e.open = nil
 	}
 	switch {
 	case l.text == "":
@@ -77,10 +84,13 @@ func (e *errorLog) read(l line) {
 			e.open = nil
 		}
 	case l.match(tracebackStart) != nil:
-		e.awaited, e.inTraceback, e.open = tracebackLines, true, nil
+		e.linesToRead = tracebackLines
+		e.inTraceback = true
+		e.open = nil
 		e.ignored = strings.Contains(l.previous(), "Exception ignored ")
 	case l.match(chained) != nil:
-		e.handled, e.open = e.root != nil && e.root == e.latest, nil
+		e.handled = e.root != nil && e.root == e.latest
+		e.open = nil
 	case e.setup && l.match(installed) != nil:
 		e.forget()
 	default:
@@ -97,14 +107,16 @@ func (e *errorLog) readMessage(l line) {
 		return
 	}
 	if e.inTraceback && f.raised {
-		if e.inTraceback, e.awaited = false, 0; e.ignored {
+		e.inTraceback = false
+		e.linesToRead = 0
+		if e.ignored {
 			return
 		}
 	}
 	if e.record(f) {
 		f.lines = append(placeOf(l), l.text)
 		e.open = f
-		e.awaited = max(e.awaited, detailLines)
+		e.linesToRead = max(e.linesToRead, detailLines)
 	}
 }
 
@@ -121,16 +133,21 @@ func (e *errorLog) parse(l line) (f *finding, survived bool) {
 		return nil, false
 	}
 	f = &finding{rule: rule{cause: shards.CauseUnknown, kind: "exception"}, message: message}
-	if m := l.match(pytestError); m != nil && m[1] != "" && e.open == nil || e.inTraceback && !indented && anyException.matches(message) {
+	byPytest := l.match(pytestError)
+	named := l.match(namedException)
+	switch {
+	case byPytest != nil && byPytest[1] != "" && e.open == nil,
+		e.inTraceback && !indented && anyException.matches(message):
 		f.raised = true
-	} else if m := l.match(namedException); m != nil && !strings.HasPrefix(m[1], "Error: ") {
-		f.raised = strings.HasPrefix(message, m[1])
-		f.message = m[1]
-	} else {
+	case named != nil && !strings.HasPrefix(named[1], "Error: "):
+		f.raised = strings.HasPrefix(message, named[1])
+		f.message = named[1]
+	default:
 		f.kind = ""
 	}
 	for _, r := range e.rules {
-		if slices.Contains(l.candidates, r.pattern) && (r.matches(message) || r.kind == kindProject && r.matches(l.text)) {
+		if slices.Contains(l.candidates, r.pattern) &&
+			(r.matches(message) || r.kind == kindProject && r.matches(l.text)) {
 			f.rule = r
 			break
 		}
@@ -146,7 +163,7 @@ func (e *errorLog) parse(l line) (f *finding, survived bool) {
 	case e.setup && strings.Contains(message, "Retry(total=0"):
 		return f, false // pip's last try; all it says afterwards is that the package does not exist
 	}
-	return f, warning.matches(l.text) || retrying.matches(message) || f.role == mention && !complaint.matches(l.text)
+	return f, warning.matches(l.text) || retrying.matches(message) || f.role == mention && !errorWords.matches(l.text)
 }
 
 // isQuoted reports whether a line is source code, a docstring or a name rather than something that happened.
@@ -155,7 +172,8 @@ func isQuoted(l line, message string) bool {
 		return true
 	}
 	previous := l.previous()
-	return frame.matches(previous) && strings.Contains(l.text, "    "+message) && !strings.HasPrefix(previous, "> ") || unittestCase.matches(previous)
+	afterFrame := frame.matches(previous) && !strings.HasPrefix(previous, "> ")
+	return afterFrame && strings.Contains(l.text, "    "+message) || unittestCase.matches(previous)
 }
 
 // extend takes a line that follows the open error. f is what the line says by itself, if anything.
@@ -166,7 +184,8 @@ func (e *errorLog) extend(l line, f *finding) {
 		e.open = nil
 		return
 	case open == e.root && open.cause == shards.CauseMachine && retrying.matches(l.text):
-		e.root, e.symptom = nil, cmp.Or(e.symptom, open)
+		e.root = nil
+		e.symptom = cmp.Or(e.symptom, open)
 	case open.kind == kindRuntime && f != nil && f.cause != shards.CauseUnknown:
 		open.rule, open.message = f.rule, f.message
 	}
@@ -187,7 +206,7 @@ func (e *errorLog) record(f *finding) bool {
 	if cannotLoad(e.root) && e.reported == f && f.cause == shards.CauseCode && !cannotLoad(f) {
 		e.root = nil // the tests ran, so the import that was logged was optional
 	}
-	// A fault of the machine gives way to one of the code when the code had dealt with it: it was caught and
+	// A fault of the machine gives way to an error of the code when the code had dealt with it: it was caught and
 	// the handler failed, or it was a download that was only logged.
 	if e.root == nil || f.cause == shards.CauseCode && e.root.cause == shards.CauseMachine &&
 		(handled || e.root.kind == kindDownload && !e.root.raised) {

@@ -34,21 +34,23 @@ type Judgement struct {
 func (r *Reader) Judge(exit Exit) Judgement {
 	r.finish()
 	totals := r.summary.totals
-	orderly := exit.Signal == "" && (exit.Code == 0 || exit.Code == noTestsStatus)
+	normalExit := exit.Signal == "" && (exit.Code == 0 || exit.Code == noTestsStatus)
 	switch {
 	case exit.TimedOut:
 		return Judgement{shards.OutcomeTimeout, r.timeout(), true}
-	case orderly && totals == allSkipped:
+	case normalExit && totals == allSkipped:
 		return Judgement{Outcome: shards.OutcomeSkipped}
-	case orderly && totals == noneFound:
-		f := finding{rule: rule{cause: shards.CauseCode, kind: "no-tests"}, message: "no tests were found", lines: []string{r.summary.text}}
+	case normalExit && totals == noneFound:
+		f := finding{rule: rule{cause: shards.CauseCode, kind: "no-tests"}, message: "no tests were found"}
+		f.lines = []string{r.summary.text}
 		return Judgement{shards.OutcomeFailed, r.failure(&f), true}
-	case orderly && exit.Code == 0 && totals != someFailed && totals != unfinished:
+	case normalExit && exit.Code == 0 && totals != someFailed && totals != unfinished:
 		return Judgement{Outcome: shards.OutcomePassed}
 	}
-	// A module may log a failed optional import and carry on, so the last error must be as hopeless as the first.
-	hopeless := cannotLoad(r.errors.root) && cannotLoad(r.errors.latest) && (r.errors.reported == nil || cannotLoad(r.errors.reported))
-	return Judgement{shards.OutcomeFailed, r.failure(r.cause(exit)), hopeless}
+	// A module may log a failed optional import and carry on, so the last error must be of that kind too.
+	noRetry := cannotLoad(r.errors.root) && cannotLoad(r.errors.latest) &&
+		(r.errors.reported == nil || cannotLoad(r.errors.reported))
+	return Judgement{shards.OutcomeFailed, r.failure(r.cause(exit)), noRetry}
 }
 
 // JudgeSetup explains the output of a set-up step that failed.
@@ -64,7 +66,7 @@ func (r *Rules) JudgeSetup(output io.Reader) (*shards.Failure, error) {
 
 func cannotLoad(f *finding) bool { return f != nil && (f.kind == kindImport || f.kind == kindSyntax) }
 
-// cause returns the error that best explains a failure: the root, else a symptom, else the last words.
+// cause returns the error that best explains a failure: the root, else a symptom, else the last lines.
 func (r *Reader) cause(exit Exit) *finding {
 	if f := cmp.Or(r.errors.root, r.errors.symptom); f != nil {
 		return f
@@ -94,7 +96,8 @@ func (r *Reader) cause(exit Exit) *finding {
 // lastWarning returns the warning that the output ends in, notices of a retry aside. It was not survived after all.
 func (r *Reader) lastWarning(tail []string) *finding {
 	for _, text := range slices.Backward(tail) {
-		if f, _ := r.errors.parse(line{text: text, candidates: r.prefilter.candidates([]byte(text))}); f != nil || !retrying.matches(text) {
+		f, _ := r.errors.parse(line{text: text, candidates: r.prefilter.candidates([]byte(text))})
+		if f != nil || !retrying.matches(text) {
 			return f
 		}
 	}
@@ -103,7 +106,8 @@ func (r *Reader) lastWarning(tail []string) *finding {
 
 // timeout explains a hang by an error before it, since a dead worker leaves the others waiting.
 func (r *Reader) timeout() *shards.Failure {
-	f := finding{rule: rule{cause: shards.CauseUnknown, kind: kindTimeout}, message: "timed out", lines: lastLines(r.recent, tailLines)}
+	f := finding{rule: rule{cause: shards.CauseUnknown, kind: kindTimeout}, message: "timed out"}
+	f.lines = lastLines(r.recent, tailLines)
 	if root := r.errors.root; root != nil {
 		f.message += " after " + root.message
 		if root.cause == shards.CauseMachine && (root.kind != kindDownload || root.raised) {
@@ -114,9 +118,11 @@ func (r *Reader) timeout() *shards.Failure {
 }
 
 func (r *Reader) failure(f *finding) *shards.Failure {
-	lines, identity := f.lines, []string{f.message}
+	lines := f.lines
+	identity := []string{f.message}
 	// The first error may be one that a passing case provoked, so the one that the framework reports counts too.
-	if reported := r.errors.reported; reported != nil && reported != f && reported.message != f.message && f.kind != kindTimeout {
+	reported := r.errors.reported
+	if reported != nil && reported != f && reported.message != f.message && f.kind != kindTimeout {
 		lines = slices.Concat(lines[:min(len(lines), maxLines/2)], reported.lines)
 		if reported.role != symptom && f.cause != shards.CauseMachine {
 			identity = append(identity, reported.message)
@@ -125,7 +131,10 @@ func (r *Reader) failure(f *finding) *shards.Failure {
 	if (f.kind == kindAssertion || f.kind == kindExit) && len(r.summary.cases) > 0 {
 		identity = append(identity, r.summary.cases[0]) // "False is not true" is the same error only in the same case
 	}
-	failure := &shards.Failure{Cause: f.cause, Kind: f.kind, Reason: plain(f.message), Cases: r.summary.cases, Signature: signature(identity)}
+	failure := &shards.Failure{
+		Cause: f.cause, Kind: f.kind, Reason: plain(f.message),
+		Cases: r.summary.cases, Signature: signature(identity),
+	}
 	for _, text := range lines[:min(len(lines), maxLines)] {
 		failure.Lines = append(failure.Lines, plain(text))
 	}

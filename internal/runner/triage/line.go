@@ -21,9 +21,12 @@ func appendPlain(dst, src []byte) []byte {
 			src = src[1:]
 		}
 	}
-	for rest, out := dst[start:], dst[:start]; ; {
+	out, rest := dst[:start], dst[start:]
+	for {
 		text, after, found := bytes.Cut(rest, []byte("\r"))
-		if out, rest = append(out, text...), after; !found {
+		out = append(out, text...)
+		rest = after
+		if !found {
 			return out
 		}
 		if len(rest) == 0 || rest[0] != '\n' {
@@ -63,11 +66,13 @@ func (l line) previous() string {
 func lastLines(text []byte, n int) []string {
 	var lines []string
 	for len(lines) < n {
-		if text = bytes.TrimRight(text, " \t\n"); len(text) == 0 {
+		text = bytes.TrimRight(text, " \t\n")
+		if len(text) == 0 {
 			break
 		}
 		start := bytes.LastIndexByte(text, '\n') + 1
-		lines, text = append(lines, string(shorten(text[start:]))), text[:start]
+		lines = append(lines, string(shorten(text[start:])))
+		text = text[:start]
 	}
 	slices.Reverse(lines)
 	return lines

@@ -83,11 +83,11 @@ func (r *Reader) readFrom(at int) {
 		overBudget := r.spent >= fullBudget
 		if overBudget {
 			r.flooded = true
-			r.errors.awaited = 0
+			r.errors.linesToRead = 0
 		}
 		text := shorten(whole[:len(whole)-1])
 		candidates := r.prefilter.candidates(text)
-		if len(candidates) > 0 || r.summary.awaited > 0 || r.errors.awaited > 0 {
+		if len(candidates) > 0 || r.summary.linesToRead > 0 || r.errors.linesToRead > 0 {
 			r.read(line{strings.TrimRight(string(text), " \t"), r.recent[:at], candidates}, overBudget)
 		}
 		at += len(whole)

@@ -14,16 +14,18 @@ const maxCases = 20
 var (
 	unittestRan    = newPattern(`^Ran (\d+) tests? in \d+\.\d+s$`)
 	unittestFailed = newPattern(`^FAILED \((?:failures|errors|skipped|expected failures|unexpected successes)=\d+.*\)$`)
-	unittestFine   = newPattern(`^(?:OK|NO TESTS RAN)(?: \((?:skipped=(\d+))?(?:, )?(expected failures=\d+)?\))?$`)
+	unittestOK     = newPattern(`^(?:OK|NO TESTS RAN)(?: \((?:skipped=(\d+))?(?:, )?(expected failures=\d+)?\))?$`)
 	unittestCase   = newPattern(`^(?:FAIL|ERROR|UNEXPECTED SUCCESS): (\S+) \(([^ )]+)\)(.*)$`)
 	// After output with no line end, the mark of a pass is known by what follows it.
-	unittestGluedPass = newPattern(`ok\n(?:\n-{70}\n\z|\w+ \([\w.]+\))|\.s*\n-{70}\n\z`)
+	unittestInlinePass = newPattern(`ok\n(?:\n-{70}\n\z|\w+ \([\w.]+\))|\.s*\n-{70}\n\z`)
 
 	pytestTotals = newPattern(`^(?:=+ )?((?:\d+ [a-z ]+, )*(?:no tests (?:ran|collected)|\d+ tests? collected|` +
-		`\d+ (?:passed|failed|skipped|deselected|xfailed|xpassed|errors?|warnings?))(?:, \d+ [a-z ]+)*) in [\d.]+(?:s| seconds)(?: \([^)]*\))?(?: =+)?$`)
+		`\d+ (?:passed|failed|skipped|deselected|xfailed|xpassed|errors?|warnings?))(?:, \d+ [a-z ]+)*)` +
+		` in [\d.]+(?:s| seconds)(?: \([^)]*\))?(?: =+)?$`)
 	pytestSection = newPattern(`^=+ (?:FAILURES =|ERRORS =|short test summary info =)=*$`)
-	pytestCase    = newPattern(`^(?:FAILED|ERROR|SUBFAIL(?:ED)?(?:[(\[].*?[)\]])?) (.+?\.py(?:::[^\[ ]+(?:\[.*?\])?)?)(?: - (.*))?$`)
-	pytestStart   = newPattern(`^=+ test session starts =+$`)
+	pytestCase    = newPattern(`^(?:FAILED|ERROR|SUBFAIL(?:ED)?(?:[(\[].*?[)\]])?) ` +
+		`(.+?\.py(?:::[^\[ ]+(?:\[.*?\])?)?)(?: - (.*))?$`)
+	pytestStart = newPattern(`^=+ test session starts =+$`)
 	// pytest.exit can choose status 0, and is told of after the totals.
 	pytestExit = newPattern(`^!+ (_pytest\.outcomes\.Exit: .*?) !+$`)
 	// With -qq, pytest prints no totals, but only its progress and its list of failed cases.
@@ -31,7 +33,10 @@ var (
 )
 
 // summaryPatterns are the lines that a summary must be shown.
-var summaryPatterns = []*pattern{unittestRan, unittestFailed, unittestCase, pytestTotals, pytestSection, pytestCase, pytestStart, pytestExit, pytestAllSkipped}
+var summaryPatterns = []*pattern{
+	unittestRan, unittestFailed, unittestCase,
+	pytestTotals, pytestSection, pytestCase, pytestStart, pytestExit, pytestAllSkipped,
+}
 
 type totals int
 
@@ -52,9 +57,9 @@ type summary struct {
 	closed    bool     // the cases belong to a run that has ended
 	reporting bool     // a framework has begun to report failures
 
-	awaited int  // lines within which unittest's last word is due
-	ran     int  // its number of tests
-	sawPass bool // its progress shows a pass
+	linesToRead int  // lines within which unittest's last line must come
+	ran         int  // its number of tests
+	sawPass     bool // its progress shows a pass
 
 	forgotPass bool // so does the output that can no longer be looked back at
 }
@@ -63,16 +68,17 @@ func (s *summary) clean() bool { return s.closed && (s.totals == somePassed || s
 
 // read reports whether the line is a framework's own, and returns the part of it that tells of an error.
 func (s *summary) read(l line) (rest string, ok bool) {
-	if s.awaited > 0 {
-		s.awaited--
-		if m := unittestFine.groups(l.text); m != nil {
+	if s.linesToRead > 0 {
+		s.linesToRead--
+		if m := unittestOK.groups(l.text); m != nil {
 			s.closeUnittest(l.text, m[1], m[2] != "")
 			return "", true
 		}
 	}
 	if m := l.match(unittestRan); m != nil {
 		s.ran, _ = strconv.Atoi(m[1])
-		s.awaited, s.sawPass = 100, s.passedIn(l.before)
+		s.linesToRead = 100
+		s.sawPass = s.passedIn(l.before)
 		return "", true
 	}
 	if m := l.match(pytestTotals); m != nil {
@@ -112,13 +118,16 @@ func (s *summary) addCase(name string) {
 		s.cases, s.closed = nil, false
 	}
 	s.reporting = true
-	if name = plain(name); len(s.cases) < maxCases && !slices.Contains(s.cases, name) {
+	name = plain(name)
+	if len(s.cases) < maxCases && !slices.Contains(s.cases, name) {
 		s.cases = append(s.cases, name)
 	}
 }
 
 func (s *summary) close(t totals, text string) {
-	s.totals, s.text, s.closed, s.awaited = t, text, true, 0
+	s.totals, s.text = t, text
+	s.closed = true
+	s.linesToRead = 0
 	if t != someFailed {
 		s.cases = nil
 	}
@@ -145,7 +154,7 @@ func (s *summary) forget(output []byte) { s.forgotPass = showsPass(s.forgotPass,
 func (s *summary) passedIn(output []byte) bool {
 	earlier := bytes.LastIndex(output, []byte("-\nRan "))
 	output = output[earlier+1:]
-	return showsPass(s.forgotPass && earlier < 0, output) || unittestGluedPass.regexp().Match(output)
+	return showsPass(s.forgotPass && earlier < 0, output) || unittestInlinePass.regexp().Match(output)
 }
 
 // showsPass reports whether a pass is marked after the last summary in output, given whether one was before output.

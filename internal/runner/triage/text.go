@@ -9,7 +9,7 @@ import (
 
 const maxRunes = 400
 
-// plain makes output fit to show: valid UTF-8 of bounded length, with nothing that steers a terminal.
+// plain makes output fit to show: valid UTF-8 of bounded length, with nothing that controls a terminal.
 func plain(s string) string {
 	runes := []rune(strings.Map(func(r rune) rune {
 		switch {
@@ -26,18 +26,20 @@ func plain(s string) string {
 	return string(runes)
 }
 
-// accidents are the parts of an error that differ between two runs, and what replaces them, in order.
+// variableParts are the parts of an error that differ between two runs, and what replaces them, in order.
 // Other whole numbers stay: they are error codes, statuses and shapes.
-var accidents = []struct {
+var variableParts = []struct {
 	*pattern
 	with string
 }{
 	{newPattern(`\d{4}-\d\d-\d\d[-T ]?|\d\d:\d\d:\d\d[.,\d]*`), ""},
 	{newPattern(`(^|[\s'"(=:])/(?:[^\s/'"]+/)+`), "$1"}, // a path keeps its last part
 	{newPattern(`\btmp[\w-]{6,}|\btmp\.\w+|\bpytest-\d+`), "tmp"},
-	{newPattern(`(?i)0x[0-9a-f]{8,}|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\b[0-9a-f]{12,}\b|\b[0-9a-f]{3,8}:[0-9a-f]{2}:[0-9a-f]{2}\b`), "#"},
+	{newPattern(`(?i)0x[0-9a-f]{8,}|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|` +
+		`\b[0-9a-f]{12,}\b|\b[0-9a-f]{3,8}:[0-9a-f]{2}:[0-9a-f]{2}\b`), "#"},
 	{newPattern(`(?i)(\.(?:py|cc|cpp|cu|h|ts)|localhost|\d\.\d+):\d+|('[\d.]+'|'localhost'), \d+`), "$1$2"},
-	{newPattern(`(?i)(\b|_)(p?pid|tid|process|thread|port|line|rank|rankid|device|deviceid|gpu|npu|cuda|worker|seqnum|[tdpe]p)[ =:_\[(]*\d+`), "$2"},
+	{newPattern(`(?i)(\b|_)(p?pid|tid|process|thread|port|line|rank|rankid|` +
+		`device|deviceid|gpu|npu|cuda|worker|seqnum|[tdpe]p)[ =:_\[(]*\d+`), "$2"},
 	{newPattern(`\(\d+,\w*\)|\[\d{3,}(?:,\d+)?\]`), ""}, // process ids in Ascend's logs
 	{newPattern(`(?i)-?\d+(?:\.\d+)+(?:e[-+]?\d+)?|-?\b\d+e[-+]\d+`), "#"},
 	{newPattern(`(?i)(?:\b\d+|#) ?(?:[kmgt]i?b|bytes|[mnu]?s|(?:milli)?seconds|%)(\W|$)`), "#$1"},
@@ -47,7 +49,7 @@ var accidents = []struct {
 // signature is a short digest of an error, the same wherever and whenever it happens.
 func signature(parts []string) string {
 	text := strings.Join(parts, "\n")
-	for _, a := range accidents {
+	for _, a := range variableParts {
 		text = a.regexp().ReplaceAllString(text, a.with)
 	}
 	sum := sha256.Sum256([]byte(text))

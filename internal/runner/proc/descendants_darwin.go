@@ -16,17 +16,17 @@ func adoptOrphans() error { return nil }
 
 func childAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
 
-// family yields the other processes of a supervisor's session.
-func family(supervisor int) iter.Seq[member] {
+// descendants yields the other processes of a supervisor's session.
+func descendants(supervisor int) iter.Seq[descendant] {
 	const zombie = 5 // SZOMB in sys/proc.h
-	var members []member
+	var found []descendant
 	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all") // without the list nothing can be done
 	for _, p := range all {
 		pid := int(p.Proc.P_pid)
 		if session, err := unix.Getsid(pid); err == nil && session == supervisor && pid != supervisor && pid != 0 {
 			name := unix.ByteSliceToString(p.Proc.P_comm[:])
-			members = append(members, member{pid, int(p.Eproc.Pgid), name, p.Proc.P_stat == zombie})
+			found = append(found, descendant{pid, int(p.Eproc.Pgid), name, p.Proc.P_stat == zombie})
 		}
 	}
-	return slices.Values(members)
+	return slices.Values(found)
 }

@@ -21,13 +21,13 @@ func childAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 }
 
-// family yields the descendants of a supervisor. The newest come first, and each as soon as it is known,
+// descendants yields the descendants of a supervisor. The newest come first, and each as soon as it is known,
 // to catch one that keeps forking and exiting.
-func family(supervisor int) iter.Seq[member] {
-	return func(yield func(member) bool) {
-		known := map[int]*member{supervisor: nil, 0: nil} // nil: no member
-		var find func(pid int) *member
-		find = func(pid int) *member {
+func descendants(supervisor int) iter.Seq[descendant] {
+	return func(yield func(descendant) bool) {
+		known := map[int]*descendant{supervisor: nil, 0: nil} // nil: no descendant
+		var find func(pid int) *descendant
+		find = func(pid int) *descendant {
 			if m, ok := known[pid]; ok {
 				return m
 			}
@@ -64,12 +64,12 @@ func processIDs() []int {
 }
 
 // readStat reads "pid (name) state parent group session ...", where the name may hold any character.
-func readStat(pid int) (m member, parent, session int, err error) {
+func readStat(pid int) (m descendant, parent, session int, err error) {
 	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 	_, stat, _ = bytes.Cut(stat, []byte("("))
 	end := bytes.LastIndexByte(stat, ')')
 	if err != nil || end < 0 {
-		return member{}, 0, 0, os.ErrProcessDone
+		return descendant{}, 0, 0, os.ErrProcessDone
 	}
 	var state string
 	_, err = fmt.Sscan(string(stat[end+1:]), &state, &parent, &m.group, &session)
