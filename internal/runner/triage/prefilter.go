@@ -48,6 +48,9 @@ func newPrefilter(patterns []*pattern) *prefilter {
 // candidates returns the patterns that may match text.
 func (f *prefilter) candidates(text []byte) []*pattern {
 	patterns := slices.Clip(f.always)
+	if len(text) < minLiteral {
+		return patterns
+	}
 	lower := toLower(append(make([]byte, 0, 256), text...)) // most lines fit, and then need no allocation
 	for _, match := range f.search.FindAllOverlapping(lower) {
 		l := f.literals[match.PatternID]
