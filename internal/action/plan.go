@@ -78,13 +78,13 @@ func addHistory(
 	if err != nil {
 		return err
 	}
+	pipeline, _ := cfg.Pipeline(options.Selection.Pipeline) // planning reports a wrong name
 	if event.PullRequest != nil {
-		pipeline, _ := cfg.Pipeline(options.Selection.Pipeline) // planning reports a wrong name
 		options.FailedBefore, err = runstate.FailedBefore(ctx, client, pipeline.Name, *event.PullRequest)
 		if err != nil {
 			w.Logf("The previous commit's failures are not known: %v", err)
 		}
 	}
-	options.History, err = history.ForJob(client, cfg, event, w.Getenv("GITHUB_REF")).Latest(ctx)
+	options.History, err = history.ForJob(client, cfg, event, w.Getenv("GITHUB_REF")).Latest(ctx, pipeline.Name)
 	return err
 }

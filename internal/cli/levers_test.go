@@ -260,10 +260,20 @@ func TestTwoGreenBranchesBreakTheDefaultBranch(t *testing.T) {
 	if s.hub.Count("POST /rerun") > 0 {
 		t.Error("devices were spent on a certain failure")
 	}
-	dispatched := s.hub.AddRun(github.Run{Event: "workflow_dispatch", HeadSHA: s.main, Conclusion: github.Success})
-	s.hub.Upload(dispatched.ID, workflows.HistoryArtifact, githubtest.Files{workflows.HistoryFile: s.read("results/history.json")})
+	s.shardline(1, "rerun", "--dry-run", number).says("Update the branch")
+	leave := func(event, pipeline string) {
+		run := s.hub.AddRun(github.Run{Path: workflows.File("pr"), Event: event, HeadSHA: s.main, Conclusion: github.Success})
+		past := strings.ReplaceAll(s.read("results/history.json"), `"pipeline":"pr"`, `"pipeline":"`+pipeline+`"`)
+		s.hub.Upload(run.ID, workflows.HistoryArtifact, githubtest.Files{workflows.HistoryFile: past})
+	}
+	leave("push", "nightly")
+	s.shardline(0, "rerun", "--dry-run", number).omits("Update the branch") // another pipeline was broken and fixed
+	s.shardline(0, "broken").omits("#" + number)
+	leave("workflow_dispatch", "pr")
 	s.shardline(0, "rerun", "--dry-run", number).omits("Update the branch") // no trusted run wrote that history
-	s.test(victim, 0)                                                       // a new run gets a new merge
+	leave("push", "pr")
+	s.shardline(0, "broken").says("#" + number)
+	s.test(victim, 0) // a new run gets a new merge
 	s.shardline(0, "broken").omits("#" + number)
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/shardline/shardline/internal/machine"
 	"github.com/shardline/shardline/internal/project/scaffold"
 	"github.com/shardline/shardline/internal/text/textfile"
+	"github.com/shardline/shardline/shards"
 	"github.com/shardline/shardline/workflows"
 )
 
@@ -160,6 +161,6 @@ func (r *reader) readHistory() {
 	sources := store.Sources()
 	if len(sources) > 0 {
 		r.HistoryRuns = r.askRuns(sources[0])
-		r.History = ask(r, store.Latest)
+		r.History = ask(r, func(ctx context.Context) (*shards.History, error) { return store.Latest(ctx, "pr") })
 	}
 }

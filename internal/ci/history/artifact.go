@@ -14,10 +14,10 @@ import (
 )
 
 const (
-	// planRequests is the most that [Store.Latest] makes.
+	// planRequests is how many [Store.Latest] makes before it gives up on damaged histories.
 	planRequests = 4
-	// together is how many runs of one kind may end at once and still all be merged.
-	together = 5
+	// maxConcurrent is how many runs of one kind may end together and still all be merged.
+	maxConcurrent = 5
 )
 
 // ErrNone is the cause when no trusted run has left a history, or all have expired.
@@ -48,26 +48,33 @@ func (s Store) Sources() []github.RunFilter {
 		}
 		for _, name := range names {
 			if slices.Contains(s.Config.Pipelines[name].Events, event) {
-				sources = append(sources, github.RunFilter{Workflow: workflows.File(name), Event: event, Branch: s.DefaultBranch})
+				source := github.RunFilter{Workflow: workflows.File(name), Event: event, Branch: s.DefaultBranch}
+				sources = append(sources, source)
 			}
 		}
 	}
 	return sources
 }
 
-// Latest returns the newest history of the most frequent kind of trusted run, in at most 4 requests.
-func (s Store) Latest(ctx context.Context) (*shards.History, error) {
+// Latest returns the newest history of the pipeline's own trusted runs, since another may lack their latest results.
+// If there is none, it returns that of the most frequent kind of trusted run. It makes at most 4 requests, or 6 if it
+// looks at both kinds.
+func (s Store) Latest(ctx context.Context, pipeline string) (*shards.History, error) {
 	sources := s.Sources()
 	if len(sources) == 0 {
 		return nil, errors.New("no pipeline runs on push or schedule, so none writes one")
 	}
+	own := slices.IndexFunc(sources, func(f github.RunFilter) bool { return f.Workflow == workflows.File(pipeline) })
 	finder := &finder{Store: s}
-	artifacts, err := finder.artifactsOf(ctx, sources[0], 1)
+	artifacts, err := finder.artifactsOf(ctx, sources[max(0, own)], 1)
+	if err == nil && len(artifacts) == 0 && own > 0 {
+		artifacts, err = finder.artifactsOf(ctx, sources[0], 1)
+	}
 	if err != nil {
 		return nil, err
 	}
 	err = ErrNone
-	for _, artifact := range artifacts[:min(len(artifacts), planRequests-finder.requests)] {
+	for _, artifact := range artifacts[:min(len(artifacts), max(1, planRequests-finder.requests))] {
 		var h *shards.History
 		if h, err = s.download(ctx, artifact); err == nil {
 			return h, nil
@@ -76,33 +83,17 @@ func (s Store) Latest(ctx context.Context) (*shards.History, error) {
 	return nil, err
 }
 
-// Glance returns the newest history of any run of the default branch, and that run, in at most 2 requests. The run
-// may be a dispatched one, so check [Trusts] before acting on what the history says.
-func (s Store) Glance(ctx context.Context) (h *shards.History, run int64, err error) {
-	if len(s.Sources()) == 0 {
-		return nil, 0, ErrNone
-	}
-	artifacts, err := (&finder{Store: s}).list(ctx, 0)
-	artifacts = slices.DeleteFunc(artifacts, func(a github.Artifact) bool { return a.Fork || a.Expired || a.HeadBranch != s.DefaultBranch })
-	if len(artifacts) == 0 {
-		return nil, 0, cmp.Or(err, ErrNone)
-	}
-	newest := slices.MinFunc(artifacts, github.NewestFirst)
-	h, err = s.download(ctx, newest)
-	return h, newest.RunID, err
-}
-
-// Gather merges the newest histories of all kinds of trusted runs, and passes over damaged ones. It returns nil
+// Gather merges the newest histories of all kinds of trusted runs, and skips damaged ones. It returns nil
 // if there is none, and an error only if GitHub could not be asked.
 func (s Store) Gather(ctx context.Context) (*shards.History, error) {
 	finder := &finder{Store: s}
 	var artifacts []github.Artifact
 	for _, source := range s.Sources() {
-		found, err := finder.artifactsOf(ctx, source, together)
+		found, err := finder.artifactsOf(ctx, source, maxConcurrent)
 		if err != nil {
 			return nil, err
 		}
-		artifacts = append(artifacts, found[:min(len(found), together)]...)
+		artifacts = append(artifacts, found[:min(len(found), maxConcurrent)]...)
 	}
 	slices.SortFunc(artifacts, github.NewestFirst)
 	var merged *shards.History
@@ -140,15 +131,17 @@ type finder struct {
 	requests int
 }
 
-// artifactsOf returns the live histories of one kind of run, newest first. A full page of the repository's list
-// may lack any of them, so then it asks those of so many newest runs that have none on it.
+// artifactsOf returns the unexpired histories of one kind of run, newest first. A full page of the repository's list
+// may lack any of them. Then the newest runs, at most ask of them, are asked for their own artifacts.
 func (f *finder) artifactsOf(ctx context.Context, source github.RunFilter, ask int) ([]github.Artifact, error) {
 	f.requests++
 	runs, err := github.FirstPage(f.Client.Runs(ctx, source))
 	if errors.Is(err, github.ErrNotFound) { // the pipeline has no workflow yet
 		return nil, nil
 	}
-	runs = slices.DeleteFunc(runs, func(r github.Run) bool { return r.Fork || r.Event != source.Event || r.HeadBranch != f.DefaultBranch })
+	runs = slices.DeleteFunc(runs, func(r github.Run) bool {
+		return r.Fork || r.Event != source.Event || r.HeadBranch != f.DefaultBranch
+	})
 	if err != nil || len(runs) == 0 {
 		return nil, err
 	}
@@ -165,7 +158,9 @@ func (f *finder) artifactsOf(ctx context.Context, source github.RunFilter, ask i
 		return !slices.ContainsFunc(runs, func(r github.Run) bool { return r.ID == a.RunID })
 	})
 	if len(f.named) == github.PageSize {
-		runs = slices.DeleteFunc(runs, func(r github.Run) bool { return r.Conclusion != github.Success && r.Conclusion != github.Failure })
+		runs = slices.DeleteFunc(runs, func(r github.Run) bool {
+			return r.Conclusion != github.Success && r.Conclusion != github.Failure
+		})
 		slices.SortFunc(runs, func(a, b github.Run) int { return cmp.Compare(b.ID, a.ID) })
 		for _, run := range runs[:min(ask, len(runs))] {
 			if slices.ContainsFunc(found, func(a github.Artifact) bool { return a.RunID == run.ID }) {
@@ -185,5 +180,6 @@ func (f *finder) artifactsOf(ctx context.Context, source github.RunFilter, ask i
 
 func (f *finder) list(ctx context.Context, run int64) ([]github.Artifact, error) {
 	f.requests++
-	return github.FirstPage(f.Client.Artifacts(ctx, github.ArtifactFilter{RunID: run, Name: workflows.HistoryArtifact}))
+	filter := github.ArtifactFilter{RunID: run, Name: workflows.HistoryArtifact}
+	return github.FirstPage(f.Client.Artifacts(ctx, filter))
 }

@@ -61,7 +61,7 @@ func (r repository) leaveUntrusted() {
 func (r repository) latest() (*shards.History, error) {
 	r.t.Helper()
 	r.ForgetRequests()
-	h, err := r.store.Latest(r.t.Context())
+	h, err := r.store.Latest(r.t.Context(), "pr")
 	if r.Count("") > 4 {
 		r.t.Errorf("made the requests %v, want at most 4", r.Requests(""))
 	}
@@ -105,6 +105,16 @@ func TestTheLatestIsFoundWhateverItsIDAndPlaceInTheList(t *testing.T) {
 			wantRuns(t, h, err, newest)
 		}
 	}
+}
+
+func TestAPipelineReadsItsOwnLatestHistory(t *testing.T) {
+	r := newRepository(t)
+	push := r.leave(github.Run{}, nil)
+	h, err := r.store.Latest(t.Context(), "nightly")
+	wantRuns(t, h, err, push) // durations from another pipeline are better than none
+	nightly := r.leave(github.Run{Event: "schedule", Path: workflows.File("nightly")}, h)
+	h, err = r.store.Latest(t.Context(), "nightly")
+	wantRuns(t, h, err, push, nightly)
 }
 
 func TestExpiredAndDamaged(t *testing.T) {

@@ -52,13 +52,14 @@ func Write(file string, h *shards.History) error {
 	return renameio.WriteFile(file, data, 0o644, renameio.WithTempDir(filepath.Dir(file)))
 }
 
-// FoldLocal adds a run on this machine to a history's file. One that is missing or damaged starts afresh.
+// FoldLocal adds a run on this machine to a history's file. One that is missing or damaged is started again.
 func FoldLocal(file string, verdict *shards.Verdict) error {
 	// A resumed run has the same first try and more tries, and so replaces what it left before.
 	run := shards.PastRun{Local: true}
 	for _, result := range verdict.Tests {
 		for _, try := range result.Tries {
-			if run.Attempt++; run.Attempt == 1 || try.Started.Before(run.Time) {
+			run.Attempt++
+			if run.Attempt == 1 || try.Started.Before(run.Time) {
 				run.ID, run.Time = try.Started.UnixMicro(), try.Started
 			}
 		}

@@ -53,9 +53,11 @@ func (r *Reader) fixedBy(ctx context.Context, f Facts) (commit string, err error
 
 // baseHistory returns nil if the history cannot be read: without evidence, nothing is claimed.
 func (r *Reader) baseHistory(ctx context.Context, f Facts) *shards.History {
-	branch := f.Pull.BaseBranch
-	if _, read := r.histories[branch]; !read {
-		r.histories[branch], _ = history.Store{Client: r.client, DefaultBranch: branch, Config: r.cfg}.Latest(ctx)
+	branch, pipeline := f.Pull.BaseBranch, PipelineOf(f.Run)
+	key := pipeline + ":" + branch
+	if _, read := r.histories[key]; !read {
+		store := history.Store{Client: r.client, DefaultBranch: branch, Config: r.cfg}
+		r.histories[key], _ = store.Latest(ctx, pipeline)
 	}
-	return r.histories[branch]
+	return r.histories[key]
 }

@@ -19,7 +19,7 @@ type Reader struct {
 	Pause     *gate.Pause
 	client    *github.Client
 	cfg       *config.Config
-	histories map[string]*shards.History // by branch
+	histories map[string]*shards.History // by pipeline and branch
 }
 
 // NewReader makes no request.

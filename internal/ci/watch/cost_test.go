@@ -169,7 +169,7 @@ func (d *day) push() {
 	_, err = gate.Check(ctx, client, gate.RulesOf(d.cfg, "pr"), pull, gate.Attempt{Pipeline: "pr", RunID: d.begin(githubtest.PullRun(pull))})
 	d.charge("plan", err)
 	_, err = runstate.FailedBefore(ctx, client, "pr", pull)
-	_, _ = d.store().Latest(ctx) // there is none at first
+	_, _ = d.store().Latest(ctx, "pr") // there is none at first
 	d.charge("plan", err)
 }
 
@@ -192,7 +192,7 @@ func (d *day) store() past.Store {
 func (d *day) merge() {
 	d.Commit(githubtest.DefaultBranch, "Merge", githubtest.Files{"src/b": d.Now().String()})
 	d.begin(github.Run{})
-	_, _ = d.store().Latest(d.t.Context())
+	_, _ = d.store().Latest(d.t.Context(), "pr")
 	d.charge("plan", nil)
 	d.wake()
 }
