@@ -69,7 +69,7 @@ func runRerun(ctx context.Context, w *workspace.Workspace, options rerunOptions,
 		if err := incompleteError(s); err != nil {
 			return err
 		}
-		attempts, err = fetch.LostToFleet(ctx, repo.Client, s)
+		attempts, err = fetch.InfraFailures(ctx, repo.Client, s)
 		if err != nil {
 			return err
 		}

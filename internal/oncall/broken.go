@@ -111,10 +111,13 @@ func (s *Snapshot) RedHeads() map[int64]github.PullRequest {
 	red, seen := map[int64]github.PullRequest{}, map[[2]int64]bool{}
 	for _, run := range s.Runs {
 		pull, open := heads[head{run.HeadRepository, run.HeadBranch, run.HeadSHA}]
-		if key := [2]int64{int64(pull.Number), run.WorkflowID}; open && run.Event == "pull_request" && !seen[key] {
-			if seen[key] = true; run.Conclusion != github.Success {
-				red[run.ID] = pull
-			}
+		key := [2]int64{int64(pull.Number), run.WorkflowID}
+		if !open || run.Event != "pull_request" || seen[key] {
+			continue
+		}
+		seen[key] = true
+		if run.Conclusion != github.Success {
+			red[run.ID] = pull
 		}
 	}
 	return red
@@ -148,11 +151,15 @@ func (s *Snapshot) pullFailures() []pullFailure {
 }
 
 // mergedPull matches the subjects that GitHub gives to merges and squashes.
-var mergedPull = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^Merge pull request #(\d+) |\(#(\d+)\)\s*$`) })
+var mergedPull = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^Merge pull request #(\d+) |\(#(\d+)\)\s*$`)
+})
 
 func suspectOf(commit github.Commit) Suspect {
 	subject, _, _ := strings.Cut(commit.Message, "\n")
-	suspect := Suspect{Commit: commit.SHA, Subject: strings.TrimSpace(subject), Author: commit.Author.Login, URL: commit.URL}
+	suspect := Suspect{
+		Commit: commit.SHA, Subject: strings.TrimSpace(subject), Author: commit.Author.Login, URL: commit.URL,
+	}
 	if match := mergedPull().FindStringSubmatch(subject); match != nil {
 		suspect.PullRequest, _ = strconv.Atoi(cmp.Or(match[1], match[2]))
 	}

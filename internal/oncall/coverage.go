@@ -43,10 +43,13 @@ type IdleSuite struct {
 	Tests   int    `json:"tests"`
 }
 
-// Cover counts the tests by the directories just below the one that they all share. The orphans are those of them that
+// Cover counts the tests by the directories just below the one that they all share. The idle ones are those that
 // nothing runs. With a backend, only its disabled tests and idle suites are listed.
-func Cover(tests, orphans []shards.Test, backendName string) Coverage {
-	c := Coverage{Backends: []string{}, Directories: []Directory{}, Total: Directory{Enabled: map[string]int{}}, Disabled: []Disabled{}, Idle: idleSuites(orphans, backendName)}
+func Cover(tests, idle []shards.Test, backendName string) Coverage {
+	c := Coverage{
+		Backends: []string{}, Directories: []Directory{}, Total: Directory{Enabled: map[string]int{}},
+		Disabled: []Disabled{}, Idle: idleSuites(idle, backendName),
+	}
 	enabled := map[string]map[string]bool{}
 	for _, test := range tests {
 		if enabled[test.Path()] == nil {
@@ -59,7 +62,8 @@ func Cover(tests, orphans []shards.Test, backendName string) Coverage {
 		}
 	}
 	for _, known := range backend.Names() {
-		if known == backendName || slices.ContainsFunc(tests, func(test shards.Test) bool { return test.Backend == known }) {
+		used := slices.ContainsFunc(tests, func(test shards.Test) bool { return test.Backend == known })
+		if used || known == backendName {
 			c.Backends = append(c.Backends, known)
 		}
 	}
@@ -79,15 +83,15 @@ func Cover(tests, orphans []shards.Test, backendName string) Coverage {
 	return c
 }
 
-func idleSuites(orphans []shards.Test, backendName string) []IdleSuite {
+func idleSuites(idle []shards.Test, backendName string) []IdleSuite {
 	suites := []IdleSuite{}
-	idle := map[IdleSuite]int{}
-	for _, test := range orphans {
+	counts := map[IdleSuite]int{}
+	for _, test := range idle {
 		if cmp.Or(backendName, test.Backend) == test.Backend {
-			idle[IdleSuite{Backend: test.Backend, Suite: test.Suite}]++
+			counts[IdleSuite{Backend: test.Backend, Suite: test.Suite}]++
 		}
 	}
-	for suite, count := range idle {
+	for suite, count := range counts {
 		suites = append(suites, IdleSuite{suite.Backend, suite.Suite, count})
 	}
 	slices.SortFunc(suites, func(a, b IdleSuite) int {
@@ -103,7 +107,7 @@ func (d *Directory) add(backends map[string]bool) {
 	}
 }
 
-// directoryOf climbs from a file's directory until its parent is one that the first and last of all files share.
+// directoryOf goes up from a file's directory until its parent is one that the first and last of all files share.
 func directoryOf(file, first, last string) string {
 	shared := func(dir string) bool {
 		return dir == "." || strings.HasPrefix(first, dir+"/") && strings.HasPrefix(last, dir+"/")

@@ -31,7 +31,8 @@ func (s *Snapshot) Queues() []Queue {
 		for _, job := range pool.jobs {
 			if job.Waiting() {
 				wait := secondsBetween(job.CreatedAt, s.Now)
-				if queue.Waiting++; wait >= queue.LongestWait {
+				queue.Waiting++
+				if wait >= queue.LongestWait {
 					queue.LongestWait, queue.LongestURL = wait, job.URL
 				}
 				waits = append(waits, wait)
@@ -49,7 +50,8 @@ func (s *Snapshot) Queues() []Queue {
 		}
 		if s.HasPeriod() {
 			slices.Sort(waits)
-			queue.Jobs, queue.MedianWait, queue.P95Wait = len(waits), percentile(waits, 50), percentile(waits, 95)
+			queue.Jobs = len(waits)
+			queue.MedianWait, queue.P95Wait = percentile(waits, 50), percentile(waits, 95)
 		}
 		queues = append(queues, queue)
 	}

@@ -10,10 +10,10 @@ import (
 	"github.com/shardline/shardline/workflows"
 )
 
-// A runner is sick with at least leastFaults, if that is sickDeviations standard deviations more than its jobs would
+// A runner is sick with at least minFaults, if that is sickDeviations standard deviations more than its jobs would
 // have had at the rate of the pool's other runners. That rate is taken to be usualRate at least.
 const (
-	leastFaults    = 3
+	minFaults      = 3
 	sickDeviations = 4
 	usualRate      = 0.01
 )
@@ -38,7 +38,7 @@ type Runner struct {
 // Runners returns the machines that had a fault in the period, the sick ones first.
 func (s *Snapshot) Runners() []Runner {
 	runners := []Runner{}
-	evidence, machines := s.handBacks(), s.machines()
+	machines := s.machines()
 	for _, pool := range s.pools(func(job Job) bool { return job.Taken() && job.CompletedAt.After(s.Since) }) {
 		byName, faults := map[string]Runner{}, 0
 		jobs := machines.counted(pool.jobs)
@@ -49,83 +49,83 @@ func (s *Snapshot) Runners() []Runner {
 			runner.Jobs++
 			if job.Fault != "" {
 				faults++
-				if runner.Faults++; job.CompletedAt.After(runner.At) {
-					runner.Fault, runner.At, runner.URL = cmp.Or(evidence[placeOf(job.Job)], job.Fault), job.CompletedAt, job.URL
+				runner.Faults++
+				if job.CompletedAt.After(runner.At) {
+					runner.Fault = cmp.Or(machines.faults[shardJobOf(job.Job)], job.Fault)
+					runner.At, runner.URL = job.CompletedAt, job.URL
 				}
 			}
 			byName[name] = runner
 		}
 		for _, runner := range byName {
 			if runner.Faults > 0 {
-				runners = append(runners, runner.against(len(jobs), faults))
+				runners = append(runners, runner.comparedWithPool(len(jobs), faults))
 			}
 		}
 	}
 	slices.SortFunc(runners, func(a, b Runner) int {
-		return cmp.Or(trueFirst(a.Sick, b.Sick), b.Faults-a.Faults, cmp.Compare(a.Name, b.Name), slices.Compare(a.RunsOn, b.RunsOn))
+		return cmp.Or(trueFirst(a.Sick, b.Sick), b.Faults-a.Faults,
+			cmp.Compare(a.Name, b.Name), slices.Compare(a.RunsOn, b.RunsOn))
 	})
 	return runners
 }
 
-// against compares the runner with its pool, whose counts include its own.
-func (r Runner) against(jobs, faults int) Runner {
-	r.Rate, r.PoolJobs = float64(r.Faults)/float64(r.Jobs), jobs-r.Jobs
+// comparedWithPool takes the pool's counts, which include the runner's own.
+func (r Runner) comparedWithPool(jobs, faults int) Runner {
+	r.Rate = float64(r.Faults) / float64(r.Jobs)
+	r.PoolJobs = jobs - r.Jobs
 	r.PoolRate = float64(faults-r.Faults) / float64(max(r.PoolJobs, 1))
 	usual := max(r.PoolRate, usualRate)
 	expected := usual * float64(r.Jobs)
-	r.Sick = r.Faults >= leastFaults && float64(r.Faults) > expected+sickDeviations*math.Sqrt(expected*(1-usual))
+	r.Sick = r.Faults >= minFaults && float64(r.Faults) > expected+sickDeviations*math.Sqrt(expected*(1-usual))
 	return r
 }
 
-// place is a shard's job, as a try names it.
-type place struct {
+// shardJob is a shard's job, as a try names it.
+type shardJob struct {
 	run     int64
 	attempt int
 	shard   string
 }
 
-func placeOf(job github.Job) place {
+func shardJobOf(job github.Job) shardJob {
 	_, shard, _ := workflows.ShardOf(job.Name)
-	return place{job.RunID, job.Attempt, shard}
+	return shardJob{job.RunID, job.Attempt, shard}
 }
 
-// machineNames is what the verdicts say of where jobs ran.
-type machineNames struct {
-	names  map[place]string
+// machineInfo is what the verdicts say of where jobs ran.
+type machineInfo struct {
+	names map[shardJob]string
+	// faults holds the errors for which shards blamed their machines.
+	faults map[shardJob]string
 	judged map[int64]bool
 }
 
-func (s *Snapshot) machines() machineNames {
-	m := machineNames{map[place]string{}, map[int64]bool{}}
+func (s *Snapshot) machines() machineInfo {
+	m := machineInfo{map[shardJob]string{}, map[shardJob]string{}, map[int64]bool{}}
 	for _, run := range s.Judged() {
 		m.judged[run.ID] = true
 		for _, machine := range run.Outcome.Machines {
-			m.names[place{run.ID, machine.Attempt, machine.Shard}] = machine.Name
+			m.names[shardJob{run.ID, machine.Attempt, machine.Shard}] = machine.Name
+		}
+		for _, try := range run.Outcome.MachineFaults {
+			m.faults[shardJob{run.ID, try.Attempt, try.Shard}] = try.Failure.Reason
 		}
 	}
 	return m
 }
 
-func (m machineNames) nameOf(job *Job) string { return cmp.Or(m.names[placeOf(job.Job)], job.Runner) }
+func (m machineInfo) nameOf(job *Job) string { return cmp.Or(m.names[shardJobOf(job.Job)], job.Runner) }
 
 // counted returns the jobs of a pool that count. Where only verdicts name its machines, a good job of a run whose
 // verdict was not read would count for "the others" whichever machine it had, and make every named one look sick.
-func (m machineNames) counted(jobs []*Job) []*Job {
+func (m machineInfo) counted(jobs []*Job) []*Job {
 	if !slices.ContainsFunc(jobs, func(job *Job) bool { return m.nameOf(job) != job.Runner }) {
 		return jobs
 	}
-	return slices.DeleteFunc(slices.Clone(jobs), func(job *Job) bool { return job.Fault == "" && !m.judged[job.RunID] })
-}
-
-// handBacks returns the errors that made shards blame their machines, where a verdict has them.
-func (s *Snapshot) handBacks() map[place]string {
-	reasons := map[place]string{}
-	for _, run := range s.Judged() {
-		for _, try := range run.Outcome.MachineFaults {
-			reasons[place{run.ID, try.Attempt, try.Shard}] = try.Failure.Reason
-		}
-	}
-	return reasons
+	return slices.DeleteFunc(slices.Clone(jobs), func(job *Job) bool {
+		return job.Fault == "" && !m.judged[job.RunID]
+	})
 }
 
 func trueFirst(a, b bool) int {

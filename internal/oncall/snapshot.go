@@ -104,13 +104,13 @@ type Machine struct {
 // maxMachineName is the longest name that Kubernetes gives a node.
 const maxMachineName = 253
 
-// OutcomeOf cuts a verdict down to its outcome.
+// OutcomeOf returns the outcome of a verdict.
 func OutcomeOf(verdict *shards.Verdict) *Outcome {
 	outcome := &Outcome{Pools: verdict.Pools}
-	blamed, named := map[place]bool{}, map[place]bool{}
+	blamed, named := map[shardJob]bool{}, map[shardJob]bool{}
 	for _, result := range verdict.Tests {
 		for _, try := range result.Tries {
-			at := place{attempt: try.Attempt, shard: try.Shard}
+			at := shardJob{attempt: try.Attempt, shard: try.Shard}
 			if try.Runner != "" && !named[at] {
 				named[at] = true
 				name := format.Snip(format.Plain(try.Runner), maxMachineName)
@@ -161,7 +161,8 @@ func (s *Snapshot) pools(fits func(Job) bool) []pool {
 	for _, run := range s.Runs {
 		for i, job := range run.Jobs {
 			// GitHub sometimes leaves a job unfinished for good, in a run that has ended.
-			if stale := job.Status != github.Completed && run.Status == github.Completed; stale || !fits(job) {
+			stale := job.Status != github.Completed && run.Status == github.Completed
+			if stale || !fits(job) {
 				continue
 			}
 			spelling := strings.Join(job.RunsOn, "\n")

@@ -12,12 +12,12 @@ import (
 type Timeline struct {
 	Run        Run
 	Start, End time.Time
-	// Lanes are ordered by pool, and by when the runner took its first job.
-	Lanes []Lane
+	// Rows are ordered by pool, and by when the runner took its first job.
+	Rows []TimelineRow
 }
 
-// Lane is one runner's jobs, in order.
-type Lane struct {
+// TimelineRow is one runner's jobs, in order.
+type TimelineRow struct {
 	Runner string
 	Jobs   []Job
 }
@@ -36,14 +36,14 @@ func (s *Snapshot) Timeline(id int64) *Timeline {
 		return cmp.Or(cmp.Compare(poolKey(a.RunsOn), poolKey(b.RunsOn)), a.StartedAt.Compare(b.StartedAt))
 	})
 	timeline := &Timeline{Run: candidates[0], Start: jobs[0].CreatedAt}
-	lanes := map[string]int{}
+	rows := map[string]int{}
 	for _, job := range jobs {
-		if _, known := lanes[job.Runner]; !known {
-			lanes[job.Runner] = len(timeline.Lanes)
-			timeline.Lanes = append(timeline.Lanes, Lane{Runner: job.Runner})
+		if _, known := rows[job.Runner]; !known {
+			rows[job.Runner] = len(timeline.Rows)
+			timeline.Rows = append(timeline.Rows, TimelineRow{Runner: job.Runner})
 		}
-		lane := &timeline.Lanes[lanes[job.Runner]]
-		lane.Jobs = append(lane.Jobs, job)
+		row := &timeline.Rows[rows[job.Runner]]
+		row.Jobs = append(row.Jobs, job)
 		if job.CreatedAt.Before(timeline.Start) {
 			timeline.Start = job.CreatedAt
 		}

@@ -51,7 +51,8 @@ func (s *Snapshot) Usage() []Usage {
 	}
 	all := []Usage{}
 	for _, pool := range s.pools(func(job Job) bool { return job.Taken() && job.End(s.Now).After(s.Since) }) {
-		usage, each := Usage{RunsOn: pool.runsOn, By: map[Spending]float64{}}, devices[poolKey(pool.runsOn)]
+		usage := Usage{RunsOn: pool.runsOn, By: map[Spending]float64{}}
+		each := devices[poolKey(pool.runsOn)]
 		for _, job := range pool.jobs {
 			end := job.End(s.Now)
 			minutes := deviceMinutes(min(secondsBetween(job.StartedAt, end), secondsBetween(s.Since, end)), each)

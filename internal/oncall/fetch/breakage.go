@@ -21,11 +21,11 @@ func (s fetching) readBreakage(ctx context.Context) error {
 		return github.IgnoreNotFound(err)
 	}
 	s.DefaultBranch = repository.DefaultBranch
-	cfg, err := config.Parse(s.ConfigPath+" on "+repository.DefaultBranch, text)
+	cfg, err := config.Parse(s.ConfigPath+" on "+s.DefaultBranch, text)
 	if cfg == nil {
 		return err
 	}
-	s.History, err = history.Store{Client: s.Client, DefaultBranch: repository.DefaultBranch, Config: cfg}.Gather(ctx)
+	s.History, err = history.Store{Client: s.Client, DefaultBranch: s.DefaultBranch, Config: cfg}.Gather(ctx)
 	if s.History == nil {
 		return github.IgnoreNotFound(err)
 	}

@@ -30,7 +30,8 @@ func CacheIn(userCache, apiURL, repository string) Cache {
 	if err != nil || userCache == "" {
 		return ""
 	}
-	return Cache(filepath.Join(userCache, "shardline", "oncall", cacheVersion, url.QueryEscape(api.Host), strings.ToLower(repository)))
+	return Cache(filepath.Join(userCache, "shardline", "oncall", cacheVersion,
+		url.QueryEscape(api.Host), strings.ToLower(repository)))
 }
 
 func (c Cache) path(key string) string {
@@ -57,7 +58,7 @@ func load[T any](c Cache, key string) (value T, found bool) {
 	return value, true
 }
 
-// store writes in place: the checksum shows up a file that is torn, or that two commands wrote at once.
+// store writes in place: the checksum reveals a file that is cut short, or that two commands wrote at once.
 func (c Cache) store(key string, value any) {
 	if c == "" || os.MkdirAll(string(c), 0o700) != nil {
 		return

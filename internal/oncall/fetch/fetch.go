@@ -49,7 +49,7 @@ type Fetcher struct {
 	Progress func(stage string, total int)
 }
 
-// fetching is one snapshot in the making.
+// fetching holds a snapshot while it is read.
 type fetching struct {
 	Fetcher
 	*oncall.Snapshot
@@ -63,16 +63,15 @@ func (f Fetcher) Snapshot(parent context.Context, since oncall.Since, need Need)
 	ctx, stop := context.WithCancelCause(parent)
 	defer stop(nil)
 	s := fetching{f, &oncall.Snapshot{Repository: f.Client.FullName()}, stop}
-	if err := s.listRuns(ctx, since); err != nil && len(s.Runs) == 0 {
+	err := s.listRuns(ctx, since)
+	if err != nil && len(s.Runs) == 0 {
 		return nil, err
-	} else if err != nil {
-		stop(err)
 	}
+	s.check(err)
 	if need&Breakage != 0 {
 		s.check(s.readBreakage(ctx))
 	}
 	if need&Pulls != 0 || s.History != nil {
-		var err error
 		s.Pulls, err = github.Collect(s.Client.PullRequests(ctx, github.PullFilter{}))
 		s.check(err)
 	}
@@ -82,9 +81,10 @@ func (f Fetcher) Snapshot(parent context.Context, since oncall.Since, need Need)
 	s.readVerdicts(ctx, s.chooseVerdicts(need))
 	f.Cache.prune()
 	s.Now = f.Client.Now()
-	err := context.Cause(ctx)
+	err = context.Cause(ctx)
 	if machine.IsFault(err) {
-		s.Incomplete, err = err.Error(), nil
+		s.Incomplete = err.Error()
+		err = nil
 	}
 	return s.Snapshot, cmp.Or(parent.Err(), err)
 }
@@ -95,7 +95,7 @@ func (s fetching) check(err error) {
 	}
 }
 
-// listRuns asks for the statuses in the order in which a run passes through them, so that none slips between two lists.
+// listRuns asks for the statuses in the order in which a run passes through them, so that the lists miss none.
 func (s fetching) listRuns(ctx context.Context, since oncall.Since) (err error) {
 	found := map[int64]oncall.Run{}
 	defer func() {
@@ -117,11 +117,13 @@ func (s fetching) listRuns(ctx context.Context, since oncall.Since) (err error) 
 			err = list(github.RunFilter{Status: status})
 		}
 	}
-	var wrong error
-	if s.Since, wrong = since.Start(s.Client.Now()); wrong != nil {
+	start, badPeriod := since.Start(s.Client.Now())
+	if badPeriod != nil {
 		clear(found)
-		return wrong
-	} else if err != nil || !s.HasPeriod() {
+		return badPeriod
+	}
+	s.Since = start
+	if err != nil || !s.HasPeriod() {
 		return err
 	}
 	return list(github.RunFilter{Since: s.Since.Add(-lookback)})

@@ -12,12 +12,13 @@ import (
 	"github.com/shardline/shardline/workflows"
 )
 
-// mayHaveJobs passes over shardline's housekeeping, which ends hundreds of runs a day and tests nothing.
+// mayHaveJobs skips shardline's comment and watch workflows, which have hundreds of runs a day and test nothing.
 func mayHaveJobs(run oncall.Run) bool {
 	if run.Status == github.Completed && workflows.IsOwn(run.Path) && runstate.PipelineOf(run.Run) == "" {
 		return false
 	}
-	return run.Attempt > 1 || !slices.Contains([]string{github.Skipped, github.ActionRequired, github.StartupFailure}, run.Conclusion)
+	neverStarted := []string{github.Skipped, github.ActionRequired, github.StartupFailure}
+	return run.Attempt > 1 || !slices.Contains(neverStarted, run.Conclusion)
 }
 
 func jobsKey(run int64, attempt int) string { return fmt.Sprintf("jobs-%d-%d", run, attempt) }
@@ -27,7 +28,7 @@ func (s fetching) readJobs(ctx context.Context, run *oncall.Run) error {
 	if !s.HasPeriod() {
 		jobs, err := s.Client.Jobs(ctx, run.ID)
 		for _, job := range jobs {
-			run.Jobs = append(run.Jobs, plain(job, ""))
+			run.Jobs = append(run.Jobs, withoutSteps(job, ""))
 		}
 		return github.IgnoreNotFound(err)
 	}
@@ -42,7 +43,8 @@ func (s fetching) readJobs(ctx context.Context, run *oncall.Run) error {
 	attempts, err := s.attemptsFrom(ctx, run.Run, next)
 	for ; err == nil && next <= run.Attempt; next++ {
 		var jobs []oncall.Job
-		if jobs, err = s.judge(ctx, run.Run, attempts[next]); err == nil && (next < run.Attempt || run.Status == github.Completed) {
+		jobs, err = s.findFaults(ctx, run.Run, attempts[next])
+		if err == nil && (next < run.Attempt || run.Status == github.Completed) {
 			s.Cache.store(jobsKey(run.ID, next), jobs)
 		}
 		run.Jobs = append(run.Jobs, jobs...)
@@ -51,8 +53,9 @@ func (s fetching) readJobs(ctx context.Context, run *oncall.Run) error {
 }
 
 // attemptsFrom returns, by attempt, the jobs that really ran in the attempts from the first on.
-func (s fetching) attemptsFrom(ctx context.Context, run github.Run, first int) (attempts map[int][]github.Job, err error) {
+func (s fetching) attemptsFrom(ctx context.Context, run github.Run, first int) (map[int][]github.Job, error) {
 	var jobs []github.Job
+	var err error
 	if first == 1 {
 		jobs, err = s.Client.AllJobs(ctx, run.ID)
 	}
@@ -61,7 +64,7 @@ func (s fetching) attemptsFrom(ctx context.Context, run github.Run, first int) (
 		more, err = s.Client.AttemptJobs(ctx, run.ID, attempt)
 		jobs = append(jobs, more...)
 	}
-	attempts = map[int][]github.Job{}
+	attempts := map[int][]github.Job{}
 	for _, job := range slices.DeleteFunc(jobs, github.Job.CarriedOver) {
 		attempt := cmp.Or(job.Attempt, run.Attempt)
 		attempts[attempt] = append(attempts[attempt], job)
@@ -69,8 +72,8 @@ func (s fetching) attemptsFrom(ctx context.Context, run github.Run, first int) (
 	return attempts, err
 }
 
-// judge finds the jobs of an attempt that their machines failed.
-func (s fetching) judge(ctx context.Context, run github.Run, jobs []github.Job) ([]oncall.Job, error) {
+// findFaults returns an attempt's jobs, each with its machine's fault if it had one.
+func (s fetching) findFaults(ctx context.Context, run github.Run, jobs []github.Job) ([]oncall.Job, error) {
 	inDoubt := slices.DeleteFunc(slices.Clone(jobs), func(job github.Job) bool { return !runstate.InDoubt(job) })
 	evidence := runstate.Attempt{Jobs: inDoubt, Foreign: runstate.PipelineOf(run) == ""}
 	err := evidence.Annotate(ctx, s.Client)
@@ -86,13 +89,14 @@ func (s fetching) judge(ctx context.Context, run github.Run, jobs []github.Job) 
 		if runstate.HandedBack(job) {
 			faults[job.ID] = "its tests were handed back"
 		}
-		judged = append(judged, plain(job, faults[job.ID]))
+		judged = append(judged, withoutSteps(job, faults[job.ID]))
 	}
 	return judged, err
 }
 
-func plain(job github.Job, fault string) oncall.Job {
+func withoutSteps(job github.Job, fault string) oncall.Job {
 	stopped := runstate.Stopped(job)
-	job.Steps, job.CreatedAt = nil, cmp.Or(job.CreatedAt, job.StartedAt)
+	job.Steps = nil
+	job.CreatedAt = cmp.Or(job.CreatedAt, job.StartedAt)
 	return oncall.Job{Job: job, Fault: fault, Stopped: stopped}
 }

@@ -29,9 +29,9 @@ func (s fetching) chooseVerdicts(need Need) (chosen []*oncall.Run) {
 	red := s.RedHeads()
 	for _, run := range s.where(mayHaveVerdict) {
 		counts := need&(Verdicts|Sample) != 0 && (run.Conclusion != github.Cancelled || run.Attempt > 1)
-		evidence := need&Evidence != 0 && slices.ContainsFunc(run.Jobs, func(job oncall.Job) bool { return job.Fault != "" })
+		faulty := slices.ContainsFunc(run.Jobs, func(job oncall.Job) bool { return job.Fault != "" })
 		blocked := red[run.ID].Open && len(s.History.BreakagesAt(run.Pipeline(), run.ID)) > 0
-		if counts && len(chosen) < room || evidence || blocked {
+		if counts && len(chosen) < room || faulty && need&Evidence != 0 || blocked {
 			chosen = append(chosen, run)
 		} else if counts {
 			s.Unread++
@@ -50,7 +50,8 @@ func (s fetching) readVerdicts(ctx context.Context, runs []*oncall.Run) {
 		return found
 	})
 	artifacts, err := s.findVerdicts(ctx, unknown)
-	if s.check(err); err != nil {
+	if err != nil {
+		s.stop(err)
 		return
 	}
 	s.each("reading verdicts", unknown, func(run *oncall.Run) error {
@@ -91,13 +92,15 @@ func (s fetching) searchVerdicts(
 	ctx context.Context, attempt int, missing map[int64]github.Run, found map[int64]github.Artifact,
 ) error {
 	sinceLastFind := 0
-	for artifact, err := range s.Client.Artifacts(ctx, github.ArtifactFilter{Name: workflows.VerdictArtifact(attempt)}) {
+	filter := github.ArtifactFilter{Name: workflows.VerdictArtifact(attempt)}
+	for artifact, err := range s.Client.Artifacts(ctx, filter) {
 		if err != nil {
 			return err
 		}
 		sinceLastFind++
 		if run, wanted := missing[artifact.RunID]; wanted && !artifact.CreatedAt.Before(run.StartedAt) {
-			found[run.ID], sinceLastFind = artifact, 0
+			found[run.ID] = artifact
+			sinceLastFind = 0
 			delete(missing, run.ID)
 		}
 		if sinceLastFind >= len(missing)*github.PageSize {

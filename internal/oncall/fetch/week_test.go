@@ -46,12 +46,12 @@ func TestAWeek(t *testing.T) {
 	if week.Jobs < 30_000 {
 		t.Fatalf("the week has only %d jobs", week.Jobs)
 	}
-	for name, check := range map[string]func(*testing.T, *oncalltest.Week){
+	for name, stopOnError := range map[string]func(*testing.T, *oncalltest.Week){
 		"queue": checkQueue, "flaky": checkFlaky, "runners": checkRunners, "broken": checkBroken, "budget": checkBudget, "rate limit": checkRateLimit,
 	} {
 		t.Run(name, func(t *testing.T) {
 			week.SetRateLimit(5000, time.Hour)
-			check(t, week)
+			stopOnError(t, week)
 		})
 	}
 	t.Run("listed oldest first, and without copies of jobs", func(t *testing.T) {
@@ -107,11 +107,11 @@ func checkBroken(t *testing.T, week *oncalltest.Week) {
 	}
 	equal(t, "breakage", []any{broken[0].File, broken[0].Span(), suspects, broken[0].Failures, broken[0].Blocked[0].Number},
 		[]any{oncalltest.BrokenTest, oncall.Span{Good: week.LastGood, Bad: week.FirstBad}, week.Suspects, 5, week.Blocked})
-	equal(t, "outdated", []any{outdated[0].Number, outdated[0].Test.File}, []any{week.Outdated, oncalltest.MendedTest})
+	equal(t, "outdated", []any{outdated[0].Number, outdated[0].Test.File}, []any{week.Outdated, oncalltest.FixedTest})
 }
 
 func answers(s *oncall.Snapshot) string {
-	return oncalltest.JSON([]any{s.Incomplete, s.Queues(), s.Flakes(), s.Runners(), s.Broken(), s.Outdated(), s.Usage(), s.Timeline(0).Lanes})
+	return oncalltest.JSON([]any{s.Incomplete, s.Queues(), s.Flakes(), s.Runners(), s.Broken(), s.Outdated(), s.Usage(), s.Timeline(0).Rows})
 }
 
 func checkBudget(t *testing.T, week *oncalltest.Week) {

@@ -30,9 +30,9 @@ const (
 const (
 	SickRunner = "h100-x1-03"
 	SickReason = "CUDA error: uncorrectable ECC error encountered"
-	// Two commits, of which neither has a run of its own, break BrokenTest for good. MendedTest was broken for a while.
+	// Two commits, of which neither has a run of its own, break BrokenTest for good. FixedTest was broken for a while.
 	BrokenTest = "test/scheduler/test_chunked_prefill.py"
-	MendedTest = "test/lora/test_eviction.py"
+	FixedTest  = "test/lora/test_eviction.py"
 	// These flake. A fourth test fails and passes too, by the fault of its machine.
 	OftenFlaky  = "test/serving/test_streaming.py"
 	CostlyFlaky = "test/parallel/test_expert_balance.py"
@@ -107,7 +107,7 @@ func plan() *shards.Plan {
 		{Name: "4-npu", Backend: "npu", RunsOn: []string{"a3-x4"}, Devices: 4, MaxRunners: 5},
 	}}
 	planted := map[string]string{
-		"cpu-1": BrokenTest, "1-gpu-1": MendedTest, "1-gpu-2": OftenFlaky, "1-gpu-5": unluckyTest, "8-gpu-1": CostlyFlaky, "4-npu-1": SeldomFlaky,
+		"cpu-1": BrokenTest, "1-gpu-1": FixedTest, "1-gpu-2": OftenFlaky, "1-gpu-5": unluckyTest, "8-gpu-1": CostlyFlaky, "4-npu-1": SeldomFlaky,
 	}
 	for _, pool := range p.Pools {
 		for n := 1; n <= pool.MaxRunners; n++ {
@@ -138,19 +138,19 @@ func (w *Week) step(i int) {
 		w.AddRun(github.Run{Path: "lint.yml"}, githubtest.Job("lint", github.Success))
 	case i%10 == 0:
 		if i >= 780 && i < 830 {
-			s.errors[MendedTest] = eviction
+			s.errors[FixedTest] = eviction
 		} else if i >= 950 {
 			s.errors[BrokenTest] = chunks
 		}
 		w.push(i, s)
 	case i == 801:
-		s.errors[MendedTest] = eviction
+		s.errors[FixedTest] = eviction
 		w.Outdated = w.propose("Cache tokenizer lookups", s)
 	case i == 961:
 		s.errors[BrokenTest] = chunks
 		w.Blocked = w.propose("Overlap sampling with the next batch", s)
 	case i == 962, i == 841: // the same test with another error, and the same error after the mend
-		s.errors[BrokenTest], s.errors[MendedTest] = "AssertionError: 3 != 4", eviction
+		s.errors[BrokenTest], s.errors[FixedTest] = "AssertionError: 3 != 4", eviction
 		w.propose(fmt.Sprint("Rework batch ", i), s)
 	default:
 		pull := w.pulls[i%len(w.pulls)]

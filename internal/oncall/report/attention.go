@@ -11,11 +11,11 @@ import (
 
 // What is worth the attention of the person on call.
 const (
-	longWait    = time.Hour
-	oftenFlaky  = 0.05
-	leastFlakes = 3
-	// mostOfKind keeps one kind of trouble, such as a branch that fails every test, from hiding the others.
-	mostOfKind = 5
+	longWait   = time.Hour
+	oftenFlaky = 0.05
+	minFlakes  = 3
+	// maxOfKind keeps one kind of trouble, such as a branch that fails every test, from hiding the others.
+	maxOfKind = 5
 )
 
 // concern is something that needs attention. Its text is untrusted; its links are GitHub's.
@@ -31,9 +31,11 @@ type link struct{ Text, URL string }
 
 // concerns returns what needs attention, the most urgent first.
 func concerns(s *oncall.Snapshot) (all []concern) {
-	for _, kind := range [][]concern{brokenTests(s), sickRunners(s), longQueues(s), outdatedPulls(s), frequentFlakes(s)} {
-		if more := len(kind) - mostOfKind; more > 1 {
-			kind = append(kind[:mostOfKind], concern{Kind: kind[0].Kind, Urgent: kind[0].Urgent, Headline: fmt.Sprintf("And %d more", more)})
+	kinds := [][]concern{brokenTests(s), sickRunners(s), longQueues(s), outdatedPulls(s), frequentFlakes(s)}
+	for _, kind := range kinds {
+		if more := len(kind) - maxOfKind; more > 1 {
+			rest := concern{Kind: kind[0].Kind, Urgent: kind[0].Urgent, Headline: fmt.Sprintf("And %d more", more)}
+			kind = append(kind[:maxOfKind], rest)
 		}
 		all = append(all, kind...)
 	}
@@ -43,16 +45,17 @@ func concerns(s *oncall.Snapshot) (all []concern) {
 func brokenTests(s *oncall.Snapshot) (all []concern) {
 	for _, b := range s.Broken() {
 		c := concern{
-			Kind: "Broken", Urgent: true, Quote: clip(b.Reason),
+			Kind: "Broken", Urgent: true, Quote: shortLine(b.Reason),
 			Headline: fmt.Sprintf("%s has failed on the default branch since %s, in the pipeline %s",
-				path.Base(b.File), moment(b.Since), b.Pipeline),
-			Advice: fmt.Sprintf("It blocks %s. First bad commit: %s.", format.Count(len(b.Blocked), "open pull request"), short(b.FirstBad)),
+				path.Base(b.File), dateTime(b.Since), b.Pipeline),
+			Advice: fmt.Sprintf("It blocks %s. First bad commit: %s.",
+				format.Count(len(b.Blocked), "open pull request"), shortCommit(b.FirstBad)),
 		}
 		if len(b.Suspects) > 0 {
 			c.Advice += " Suspects:"
 		}
-		for _, suspect := range b.Suspects[max(0, len(b.Suspects)-2*mostOfKind):] {
-			c.Links = append(c.Links, link{clip(suspect.Subject), suspect.URL})
+		for _, suspect := range b.Suspects[max(0, len(b.Suspects)-2*maxOfKind):] {
+			c.Links = append(c.Links, link{shortLine(suspect.Subject), suspect.URL})
 		}
 		all = append(all, c)
 	}
@@ -63,7 +66,7 @@ func sickRunners(s *oncall.Snapshot) (all []concern) {
 	for _, r := range s.Runners() {
 		if r.Sick {
 			all = append(all, concern{
-				Kind: "Sick", Urgent: true, Quote: clip(r.Fault), Links: []link{{"Latest fault", r.URL}},
+				Kind: "Sick", Urgent: true, Quote: shortLine(r.Fault), Links: []link{{"Latest fault", r.URL}},
 				Headline: fmt.Sprintf("%s was at fault in %d of its %d jobs", r.Name, r.Faults, r.Jobs),
 				Advice:   fmt.Sprintf("Take it out of %s until it is repaired.", labels(r.RunsOn)),
 			})
@@ -102,12 +105,13 @@ func outdatedPulls(s *oncall.Snapshot) []concern {
 
 func frequentFlakes(s *oncall.Snapshot) (all []concern) {
 	for _, f := range s.Flakes() {
-		if f.Rate >= oftenFlaky && f.Flakes >= leastFlakes {
+		if f.Rate >= oftenFlaky && f.Flakes >= minFlakes {
 			all = append(all, concern{
-				Kind: "Flaky", Quote: clip(f.Reason), Links: []link{{"Latest flake", f.URL}},
+				Kind: "Flaky", Quote: shortLine(f.Reason), Links: []link{{"Latest flake", f.URL}},
 				Headline: fmt.Sprintf("%s flaked on %d of %d commits, in the pipeline %s",
 					path.Base(f.File), f.Flakes, f.Commits, f.Pipeline),
-				Advice: fmt.Sprintf("That cost %s device-minutes. Mend it, or quarantine it.", minutes(f.DeviceMinutes)),
+				Advice: fmt.Sprintf("That cost %s device-minutes. Mend it, or quarantine it.",
+					minutes(f.DeviceMinutes)),
 			})
 		}
 	}

@@ -14,8 +14,8 @@ import (
 
 // The most that a page or a summary shows.
 const (
-	mostRows    = 20
-	mostCommits = 40
+	maxRows    = 20
+	maxCommits = 40
 )
 
 var (
@@ -40,37 +40,43 @@ type page struct {
 	Jobs, Waiting       int
 	DeviceMinutes, Lost float64
 	// The lengths of the longest bars.
-	MostWait, MostUsage, MostFlakeRate, MostFaultRate float64
+	MaxWait, MaxUsage, MaxFlakeRate, MaxFaultRate float64
 }
 
 // Page writes the report as one HTML page, which has no script and loads nothing. The run whose timeline it shows
 // is chosen as by [oncall.Snapshot.Timeline].
 func Page(w io.Writer, s *oncall.Snapshot, run int64) error {
 	p := page{
-		Snapshot: s, Style: template.CSS(pageStyle), Concerns: concerns(s), Grid: s.Grid(mostCommits), Timeline: s.Timeline(run),
-		Queues: s.Queues(), Flakes: s.Flakes(), Runners: s.Runners(), Usage: s.Usage(),
+		Snapshot: s, Style: template.CSS(pageStyle), Concerns: concerns(s), Grid: s.Grid(maxCommits),
+		Timeline: s.Timeline(run), Queues: s.Queues(), Flakes: s.Flakes(), Runners: s.Runners(), Usage: s.Usage(),
 	}
 	for _, q := range p.Queues {
-		p.Jobs, p.Waiting, p.MostWait = p.Jobs+q.Jobs, p.Waiting+q.Waiting, max(p.MostWait, q.P95Wait)
+		p.Jobs += q.Jobs
+		p.Waiting += q.Waiting
+		p.MaxWait = max(p.MaxWait, q.P95Wait)
 	}
 	for _, u := range p.Usage {
-		p.DeviceMinutes, p.Lost, p.MostUsage = p.DeviceMinutes+u.Total, p.Lost+u.By[oncall.OnFaults], max(p.MostUsage, u.Total)
+		p.DeviceMinutes += u.Total
+		p.Lost += u.By[oncall.OnFaults]
+		p.MaxUsage = max(p.MaxUsage, u.Total)
 	}
 	for _, f := range p.Flakes {
-		p.Lost, p.MostFlakeRate = p.Lost+f.DeviceMinutes, max(p.MostFlakeRate, f.Rate)
+		p.Lost += f.DeviceMinutes
+		p.MaxFlakeRate = max(p.MaxFlakeRate, f.Rate)
 	}
 	for _, r := range p.Runners {
-		p.MostFaultRate = max(p.MostFaultRate, r.Rate)
+		p.MaxFaultRate = max(p.MaxFaultRate, r.Rate)
 	}
 	parsed, err := template.New("page").Funcs(template.FuncMap{
-		"incomplete": Incomplete, "noConcerns": noConcerns,
-		"noFlakes": noFlakes, "sampled": sampled, "noFaults": noFaults, "noBreakage": noBreakage, "noUsage": func() string { return noUsage },
-		"moment": moment, "short": short, "clip": clip, "number": number, "minutes": minutes, "wait": wait, "percent": percent,
-		"longest": longest, "poolRate": poolRate, "labels": labels, "count": format.Count, "base": path.Base,
-		"share": share, "ticks": ticks, "tick": tick,
+		"incomplete": Incomplete, "noConcerns": noConcerns, "noFlakes": noFlakes, "sampled": sampled,
+		"noFaults": noFaults, "noBreakage": noBreakage, "noUsage": func() string { return noUsage },
+		"dateTime": dateTime, "shortCommit": shortCommit, "shortLine": shortLine, "number": number,
+		"minutes": minutes, "wait": wait, "longest": longest, "poolRate": poolRate, "labels": labels,
+		"barLength": barLength, "ticks": ticks, "tick": tick,
+		"percent": format.Percent, "count": format.Count, "base": path.Base,
 		"between": func(from, to time.Time) float64 { return to.Sub(from).Seconds() },
-		"shown":   func(index int) bool { return index < mostRows }, "hidden": func(rows int) int { return max(0, rows-mostRows) },
-		"spent": func(u oncall.Usage, how oncall.Spending) float64 { return u.By[how] },
+		"shown":   func(index int) bool { return index < maxRows },
+		"hidden":  func(rows int) int { return max(0, rows-maxRows) },
 		"spendings": func() []oncall.Spending {
 			return []oncall.Spending{oncall.OnPasses, oncall.OnFailures, oncall.OnFaults, oncall.OnCancelled}
 		},
@@ -81,8 +87,8 @@ func Page(w io.Writer, s *oncall.Snapshot, run int64) error {
 	return parsed.Execute(w, p)
 }
 
-// share returns a part of a whole in per cent, as a length for the style sheet.
-func share(part, whole float64) float64 {
+// barLength returns a part of a whole in per cent, as a length for the style sheet.
+func barLength(part, whole float64) float64 {
 	if whole <= 0 {
 		return 0
 	}
@@ -91,16 +97,16 @@ func share(part, whole float64) float64 {
 
 // ticks returns at most eight round times within a span. Both are seconds.
 func ticks(span float64) (marks []float64) {
-	step := 60.0
+	interval := 60.0
 	for _, minutes := range []float64{2, 5, 10, 15, 30, 60} {
-		if span > 8*step {
-			step = 60 * minutes
+		if span > 8*interval {
+			interval = 60 * minutes
 		}
 	}
-	for span > 8*step {
-		step *= 2
+	for span > 8*interval {
+		interval *= 2
 	}
-	for at := 0.0; at < 0.96*span; at += step {
+	for at := 0.0; at < 0.96*span; at += interval {
 		marks = append(marks, at)
 	}
 	return marks

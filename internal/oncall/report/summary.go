@@ -10,12 +10,12 @@ import (
 // Summary returns the report as the blocks of a job's summary, in the HTML that GitHub's Markdown allows.
 func Summary(s *oncall.Snapshot) (blocks []string) {
 	if warning := Incomplete(s); warning != "" {
-		blocks = append(blocks, markdown.Line("<strong>"+markdown.Text(warning)+"</strong>"))
+		blocks = append(blocks, markdown.Line(markdown.Strong(warning)))
 	}
-	blocks = append(blocks, markdown.Heading(fmt.Sprintf("CI from %s to %s", moment(s.Since), moment(s.Now))))
+	blocks = append(blocks, markdown.Heading(fmt.Sprintf("CI from %s to %s", dateTime(s.Since), dateTime(s.Now))))
 	attention := concerns(s)
 	for _, c := range attention {
-		line := "<strong>" + markdown.Text(c.Kind+": "+c.Headline) + "</strong>"
+		line := markdown.Strong(c.Kind + ": " + c.Headline)
 		if c.Quote != "" {
 			line += "<br>" + markdown.Code(c.Quote)
 		}
@@ -36,15 +36,4 @@ func Summary(s *oncall.Snapshot) (blocks []string) {
 		blocks = append(blocks, markdown.Paragraph(note))
 	}
 	return append(blocks, runnerTable(s).folded("Machine faults"), usageTable(s).folded("Device-minutes"))
-}
-
-func (t table) folded(title string) string {
-	if len(t.rows) == 0 {
-		return markdown.Paragraph(t.empty)
-	}
-	var rows [][]any
-	for _, row := range t.rows {
-		rows = append(rows, plain(row))
-	}
-	return markdown.Folded(title, markdown.Table(plain(t.header), rows))
 }

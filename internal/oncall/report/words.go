@@ -2,6 +2,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -24,7 +25,8 @@ func Incomplete(s *oncall.Snapshot) string {
 }
 
 func noFlakes(s *oncall.Snapshot) string {
-	return fmt.Sprintf("No test both failed and passed on one commit, in %s %s.", format.Count(len(s.Judged()), "verdict"), period(s))
+	return fmt.Sprintf("No test both failed and passed on one commit, in %s %s.",
+		format.Count(len(s.Judged()), "verdict"), period(s))
 }
 
 // sampled says, if that is so, that the flakes are of only a part of the period.
@@ -32,8 +34,8 @@ func sampled(s *oncall.Snapshot) string {
 	if s.Unread == 0 {
 		return ""
 	}
-	return fmt.Sprintf("Flakes are counted in %s, which leaves out the period's oldest %s; shardline flaky reads them all.",
-		format.Count(len(s.Judged()), "verdict"), format.Count(s.Unread, "run"))
+	return fmt.Sprintf("Flakes are counted in %s, which leaves out the period's oldest %s; "+
+		"shardline flaky reads them all.", format.Count(len(s.Judged()), "verdict"), format.Count(s.Unread, "run"))
 }
 
 func noFaults(s *oncall.Snapshot) string {
@@ -45,24 +47,25 @@ func noBreakage(s *oncall.Snapshot) string {
 		return "Nothing is known of the default branch: no push or scheduled run of a pipeline has left a history."
 	}
 	last := s.History.Runs[len(s.History.Runs)-1]
-	return fmt.Sprintf("No test is broken on the default branch, as of %s (%s).", short(last.Commit), moment(last.Time))
+	return fmt.Sprintf("No test is broken on the default branch, as of %s (%s).",
+		shortCommit(last.Commit), dateTime(last.Time))
 }
 
-func period(s *oncall.Snapshot) string { return "since " + moment(s.Since) }
+func period(s *oncall.Snapshot) string { return "since " + dateTime(s.Since) }
 
-func moment(t time.Time) string { return t.UTC().Format("2 Jan 15:04 MST") }
+func dateTime(t time.Time) string { return t.UTC().Format("2 Jan 15:04 MST") }
 
-func short(commit string) string { return format.Plain(fmt.Sprintf("%.7s", commit)) }
+func shortCommit(commit string) string { return format.Plain(fmt.Sprintf("%.7s", commit)) }
 
-func clip(line string) string { return format.Plain(format.Snip(line, 90)) }
+func shortLine(line string) string { return format.Plain(format.Snip(line, 90)) }
+
+func labels(runsOn []string) string { return cmp.Or(strings.Join(runsOn, ", "), "(no labels)") }
 
 func number(n int) string { return humanize.Comma(int64(n)) }
 
 func minutes(m float64) string { return number(int(math.Round(m))) }
 
 func wait(seconds float64) string { return strings.Replace(format.Duration(seconds), ".0s", "s", 1) }
-
-func percent(rate float64) string { return fmt.Sprintf("%.1f%%", 100*rate) }
 
 func longest(q oncall.Queue) string {
 	if q.Waiting == 0 {
@@ -75,7 +78,7 @@ func poolRate(r oncall.Runner) string {
 	if r.PoolJobs == 0 {
 		return "-"
 	}
-	return percent(r.PoolRate)
+	return format.Percent(r.PoolRate)
 }
 
 func noConcerns(s *oncall.Snapshot) string {

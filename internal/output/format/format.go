@@ -43,6 +43,9 @@ func Duration(seconds float64) string {
 	}
 }
 
+// Percent formats a rate, where 1 is 100%.
+func Percent(rate float64) string { return fmt.Sprintf("%.1f%%", 100*rate) }
+
 // Count returns "1 test" or "2 tests".
 func Count(n int, noun string) string {
 	return english.Plural(n, noun, "")

@@ -27,6 +27,9 @@ func Text(text string) HTML {
 // Code returns text in a fixed-width font.
 func Code(text string) HTML { return "<code>" + Text(text) + "</code>" }
 
+// Strong returns text in bold.
+func Strong(text string) HTML { return "<strong>" + Text(text) + "</strong>" }
+
 // Link returns a link to an address that GitHub gave. Without an address it returns only the label.
 func Link(label HTML, address string) HTML {
 	if address == "" {

@@ -8,9 +8,9 @@ import (
 	"github.com/shardline/shardline/internal/oncall"
 )
 
-// LostToFleet returns, by pull request, the snapshot's runs of open heads that failed through no fault of the code.
+// InfraFailures returns, by pull request, the snapshot's runs of open heads that failed through no fault of the code.
 // The snapshot must have its [Pulls].
-func LostToFleet(ctx context.Context, client *github.Client, s *oncall.Snapshot) (map[int][]github.Run, error) {
+func InfraFailures(ctx context.Context, client *github.Client, s *oncall.Snapshot) (map[int][]github.Run, error) {
 	lost, red := map[int][]github.Run{}, s.RedHeads()
 	for _, run := range s.Runs {
 		pull, found := red[run.ID]
