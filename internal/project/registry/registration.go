@@ -89,7 +89,7 @@ func backendIn(name string) (backendName string, hasForm bool) {
 func (f *file) backendOf(call pyscan.Call, statement pyscan.Statement) (string, bool) {
 	name := lastPart(call.Name)
 	backendName, hasForm := backendIn(name)
-	if hasForm && slices.Contains(backend.Names(), backendName) {
+	if hasForm && slices.ContainsFunc(backend.All, func(b backend.Backend) bool { return b.Name == backendName }) {
 		return backendName, true
 	}
 	if !hasForm && (statement.Indent > 0 || !standsAlone(call, statement) || !passesEstimate(call)) {
