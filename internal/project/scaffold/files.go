@@ -1,4 +1,4 @@
-// Package scaffold writes a repository's first configuration, and keeps its workflows in step with the configuration.
+// Package scaffold writes a repository's first configuration, and keeps its workflows up to date with it.
 package scaffold
 
 import (
