@@ -12,13 +12,13 @@ import (
 	"github.com/shardline/shardline/internal/github"
 )
 
-// BypassLabel on a pull request exempts it from the pause, and from the least base.
+// BypassLabel on a pull request exempts it from the pause, and from MIN_BASE_SHA.
 const BypassLabel = "bypass-maintenance"
 
 // The causes that the pause issue gives.
 const (
 	Paused  Cause = "paused"
-	OldBase Cause = "old-base" // no re-run mends it
+	OldBase Cause = "old-base" // no rerun fixes it
 )
 
 // Pause decides by the issue that gate.pause-issue names, which it reads once. It is not safe for concurrent use.
@@ -33,16 +33,19 @@ func NewPause(client *github.Client, settings config.Gate) *Pause {
 	return &Pause{client: client, number: settings.PauseIssue}
 }
 
-// On reports whether the issue is open.
-func (p *Pause) On(ctx context.Context) (bool, error) {
-	if p.number != 0 && p.issue == nil {
+// Holds reports whether the issue is open, and the pull request not exempt.
+func (p *Pause) Holds(ctx context.Context, pull github.PullRequest) (bool, error) {
+	if p.number == 0 || pull.HasLabel(BypassLabel) {
+		return false, nil
+	}
+	if p.issue == nil {
 		issue, err := p.client.Issue(ctx, p.number)
 		if err != nil {
 			return false, fmt.Errorf("gate.pause-issue: %w", err)
 		}
 		p.issue = &issue
 	}
-	return p.issue != nil && p.issue.Open, nil
+	return p.issue.Open, nil
 }
 
 // Set opens or closes the issue, and returns it. Unless minBase is nil, that becomes its demand, as by [WithMinBase].
@@ -51,30 +54,31 @@ func (p *Pause) Set(ctx context.Context, on bool, minBase *string) (github.Issue
 	if err != nil {
 		return issue, err
 	} else if issue.IsPullRequest {
-		return issue, fmt.Errorf("gate.pause-issue is %d, which is a pull request; give the number of an issue", issue.Number)
+		return issue, fmt.Errorf(
+			"gate.pause-issue is %d, which is a pull request; give the number of an issue", issue.Number)
 	}
 	edit := github.IssueEdit{Open: &on}
 	if minBase != nil {
 		issue.Body = WithMinBase(issue.Body, *minBase)
 		edit.Body = &issue.Body
 	}
-	issue.Open, p.issue = on, nil
+	issue.Open = on
+	p.issue = nil
 	return issue, p.client.EditIssue(ctx, issue.Number, edit)
 }
 
 // Check closes the gate while the issue is open, and for a pull request that lacks the commit which the issue demands.
 // Without a pause issue it makes no request, and for a demand one for each pull request.
 func (p *Pause) Check(ctx context.Context, pull github.PullRequest) (Decision, error) {
-	if p.number == 0 || pull.HasLabel(BypassLabel) {
-		return Decision{}, nil
-	}
-	if on, err := p.On(ctx); err != nil {
-		return Decision{}, err
-	} else if on {
+	held, err := p.Holds(ctx, pull)
+	if held {
 		return Decision{
 			Cause: Paused, Reason: fmt.Sprintf("CI is paused for maintenance while issue %d is open.", p.number),
-			Remedy: fmt.Sprintf("Wait until it is closed, or for a fix to CI ask a maintainer for the label %s.", BypassLabel),
+			Remedy: "Wait until it is closed, or for a fix to CI ask a maintainer for the label " + BypassLabel + ".",
 		}, nil
+	}
+	if p.issue == nil || pull.HasLabel(BypassLabel) {
+		return Decision{}, err
 	}
 	base := MinBase(p.issue.Body)
 	if base == "" {
@@ -87,7 +91,8 @@ func (p *Pause) Check(ctx context.Context, pull github.PullRequest) (Decision, e
 		return Decision{}, err
 	}
 	return Decision{
-		Cause: OldBase, Reason: fmt.Sprintf("The branch lacks the commit %.12s, which issue %d demands.", base, p.number),
+		Cause:  OldBase,
+		Reason: fmt.Sprintf("The branch lacks the commit %.12s, which issue %d demands.", base, p.number),
 		Remedy: "Merge the base branch into it, or rebase it, and push.",
 	}, nil
 }

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// resumeAfter is the pause after a sweep that stopped early, to leave some of the rate limit to others.
+	// resumeAfter is the delay after a sweep that stopped early, to leave some of the rate limit to others.
 	resumeAfter = 5 * time.Minute
 	// awaitsApproval is the status of a run that a person has to let into an environment.
 	awaitsApproval = "waiting"
@@ -36,27 +36,26 @@ func (p *pending) sweepAt(at time.Time) {
 }
 
 // collectPending completes s.pending at the end of a sweep.
-func (s *sweep) collectPending(threads []*thread) {
-	runs, ofOpenPull, open := maps.Clone(s.runs), map[int64]bool{}, map[int]bool{}
-	for _, t := range threads {
-		open[t.pull.Number] = t.pull.Open
-		for id, run := range t.runs {
-			runs[id], ofOpenPull[id] = run, t.pull.Open
+func (s *sweep) collectPending(pulls []*pullState) {
+	runs := maps.Clone(s.runs)
+	open := map[int]bool{}
+	ofOpenPull := map[int64]bool{}
+	for _, p := range pulls {
+		open[p.pull.Number] = p.pull.Open
+		for id, run := range p.runs {
+			runs[id] = run
+			ofOpenPull[id] = p.pull.Open
 		}
 	}
 	maps.Copy(runs, s.restarted)
-	maps.DeleteFunc(runs, func(id int64, run github.Run) bool { return !s.endsUnseen(run, ofOpenPull[id]) })
+	maps.DeleteFunc(runs, func(id int64, run github.Run) bool { return !s.endsWithoutEvent(run, ofOpenPull[id]) })
 	s.pending.runs = runs
 
-	for _, due := range s.next.Due {
-		if due == heldBack {
-			s.heldBack = true
-		} else if due != nextSweep && due != afterPause {
-			s.pending.sweepAt(time.Unix(due, 0))
-		}
+	for _, unix := range s.next.RevisitAt {
+		s.pending.sweepAt(time.Unix(unix, 0))
 	}
-	if s.heldBack {
-		s.pending.sweepAt(s.brake.roomAt(s.client.Now()))
+	if s.throttled || len(s.next.Revisit[limiterHasRoom]) > 0 {
+		s.pending.sweepAt(s.limiter.roomAt(s.client.Now()))
 	}
 	for _, comment := range s.comments {
 		if open[comment.Issue] {
@@ -65,8 +64,8 @@ func (s *sweep) collectPending(threads []*thread) {
 	}
 }
 
-// endsUnseen reports whether an attempt is under way that needs a sweep at its end, and will start none.
-func (s *sweep) endsUnseen(run github.Run, ofOpenPull bool) bool {
+// endsWithoutEvent reports whether an attempt is under way that needs a sweep at its end, and will start none.
+func (s *sweep) endsWithoutEvent(run github.Run, ofOpenPull bool) bool {
 	byToken := run.TriggeringActor.Login == github.ActionsBot
 	switch {
 	case run.Status == github.Completed:
@@ -83,7 +82,8 @@ func (s *sweep) endsUnseen(run github.Run, ofOpenPull bool) bool {
 
 // startsSweep reports whether the watch workflow is triggered by the end of the run's workflow.
 func (w Watcher) startsSweep(run github.Run) bool {
-	return runstate.PipelineOf(run) != "" || !workflows.IsOwn(run.Path) && slices.Contains(w.cfg.Watch.After, run.Name)
+	return runstate.PipelineOf(run) != "" ||
+		!workflows.IsOwn(run.Path) && slices.Contains(w.cfg.Watch.After, run.Name)
 }
 
 // follows reports whether a sweep may have to do something at the run's end.

@@ -22,10 +22,11 @@ const (
 	handOverAfter = 45 * time.Minute
 	// giveUpAfter adds the longest wait for the rate limit. The workflow's timeout-minutes is longer still.
 	giveUpAfter = handOverAfter + 65*time.Minute
-	// wholeSweepEvery stands in for the schedule, whose runs cannot start while this job holds the concurrency group.
-	wholeSweepEvery = 10 * time.Minute
+	// fullSweepEvery replaces the schedule, whose runs cannot start while this job holds the concurrency group.
+	fullSweepEvery = 10 * time.Minute
 	// A sweep that GitHub failed is tried again after 1, 2, 4, 8, 8 and 8 minutes.
-	maxRetries, longestRetryPause = 6, 8 * time.Minute
+	maxRetries        = 6
+	longestRetryDelay = 8 * time.Minute
 )
 
 // Job is the job of the watch workflow in which [Watcher.Wait] runs.
@@ -42,7 +43,7 @@ type waiter struct {
 	Watcher
 	job Job
 	// now goes by GitHub's clock, and moves on while GitHub does not answer.
-	now, lastWholeSweep, nextPoll time.Time
+	now, lastFullSweep, nextPoll time.Time
 
 	pending pending
 	known   memory
@@ -60,153 +61,158 @@ type waiter struct {
 }
 
 // Wait is like [Watcher.Sweep], and then stays for as long as there is work that no event will announce. It polls, and
-// sweeps again on any news. Before its job is too old, or once its checkout is, it hands over to a new run.
+// sweeps again on any change. Before its job is too old, or once its checkout is, it hands over to a new run.
 //
 // The workflow's concurrency group lets one job run and keeps one more run ready, which starts when this one ends.
 func (w Watcher) Wait(ctx context.Context, event github.Event, job Job) error {
-	x := &waiter{Watcher: w, job: job, known: memory{runs: map[int64]github.Run{}}, polled: map[int64]bool{}}
-	x.sweep(ctx, event, w.scopeOf(event))
-	handedOver, err := x.stay(ctx)
-	x.latest.storeLedger(ctx)
+	wt := &waiter{Watcher: w, job: job, known: memory{runs: map[int64]github.Run{}}, polled: map[int64]bool{}}
+	wt.sweep(ctx, event, w.scopeOf(event))
+	handedOver, err := wt.stay(ctx)
+	wt.latest.storeCheckpoint(ctx)
 	if handedOver || err != nil {
 		return err
 	}
-	return x.latest.err()
+	return wt.latest.err()
 }
 
-func (x *waiter) stay(ctx context.Context) (handedOver bool, err error) {
-	started := x.now
-	x.lastWholeSweep = started
-	for x.waits() {
-		if err := x.sleep(ctx); err != nil {
+func (w *waiter) stay(ctx context.Context) (handedOver bool, err error) {
+	started := w.now
+	w.lastFullSweep = started
+	for w.waits() {
+		if err := w.sleep(ctx); err != nil {
 			return false, err
 		}
-		polledAt, requests := x.now, x.client.Requests()
-		found, err := x.poll(ctx)
-		if err := x.tolerate(err); err != nil {
+		polledAt := w.now
+		requests := w.client.Requests()
+		found, err := w.poll(ctx)
+		if err := w.tolerate(err); err != nil {
 			return false, err
 		}
-		if scope, due := x.sweepDue(found); due && !found.newCommit && !x.rateLimited() {
-			x.sweep(ctx, github.Event{}, scope)
+		scope, due := w.sweepDue(found)
+		if due && !found.newCommit && !w.rateLimited() {
+			w.sweep(ctx, github.Event{}, scope)
 		}
-		if x.client.Requests() > requests {
-			x.nextPoll = polledAt.Add(paidIntervals * x.job.Interval)
+		if w.client.Requests() > requests {
+			w.nextPoll = polledAt.Add(paidIntervals * w.job.Interval)
 		}
-		switch age := x.now.Sub(started); {
-		case found.newCommit || age >= handOverAfter && x.waits():
-			err := x.dispatch(ctx)
+		age := w.now.Sub(started)
+		switch {
+		case found.newCommit || age >= handOverAfter && w.waits():
+			err := w.dispatch(ctx)
 			if err == nil || found.successor {
-				x.logf("A new run takes over.")
+				w.logf("A new run takes over.")
 				return true, nil
 			}
-			if age >= giveUpAfter || x.tolerate(err) != nil {
+			if age >= giveUpAfter || w.tolerate(err) != nil {
 				return false, fmt.Errorf("no new run takes over the wait: %w", err)
 			}
-		case found.alone && x.pending.any() && !x.cannotDispatch:
+		case found.alone && w.pending.any() && !w.cannotDispatch:
 			// That run starts even if this job's runner is lost.
-			if err := x.tolerate(x.dispatch(ctx)); err != nil {
-				x.logf("No run stands by for this one: %v", err)
-				x.cannotDispatch = true
+			if err := w.tolerate(w.dispatch(ctx)); err != nil {
+				w.logf("No run stands by for this one: %v", err)
+				w.cannotDispatch = true
 			}
 		}
 	}
 	return false, nil
 }
 
-func (x *waiter) waits() bool {
-	hasWork := x.pending.any() || !x.retryAt.IsZero()
-	return hasWork && x.cfg.Watch.MaxWait() > 0 && !errors.Is(x.latest.err(), github.ErrBadToken)
+func (w *waiter) waits() bool {
+	hasWork := w.pending.any() || !w.retryAt.IsZero()
+	return hasWork && w.cfg.Watch.MaxWait() > 0 && !errors.Is(w.latest.err(), github.ErrBadToken)
 }
 
-func (x *waiter) rateLimited() bool { return x.now.Before(x.rateReset) }
+func (w *waiter) rateLimited() bool { return w.now.Before(w.rateReset) }
 
-func (x *waiter) sleep(ctx context.Context) error {
-	pause := max(x.job.Interval, x.nextPoll.Sub(x.now), x.rateReset.Sub(x.now))
-	x.now = x.now.Add(pause)
-	return x.commands.Delay(ctx, pause)
+func (w *waiter) sleep(ctx context.Context) error {
+	delay := max(w.job.Interval, w.nextPoll.Sub(w.now), w.rateReset.Sub(w.now))
+	w.now = w.now.Add(delay)
+	return w.commands.Delay(ctx, delay)
 }
 
-func (x *waiter) readClock() {
-	if now := x.client.Now(); now.After(x.now) {
-		x.now = now
+func (w *waiter) readClock() {
+	if now := w.client.Now(); now.After(w.now) {
+		w.now = now
 	}
 }
 
 // tolerate returns err, unless a later try may succeed.
-func (x *waiter) tolerate(err error) error {
+func (w *waiter) tolerate(err error) error {
 	if !commands.IsTemporary(err) {
 		return err
 	}
-	x.logf("shardline: %v", err)
+	w.logf("shardline: %v", err)
 	if limit, limited := errors.AsType[*github.RateLimitError](err); limited {
-		x.rateReset = limit.Reset
+		w.rateReset = limit.Reset
 	}
 	return nil
 }
 
-func (x *waiter) sweepDue(found findings) (scope, bool) {
-	reached := func(at time.Time) bool { return !at.IsZero() && !x.now.Before(at) }
+func (w *waiter) sweepDue(found pollResult) (scope, bool) {
+	reached := func(at time.Time) bool { return !at.IsZero() && !w.now.Before(at) }
 	switch {
 	case found.search:
 		return searchScope, true
-	case reached(x.lastWholeSweep.Add(wholeSweepEvery)), reached(x.retryAt):
-		return wholeScope, true
+	case reached(w.lastFullSweep.Add(fullSweepEvery)), reached(w.retryAt):
+		return fullScope, true
 	}
-	return recentScope, found.news || reached(x.pending.at)
+	return recentScope, found.changed || reached(w.pending.at)
 }
 
-func (x *waiter) sweep(ctx context.Context, event github.Event, scope scope) {
-	s := x.sweepOnce(ctx, event, scope, x.known)
-	x.latest = s
-	x.readClock()
-	if s.surveyed {
-		x.known.ledger = s.next
+func (w *waiter) sweep(ctx context.Context, event github.Event, scope scope) {
+	s := w.sweepOnce(ctx, event, scope, w.known)
+	w.latest = s
+	w.readClock()
+	if s.complete {
+		w.known.checkpoint = s.next
 	}
 	if scope != recentScope {
-		x.lastWholeSweep = x.now
+		w.lastFullSweep = w.now
 	}
-	if scope != recentScope || s.costly || len(s.restarted) > 0 { // else it would only save the next job some requests
-		s.storeLedger(ctx)
+	// Otherwise the checkpoint would only save the next job some requests.
+	if scope != recentScope || s.searchedLists || len(s.restarted) > 0 {
+		s.storeCheckpoint(ctx)
 	}
-	left, err := s.pending, s.err()
-	maps.Copy(x.known.runs, left.runs)
+	left := s.pending
+	err := s.err()
+	maps.Copy(w.known.runs, left.runs)
 	if err != nil { // it may not have got as far as these
-		for id := range x.pending.runs {
-			left.runs[id] = x.known.runs[id]
+		for id := range w.pending.runs {
+			left.runs[id] = w.known.runs[id]
 		}
 	}
 	maps.DeleteFunc(left.runs, func(_ int64, run github.Run) bool {
-		age := x.now.Sub(cmp.Or(run.StartedAt, run.CreatedAt))
-		return run.Status == github.Completed || age > x.cfg.Watch.MaxWait()
+		age := w.now.Sub(cmp.Or(run.StartedAt, run.CreatedAt))
+		return run.Status == github.Completed || age > w.cfg.Watch.MaxWait()
 	})
-	x.pending = left
-	x.planRetry()
-	if x.waits() {
-		if err := x.tolerate(err); err != nil {
-			x.logf("shardline: %v", err)
+	w.pending = left
+	w.planRetry()
+	if w.waits() {
+		if err := w.tolerate(err); err != nil {
+			w.logf("shardline: %v", err)
 		}
-		x.logf("Waiting. Attempts that will end without an event: %d.", len(left.runs))
+		w.logf("Waiting. Attempts that will end without an event: %d.", len(left.runs))
 	}
 }
 
 // planRetry leaves a refusal, and an outage that lasts, to the sweep that the next event starts.
-func (x *waiter) planRetry() {
-	x.retryAt = time.Time{}
-	if !commands.IsTemporary(x.latest.err()) {
-		x.failures = 0
+func (w *waiter) planRetry() {
+	w.retryAt = time.Time{}
+	if !commands.IsTemporary(w.latest.err()) {
+		w.failures = 0
 		return
 	}
-	if x.failures < maxRetries {
-		x.retryAt = x.now.Add(min(time.Minute<<x.failures, longestRetryPause))
+	if w.failures < maxRetries {
+		w.retryAt = w.now.Add(min(time.Minute<<w.failures, longestRetryDelay))
 	}
-	x.failures++
+	w.failures++
 }
 
 // dispatch starts a run of the watch workflow, which takes the place of any that is ready.
-func (x *waiter) dispatch(ctx context.Context) error {
-	repository, err := x.client.Repository(ctx)
+func (w *waiter) dispatch(ctx context.Context) error {
+	repository, err := w.client.Repository(ctx)
 	if err == nil {
-		_, err = x.client.Dispatch(ctx, workflows.File(workflows.Watch), repository.DefaultBranch, nil)
+		_, err = w.client.Dispatch(ctx, workflows.File(workflows.Watch), repository.DefaultBranch, nil)
 	}
 	return err
 }

@@ -224,7 +224,7 @@ func TestARunOfAQuietPullRequestNeedsNoEventOfItsOwn(t *testing.T) {
 	}
 }
 
-func TestARunThatTheBrakeHoldsGetsItsTurn(t *testing.T) {
+func TestAThrottledRunGetsItsTurn(t *testing.T) {
 	for _, onBranch := range []bool{false, true} {
 		w, _, first := redispatched(t)
 		w.cfg.Watch.AtOnce = new(1)

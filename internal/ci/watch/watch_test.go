@@ -452,7 +452,7 @@ func TestAnIdleSweepOver200PullRequestsCostsUnder10Requests(t *testing.T) {
 	}
 }
 
-func TestInstallingWatchDoesNotGreetEveryGreenPullRequest(t *testing.T) {
+func TestInstallingWatchDoesNotCommentOnEveryGreenPullRequest(t *testing.T) {
 	r := newRepository(t)
 	for range 200 {
 		r.end(r.start(r.pull("run-ci")), "")

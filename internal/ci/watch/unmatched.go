@@ -10,36 +10,36 @@ import (
 	"github.com/shardline/shardline/internal/github"
 )
 
-// tendStrays finds the pull requests of the runs that no listed one accounts for: the unfinished ones, the event's,
-// and those that have just ended, whose event a newer one may have replaced.
-func (s *sweep) tendStrays(ctx context.Context, event github.Event) {
+// reconcileUnmatchedRuns finds the pull requests of the runs that match no listed one: the unfinished runs, the
+// event's, and those that have just ended, whose event a newer one may have replaced.
+func (s *sweep) reconcileUnmatchedRuns(ctx context.Context, event github.Event) {
 	for _, run := range slices.SortedFunc(maps.Values(s.runs), runstate.ByCreation) {
 		_, asked := runstate.TestsRequestOf(run)
-		unfinished := run.Status != github.Completed && runstate.Shown(s.cfg, run)
-		switch {
-		case !asked && !runstate.IsPullRun(run):
-		case !unfinished && !s.justEnded(run) && (event.Run == nil || event.Run.ID != run.ID || asked):
-		case !slices.ContainsFunc(s.pulls, func(pull github.PullRequest) bool { return owns(pull, run) }):
-			s.once(ctx, run, s.tendStray)
+		ofEvent := !asked && event.Run != nil && event.Run.ID == run.ID
+		active := runstate.Shown(s.cfg, run) && (run.Status != github.Completed || s.justEnded(run))
+		matches := func(pull github.PullRequest) bool { return owns(pull, run) }
+		if (asked || runstate.IsPullRun(run)) && (active || ofEvent) && !slices.ContainsFunc(s.pulls, matches) {
+			s.reconcileOnce(ctx, run, s.reconcileUnmatchedRun)
 		}
 	}
 }
 
-// justEnded reports whether a run has ended since the last ledger, perhaps on a quiet pull request that was not listed.
+// justEnded reports whether a run has ended since the last checkpoint, perhaps on a pull request that was not listed.
 func (s *sweep) justEnded(run github.Run) bool {
-	const longestSweep = 10 * time.Minute // a ledger is written at the end of its sweep
-	return s.onlyRecent && runstate.Shown(s.cfg, run) && run.UpdatedAt.After(s.holder.UpdatedAt.Add(-longestSweep))
+	const longestSweep = 10 * time.Minute // a checkpoint is written at the end of its sweep
+	return s.onlyRecent && run.UpdatedAt.After(s.checkpointComment.UpdatedAt.Add(-longestSweep))
 }
 
 func owns(pull github.PullRequest, run github.Run) bool {
 	if request, asked := runstate.TestsRequestOf(run); asked {
 		return request.PullRequest == pull.Number
 	}
-	return runstate.Belongs(run, pull) && (run.HeadSHA == pull.HeadSHA || run.HeadBranch != "" && run.HeadRepository != "" && pull.HeadRepository != "")
+	headsKnown := run.HeadBranch != "" && run.HeadRepository != "" && pull.HeadRepository != ""
+	return runstate.Belongs(run, pull) && (run.HeadSHA == pull.HeadSHA || headsKnown)
 }
 
-// tendStray cancels a run whose pull request is closed. One that is open after all joins the survey.
-func (s *sweep) tendStray(ctx context.Context, run github.Run) (done bool, err error) {
+// reconcileUnmatchedRun cancels a run whose pull request is closed. One that is open after all joins the snapshot.
+func (s *sweep) reconcileUnmatchedRun(ctx context.Context, run github.Run) (done bool, err error) {
 	pull, err := s.pullOf(ctx, run)
 	switch {
 	case err != nil:

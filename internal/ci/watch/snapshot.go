@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/shardline/shardline/internal/ci/commands"
 	"github.com/shardline/shardline/internal/ci/history"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/workflows"
@@ -27,12 +26,12 @@ const (
 	maxRuns     = 30 * page // of one list
 )
 
-// scope is how much a survey reads.
+// scope is how much a snapshot reads.
 type scope int
 
 const (
 	recentScope scope = iota // leaves out the quiet pull requests
-	wholeScope               // every open pull request, and the newest failures
+	fullScope                // every open pull request, and the newest failures
 	searchScope              // and every run that can still gain an attempt
 )
 
@@ -43,45 +42,46 @@ func (w Watcher) scopeOf(event github.Event) scope {
 	case event.Name == "workflow_dispatch" && !event.Sender.Bot && !w.commands.IsOwn(event.Sender.Login): // no waiting job's
 		return searchScope
 	}
-	return wholeScope
+	return fullScope
 }
 
-// survey is what a few lists show of the whole repository.
-type survey struct {
-	// pulls are the open ones. If onlyRecent is set, those are missing that have not changed lately and await nothing.
+// snapshot is what a few lists show of the whole repository.
+type snapshot struct {
+	// pulls are the open ones. With onlyRecent, those are missing that have not changed lately and await nothing.
 	pulls      []github.PullRequest
 	onlyRecent bool
 	comments   []github.Comment // the latest
-	// stored is the newest ledger on GitHub, and holder the comment that it rides on. Without one, holder.ID is 0.
-	// last is that ledger, or a newer one of this job's.
-	stored, last ledger
-	holder       github.Comment
+	// stored is the newest checkpoint on GitHub, and last is that or a newer one of this job's.
+	stored, last checkpoint
+	// checkpointComment holds stored. Without one, its ID is 0.
+	checkpointComment github.Comment
 	// runs are those that may need anything. Unless searched is set, old failures may be missing.
 	runs     map[int64]github.Run
 	searched bool
-	// costly is set if the search took lists of its own.
-	costly bool
+	// searchedLists is set if the search needed more than the first list, and so is costly to repeat.
+	searchedLists bool
 }
 
-func (s *survey) cold() bool { return s.last.Serial == 0 }
+// isFirst reports whether there is no earlier checkpoint.
+func (s *snapshot) isFirst() bool { return s.last.Serial == 0 }
 
 // add takes in a run, unless the lists have shown that attempt of it or a later one.
-func (s *survey) add(run github.Run) {
+func (s *snapshot) add(run github.Run) {
 	if listed, found := s.runs[run.ID]; !found || listed.Attempt < run.Attempt {
 		s.runs[run.ID] = run
 	}
 }
 
-func (w Watcher) survey(ctx context.Context, scope scope, remembered ledger) (*survey, error) {
-	s := &survey{runs: map[int64]github.Run{}}
-	// A page of pull requests comes first, since its answer tells the time. The ledger then tells how many more to read.
+func (w Watcher) readSnapshot(ctx context.Context, scope scope, remembered checkpoint) (*snapshot, error) {
+	s := &snapshot{runs: map[int64]github.Run{}}
+	// A page of pull requests comes first, since its answer tells the time. The checkpoint tells how many more to read.
 	pulls, stop := iter.Pull2(w.client.PullRequests(ctx, github.PullFilter{}))
 	defer stop()
 	more, err := s.readPulls(pulls)
 	if err != nil {
 		return s, err
 	}
-	if err := s.readComments(ctx, w.commands); err != nil && !errors.Is(err, github.ErrNotFound) {
+	if err := s.readComments(ctx, w); github.IgnoreNotFound(err) != nil {
 		return s, err
 	}
 	if remembered.Serial > s.last.Serial {
@@ -99,14 +99,15 @@ func (w Watcher) survey(ctx context.Context, scope scope, remembered ledger) (*s
 			return s, err
 		}
 	}
-	return s, s.readRuns(ctx, w.client, search, scope == wholeScope, w.cfg.PipelineNames())
+	return s, s.readRuns(ctx, w, search, scope)
 }
 
 // failedSince reports whether a run of the branch has ended red since run was created. Only then can the history
 // know of a breakage that the run's plan did not.
-func (s *survey) failedSince(branch string, run github.Run) bool {
+func (s *snapshot) failedSince(branch string, run github.Run) bool {
 	for _, other := range s.runs {
-		if other.HeadBranch == branch && history.Trusts(other.Event) && other.Conclusion == github.Failure && !other.UpdatedAt.Before(run.CreatedAt) {
+		if other.HeadBranch == branch && history.Trusts(other.Event) && other.Conclusion == github.Failure &&
+			!other.UpdatedAt.Before(run.CreatedAt) {
 			return true
 		}
 	}
@@ -114,7 +115,7 @@ func (s *survey) failedSince(branch string, run github.Run) bool {
 }
 
 // readPulls reads one page, and reports whether it was full.
-func (s *survey) readPulls(next func() (github.PullRequest, error, bool)) (full bool, err error) {
+func (s *snapshot) readPulls(next func() (github.PullRequest, error, bool)) (full bool, err error) {
 	for range page {
 		pull, err, found := next()
 		if err != nil || !found {
@@ -125,24 +126,26 @@ func (s *survey) readPulls(next func() (github.PullRequest, error, bool)) (full 
 	return true, nil
 }
 
-func (s *survey) listsAll(numbers []int) bool {
+func (s *snapshot) listsAll(numbers []int) bool {
 	return !slices.ContainsFunc(numbers, func(number int) bool {
 		return !slices.ContainsFunc(s.pulls, func(pull github.PullRequest) bool { return pull.Number == number })
 	})
 }
 
-// readComments reads back to the newest ledger. The sweep that wrote it has seen the older ones.
-func (s *survey) readComments(ctx context.Context, repo commands.Repo) error {
-	since := repo.Client.Now().Add(-rerunWindow).Truncate(24 * time.Hour) // the same address all day, for its ETag
-	for comment, err := range repo.Client.CommentsSince(ctx, since) {
+// readComments reads back to the newest checkpoint. The sweep that wrote it has seen the older ones.
+func (s *snapshot) readComments(ctx context.Context, w Watcher) error {
+	since := w.client.Now().Add(-rerunWindow).Truncate(24 * time.Hour) // the same address all day, for its ETag
+	for comment, err := range w.client.CommentsSince(ctx, since) {
 		if err != nil {
 			return err
 		}
 		s.comments = append(s.comments, comment)
-		if l, found := ledgerIn(comment.Body); found && isStatesComment(repo, comment) && l.Serial > s.last.Serial {
-			s.stored, s.last, s.holder = l, l, comment
+		stored, found := checkpointIn(comment.Body)
+		if found && w.isStatesComment(comment) && stored.Serial > s.last.Serial {
+			s.stored, s.last = stored, stored
+			s.checkpointComment = comment
 		}
-		if n := len(s.comments); n == maxComments || n%page == 0 && !s.cold() {
+		if n := len(s.comments); n == maxComments || n%page == 0 && !s.isFirst() {
 			break
 		}
 	}
@@ -151,51 +154,57 @@ func (s *survey) readComments(ctx context.Context, repo commands.Repo) error {
 
 // readRuns cannot ask for the runs that changed lately, since GitHub lists them only by when they were created.
 // An old run's new attempt shows among the unfinished ones while it lasts, and else in a search.
-func (s *survey) readRuns(ctx context.Context, client *github.Client, search, scheduled bool, pipelines []string) (err error) {
-	if s.searched, err = s.list(ctx, client, github.RunFilter{}, page); s.searched || err != nil {
+func (s *snapshot) readRuns(ctx context.Context, w Watcher, search bool, scope scope) (err error) {
+	s.searched, err = s.list(ctx, w.client, github.RunFilter{}, page)
+	if s.searched || err != nil {
 		return err
 	}
-	type list struct {
-		github.RunFilter
-		limit int
+	lists := []github.RunFilter{{Status: github.Queued}, {Status: github.InProgress}}
+	if search || scope == fullScope { // a failure may have fired no event
+		lists = append(lists, github.RunFilter{Status: github.Failure})
 	}
-	lists := []list{{github.RunFilter{Status: github.Queued}, maxRuns}, {github.RunFilter{Status: github.InProgress}, maxRuns}}
 	if search {
-		lists = append(lists, list{github.RunFilter{Status: github.Failure}, maxRuns}, list{github.RunFilter{Status: github.Cancelled}, maxRuns})
-	} else if scheduled { // failures that fired no event
-		lists = append(lists, list{github.RunFilter{Status: github.Failure}, page})
+		lists = append(lists, github.RunFilter{Status: github.Cancelled})
 	}
-	for _, pipeline := range pipelines {
-		if search && !s.cold() {
-			lists = append(lists, list{github.RunFilter{Workflow: workflows.File(pipeline), Status: github.Success}, maxRuns})
+	if search && !s.isFirst() {
+		for _, pipeline := range w.cfg.PipelineNames() {
+			lists = append(lists, github.RunFilter{Workflow: workflows.File(pipeline), Status: github.Success})
 		}
 	}
-	for _, l := range lists { // a workflow may be missing, and a list too dense to read to its end
-		if _, err := s.list(ctx, client, l.RunFilter, l.limit); err != nil && !errors.Is(err, github.ErrNotFound) && !errors.Is(err, github.ErrTooLarge) {
+	for _, filter := range lists {
+		limit := maxRuns
+		if filter.Status == github.Failure && !search {
+			limit = page
+		}
+		// A workflow may be missing, and a list too dense to read to its end.
+		_, err := s.list(ctx, w.client, filter, limit)
+		if github.IgnoreNotFound(err) != nil && !errors.Is(err, github.ErrTooLarge) {
 			return err
 		}
 	}
-	s.searched, s.costly = search, search
+	s.searched, s.searchedLists = search, search
 	return nil
 }
 
 // list reads about limit runs, and reports whether that was all. It stops early only if the newest come first,
 // which GitHub does not promise. Of the runs beyond the first page it keeps those that changed since the last search.
-func (s *survey) list(ctx context.Context, client *github.Client, filter github.RunFilter, limit int) (all bool, err error) {
+func (s *snapshot) list(ctx context.Context, client *github.Client, filter github.RunFilter, limit int) (bool, error) {
 	var first github.Run
 	read := 0
 	for run, err := range client.Runs(ctx, filter) {
 		if err != nil {
 			return false, err
 		}
-		if read++; read == 1 {
+		read++
+		if read == 1 {
 			first = run
 		}
 		if read <= page || run.Status != github.Completed || !run.UpdatedAt.Before(s.last.Searched) {
 			s.runs[run.ID] = run
 		}
 		newestFirst := !run.CreatedAt.After(first.CreatedAt)
-		if read == maxRuns || read%page == 0 && newestFirst && (read >= limit || client.Now().Sub(run.CreatedAt) > rerunWindow) {
+		enough := read >= limit || client.Now().Sub(run.CreatedAt) > rerunWindow
+		if read == maxRuns || read%page == 0 && newestFirst && enough {
 			return false, nil
 		}
 	}

@@ -1,0 +1,100 @@
+package watch
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/shardline/shardline/internal/ci/commands"
+	"github.com/shardline/shardline/internal/ci/runstate"
+	"github.com/shardline/shardline/internal/ci/status"
+	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/workflows"
+)
+
+// reconcilePull finishes the pending commands of a pull request, restarts its runs and updates its comment.
+func (s *sweep) reconcilePull(ctx context.Context, p *pullState) error {
+	comments, err := s.client.Comments(ctx, p.pull.Number)
+	if err == nil && p.pull.HeadSHA == "" {
+		var pull github.PullRequest
+		if pull, err = s.client.PullRequest(ctx, p.pull.Number); err == nil {
+			p.pull = pull
+		}
+	}
+	if errors.Is(err, github.ErrNotFound) && p.pull.HeadSHA == "" {
+		return nil // a dispatch can name any number
+	} else if err != nil {
+		return err
+	}
+	commandsErr := s.commands.ProcessPending(ctx, commands.Snapshot{
+		Comments:  comments,
+		Open:      func(int) bool { return p.pull.Open },
+		Running:   p.running,
+		Restarted: func(run github.Run) { s.recordRestart(runstate.Facts{Run: run}.Restarted().Run) },
+		Checked: func(c github.Comment) bool {
+			return !s.last.waitsFor(p.pull.Number, nextSweep) && s.last.Seen.has(keyOf(c.ID, s.commands.Progress(c)))
+		},
+		Result: func(ctx context.Context, run github.Run, _ workflows.TestsRequest) (string, error) {
+			return s.testsResult(ctx, p, run)
+		},
+	})
+	err = errors.Join(commandsErr, s.reconcileHead(ctx, p, comments))
+	if err == nil && p.pull.Open && slices.ContainsFunc(comments, s.commands.Overdue) {
+		s.pending.sweepAt(s.client.Now()) // to see what the command has started
+	}
+	return err
+}
+
+func (s *sweep) reconcileHead(ctx context.Context, p *pullState, comments []github.Comment) error {
+	runs, err := runstate.HeadRuns(ctx, s.client, p.pull)
+	if err != nil {
+		return err
+	}
+	all, err := s.reader.ReadAll(ctx, p.pull, runs)
+	if err != nil {
+		return err
+	}
+	for _, run := range runs {
+		endedDuringSweep := run.Status == github.Completed && p.running(run.ID, run.Attempt)
+		if endedDuringSweep && s.commands.HasPendingRerun(comments, run) {
+			s.next.revisit(p.pull.Number, nextSweep) // perhaps no event will come
+			s.pending.sweepAt(s.client.Now())
+		}
+	}
+	maps.DeleteFunc(p.runs, func(_ int64, run github.Run) bool { return runstate.Belongs(run, p.pull) })
+	for _, run := range runs {
+		p.runs[run.ID] = run
+	}
+	var errs []error
+	for i := range all {
+		facts := &all[i]
+		run := facts.Run
+		if s.failedSince(p.pull.BaseBranch, run) {
+			s.reader.MarkBaseFailures(ctx, *facts)
+		}
+		facts.RerunQueued = s.commands.HasRequestedRerun(comments, run)
+		if run.Status == github.Completed && s.commands.HasPendingRerun(comments, run) && s.paused(ctx, p.pull) {
+			s.next.revisit(p.pull.Number, pauseEnds)
+		}
+		errs = append(errs, s.reconcileRun(ctx, p, facts))
+	}
+	s.updateComment(ctx, p.pull, status.Describe(p.pull, all), comments)
+	return errors.Join(errs...)
+}
+
+// testsResult returns how a run of /rerun-test went, or "" if the runners lost it and it gets another attempt.
+func (s *sweep) testsResult(ctx context.Context, p *pullState, run github.Run) (string, error) {
+	facts, err := s.reader.Read(ctx, &p.pull, run)
+	if err != nil {
+		return "", err
+	}
+	p.runs[run.ID] = run
+	if request, _ := runstate.TestsRequestOf(run); request.Commit == p.pull.HeadSHA {
+		err = s.reconcileRun(ctx, p, &facts)
+	}
+	if err != nil || runstate.Decide(automatic, facts).Waits() {
+		return "", err
+	}
+	return status.DescribeRun(facts).Result(), nil
+}
