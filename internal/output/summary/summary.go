@@ -136,5 +136,6 @@ func Evidence(failure *shards.Failure) []string {
 	if failure == nil {
 		return nil
 	}
-	return slices.Concat([]string{failure.Reason, "Cause: " + format.Cause(failure.Cause)}, failure.Cases, failure.Lines)
+	cause := "Cause: " + format.Cause(failure.Cause)
+	return slices.Concat([]string{failure.Reason, cause}, failure.Cases, failure.Lines)
 }
