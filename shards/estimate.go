@@ -1,7 +1,6 @@
 package shards
 
 import (
-	"maps"
 	"math"
 	"slices"
 )
@@ -20,10 +19,18 @@ func (h *History) estimates(pipeline string, tests []Test) map[TestID]float64 {
 		backend, suite string
 		declared       float64
 	}
-	pipelines := pipelinesOf(h.Runs)
+	// A timing can outlive its run. Its pipeline is then unknown, and it counts for each.
+	otherRuns := map[int64]bool{}
+	for _, run := range h.Runs {
+		otherRuns[run.ID] = run.Pipeline != pipeline
+	}
 	learned, peers := map[TestID]float64{}, map[group][]float64{}
 	for _, test := range tests {
-		seconds, passes := latestDuration(h.record(test.TestID).timingsFor(pipeline, pipelines))
+		record := h.record(test.TestID)
+		seconds, passes := record.duration(otherRuns)
+		if passes == 0 { // another pipeline's settings may differ, but its measurement is better than none
+			seconds, passes = record.duration(nil)
+		}
 		if passes == 0 {
 			continue
 		}
@@ -47,30 +54,22 @@ func (h *History) estimates(pipeline string, tests []Test) map[TestID]float64 {
 	return learned
 }
 
-// timingsFor leaves out the timings of other pipelines, whose settings may differ, unless the test has no others.
-// A timing can outlive its run. Its pipeline is then unknown, and it counts for each.
-func (r Record) timingsFor(pipeline string, pipelines map[int64]string) map[int64]float64 {
-	own := maps.Clone(r.Timings)
-	maps.DeleteFunc(own, func(run int64, _ float64) bool {
-		other, known := pipelines[run]
-		return known && other != pipeline
-	})
-	if len(own) == 0 {
-		return r.Timings
-	}
-	return own
-}
-
 // Duration returns how long a pass of the test takes, over all pipelines, and from how many passes that is known.
 func (h *History) Duration(id TestID) (seconds float64, passes int) {
-	return latestDuration(h.record(id).Timings)
+	return h.record(id).duration(nil)
 }
 
-func latestDuration(timings map[int64]float64) (seconds float64, passes int) {
-	runs := slices.Sorted(maps.Keys(timings))
-	var latest []float64
+func (r Record) duration(ignoredRuns map[int64]bool) (seconds float64, passes int) {
+	runs := make([]int64, 0, keptTimingsPerTest)
+	for run := range r.Timings {
+		if !ignoredRuns[run] {
+			runs = append(runs, run)
+		}
+	}
+	slices.Sort(runs)
+	latest := make([]float64, 0, keptTimings)
 	for _, run := range runs[max(0, len(runs)-keptTimings):] {
-		latest = append(latest, timings[run])
+		latest = append(latest, r.Timings[run])
 	}
 	return typical(latest), len(latest)
 }

@@ -83,7 +83,7 @@ func (h *History) Merge(other *History) *History {
 			records[from.TestID] = record
 		}
 	}
-	return &History{Version: HistoryVersion, Runs: runs, Tests: recordsToKeep(records, pipelinesOf(runs))}
+	return &History{Version: HistoryVersion, Runs: runs, Tests: recordsToKeep(records, runs)}
 }
 
 // placeRuns returns the index among the kept runs of each of a history's own, or -1 if it is dropped,
@@ -147,7 +147,11 @@ func runsToKeep(sources []*History) []PastRun {
 	return kept
 }
 
-func recordsToKeep(records map[TestID]Record, pipelines map[int64]string) []Record {
+func recordsToKeep(records map[TestID]Record, runs []PastRun) []Record {
+	pipelines := map[int64]string{}
+	for _, run := range runs {
+		pipelines[run.ID] = run.Pipeline
+	}
 	kept := []Record{}
 	for _, record := range records {
 		record.dropOldTimings(pipelines)
@@ -182,15 +186,6 @@ func (r Record) dropOldTimings(pipelines map[int64]string) {
 		perPipeline[pipeline]++
 		total++
 	}
-}
-
-// pipelinesOf returns the pipeline of each run, by the run's ID.
-func pipelinesOf(runs []PastRun) map[int64]string {
-	pipelines := make(map[int64]string, len(runs))
-	for _, run := range runs {
-		pipelines[run.ID] = run.Pipeline
-	}
-	return pipelines
 }
 
 // lastResult returns the index of the latest run that gave the test a result, or -1.
