@@ -7,6 +7,7 @@ import (
 
 	"github.com/shardline/shardline/bench/sim"
 	"github.com/shardline/shardline/internal/config"
+	"github.com/shardline/shardline/internal/output/format"
 )
 
 // faults plays runs with good code while transfers fail and runners die.
@@ -24,9 +25,10 @@ func (r report) faults(baseline, ours sim.Pipeline) {
 		var rows []table.Row
 		add := func(name string, p sim.Pipeline, faults sim.Faults) {
 			setting.model.Faults = &faults
-			got := p.Endure(setting.model, 2*r.runs, r.random)
+			got := p.MeasureWithFaults(setting.model, 2*r.runs, r.random)
 			rows = append(rows, table.Row{
-				name, percent(got.Unaided(attempts)), percent(got.Unaided(attempts + 2)),
+				name, format.Percent(got.GreenWithoutPerson(attempts)),
+				format.Percent(got.GreenWithoutPerson(attempts + 2)),
 				minutes(got.Green), minutes(got.SlowGreen), minutes(got.Spent),
 			})
 		}
@@ -39,8 +41,4 @@ func (r report) faults(baseline, ours sim.Pipeline) {
 		}
 		r.table("Trouble with the fleet: "+setting.name, header, rows)
 	}
-}
-
-func percent(share float64) string {
-	return fmt.Sprintf("%.1f%%", 100*share)
 }

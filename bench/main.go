@@ -31,9 +31,11 @@ func main() {
 	var o options
 	flag.StringVar(&o.data, "data", "", "a `folder` with shardline.yml, registrations.tsv and suites.tsv")
 	flag.StringVar(&o.tree, "C", "", "the `root` of a tree with registrations")
-	flag.StringVar(&o.config, "config", "", "that tree's configuration `file` (default: "+config.DefaultPath+" in it)")
+	flag.StringVar(&o.config, "config", "",
+		"that tree's configuration `file` (default: "+config.DefaultPath+" in it)")
 	flag.StringVar(&o.pipeline, "pipeline", "", "the pipeline (default: cuda with -data, else pr or the only one)")
-	flag.StringVar(&o.changes, "changes", "", "with -C: a tab-separated `file` of commit and path, to measure selection on")
+	flag.StringVar(&o.changes, "changes", "",
+		"with -C: a tab-separated `file` of commit and path, to measure selection on")
 	flag.StringVar(&o.svg, "svg", "", "draw one run of each policy into this `file`")
 	flag.Uint64Var(&o.seed, "seed", 1, "the seed of all chance")
 	flag.IntVar(&o.runs, "runs", 1000, "simulated runs per figure")
@@ -88,7 +90,8 @@ func (o options) load() (w sim.Workload, tree *project.Project, err error) {
 	if err != nil {
 		return w, nil, err
 	}
-	if tree, err = project.Read(registry.Dir(o.tree), cfg); err != nil {
+	tree, err = project.Read(registry.Dir(o.tree), cfg)
+	if err != nil {
 		return w, nil, err
 	}
 	w.Request, err = tree.Request(project.Selection{Pipeline: o.pipeline})

@@ -9,6 +9,7 @@ import (
 	"github.com/jedib0t/go-pretty/v6/table"
 
 	"github.com/shardline/shardline/bench/sim"
+	"github.com/shardline/shardline/internal/output/format"
 	"github.com/shardline/shardline/internal/project"
 	"github.com/shardline/shardline/shards"
 )
@@ -16,8 +17,9 @@ import (
 const (
 	// meanWait is the assumed wait of each job for an accelerator runner, in seconds.
 	meanWait = 300
-	// drift is how wrong declared times are, as the σ of a log-normal factor. SGLang's own corrections show this much.
-	drift = 0.45
+	// estimateError is how wrong declared times are, as the σ of a log-normal factor.
+	// SGLang's own corrections show this much.
+	estimateError = 0.45
 )
 
 type report struct {
@@ -53,7 +55,10 @@ func plainRow(name string, f sim.Figures) table.Row {
 }
 
 func comparedRow(name string, theirs, ours sim.Figures) table.Row {
-	return table.Row{name, against(theirs.Green, ours.Green), against(theirs.GreenSpent, ours.GreenSpent), against(theirs.Red, ours.Red), against(theirs.RedSpent, ours.RedSpent)}
+	return table.Row{
+		name, against(theirs.Green, ours.Green), against(theirs.GreenSpent, ours.GreenSpent),
+		against(theirs.Red, ours.Red), against(theirs.RedSpent, ours.RedSpent),
+	}
 }
 
 func figuresHeader(first string) table.Row {
@@ -72,7 +77,8 @@ func (r report) workload(w sim.Workload) error {
 		if err != nil {
 			return err
 		}
-		r.table(fmt.Sprintf("%s: a job waits %.0f s for its runner", w.Name, wait), figuresHeader("policy"), []table.Row{
+		title := fmt.Sprintf("%s: a job waits %.0f s for its runner", w.Name, wait)
+		r.table(title, figuresHeader("policy"), []table.Row{
 			plainRow("SGLang, pull request", theirs),
 			plainRow("SGLang, barriers dropped", baseline.WithoutBarriers().Measure(wait, r.runs, r.random)),
 			comparedRow("shardline", theirs, ours.Measure(wait, r.runs, r.random)),
@@ -91,14 +97,17 @@ func (r report) sharedFleet(baseline, ours sim.Pipeline) {
 	var rows []table.Row
 	for _, load := range []float64{0.6, 0.8, 0.95} {
 		fleet := sim.FleetFor(baseline, load, r.random)
-		theirGreen, theirRed := fleet.Serve(baseline, 5*r.runs, r.random)
-		flatGreen, flatRed := fleet.Serve(baseline.WithoutBarriers(), 5*r.runs, r.random)
-		green, red := fleet.Serve(ours, 5*r.runs, r.random)
+		theirGreen, theirRed := fleet.MedianTimes(baseline, 5*r.runs, r.random)
+		flatGreen, flatRed := fleet.MedianTimes(baseline.WithoutBarriers(), 5*r.runs, r.random)
+		green, red := fleet.MedianTimes(ours, 5*r.runs, r.random)
 		rows = append(rows, table.Row{
-			fmt.Sprintf("%.0f%%", 100*load), minutes(theirGreen), minutes(flatGreen), against(theirGreen, green), minutes(theirRed), minutes(flatRed), against(theirRed, red),
+			fmt.Sprintf("%.0f%%", 100*load), minutes(theirGreen), minutes(flatGreen), against(theirGreen, green),
+			minutes(theirRed), minutes(flatRed), against(theirRed, red),
 		})
 	}
-	r.table("A shared fleet", table.Row{"load", "SGLang to green", "barriers dropped", "shardline", "SGLang to red", "barriers dropped", "shardline"}, rows)
+	r.table("A shared fleet", table.Row{
+		"load", "SGLang to green", "barriers dropped", "shardline", "SGLang to red", "barriers dropped", "shardline",
+	}, rows)
 }
 
 func (r report) paidTwice(w sim.Workload) error {
@@ -121,33 +130,35 @@ func (r report) paidTwice(w sim.Workload) error {
 // learning draws wrong estimates several times, since one draw can be lucky.
 func (r report) learning(w sim.Workload) error {
 	const draws = 20
-	lessons := []int{0, 1, 5}
-	mean, worst := make([]float64, len(lessons)), make([]float64, len(lessons))
+	historyRuns := []int{0, 1, 5}
+	mean, worst := make([]float64, len(historyRuns)), make([]float64, len(historyRuns))
 	for range draws {
-		wrong := w.Drifted(drift, r.random)
-		informed, err := wrong.Informed().Planned()
+		wrong := w.WithWrongEstimates(estimateError, r.random)
+		exact, err := wrong.WithTrueEstimates().Planned()
 		if err != nil {
 			return err
 		}
-		ideal := informed.Measure(meanWait, 1+r.runs/4, r.random).Green
-		for i, runs := range lessons {
-			taught, err := wrong.Taught(runs, r.random)
+		ideal := exact.Measure(meanWait, 1+r.runs/4, r.random).Green
+		for i, runs := range historyRuns {
+			withHistory, err := wrong.WithHistory(runs, r.random)
 			if err != nil {
 				return err
 			}
-			pipeline, err := taught.Planned()
+			pipeline, err := withHistory.Planned()
 			if err != nil {
 				return err
 			}
 			excess := 100 * (pipeline.Measure(meanWait, 1+r.runs/4, r.random).Green/ideal - 1)
-			mean[i], worst[i] = mean[i]+excess/draws, max(worst[i], excess)
+			mean[i] += excess / draws
+			worst[i] = max(worst[i], excess)
 		}
 	}
 	var rows []table.Row
-	for i, runs := range lessons {
+	for i, runs := range historyRuns {
 		rows = append(rows, table.Row{runs, fmt.Sprintf("%+.1f%%", mean[i]), fmt.Sprintf("%+.1f%%", worst[i])})
 	}
-	r.table("Wrong estimates: time to green against a plan that knows the true means", table.Row{"runs of history", "mean", fmt.Sprintf("worst of %d draws", draws)}, rows)
+	r.table("Wrong estimates: time to green against a plan that knows the true means",
+		table.Row{"runs of history", "mean", fmt.Sprintf("worst of %d draws", draws)}, rows)
 	return nil
 }
 
@@ -159,7 +170,8 @@ func (r report) shapes(workloads []sim.Workload) error {
 			return err
 		}
 		runs := 1 + r.runs/5
-		rows = append(rows, comparedRow(w.Name, w.Baseline().Measure(meanWait, runs, r.random), ours.Measure(meanWait, runs, r.random)))
+		theirs := w.Baseline().Measure(meanWait, runs, r.random)
+		rows = append(rows, comparedRow(w.Name, theirs, ours.Measure(meanWait, runs, r.random)))
 	}
 	r.table("Other shapes: shardline, against SGLang's policy", figuresHeader("workload"), rows)
 	return nil
@@ -191,12 +203,15 @@ func (r report) selection(w sim.Workload, tree *project.Project, file string) er
 		if err != nil {
 			return err
 		}
-		if all, selected = all+whole, selected+part; len(request.LeftOut) > 0 {
+		all += whole
+		selected += part
+		if len(request.LeftOut) > 0 {
 			narrowed++
 		}
 	}
-	r.table("Selection", table.Row{"commits", "narrowed", "device-min without", "device-min with", "saved"}, []table.Row{
-		{len(commits), narrowed, minutes(all), minutes(selected), fmt.Sprintf("%.1f%%", 100*(all-selected)/max(all, 1))},
+	header := table.Row{"commits", "narrowed", "device-min without", "device-min with", "saved"}
+	r.table("Selection", header, []table.Row{
+		{len(commits), narrowed, minutes(all), minutes(selected), format.Percent((all - selected) / max(all, 1))},
 	})
 	return nil
 }

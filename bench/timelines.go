@@ -21,10 +21,12 @@ const (
 // The picture has a background of its own, since a page's theme need not be the system's.
 const style = `<style>
 svg { --paper: #fff; --ink: #1f2328; --faint: #d8dee4; --setup: #e8a33d; --test: #2f6fd0; --green: #1a7f37 }
-@media (prefers-color-scheme: dark) { svg { --paper: #0d1117; --ink: #e6edf3; --faint: #30363d; --setup: #d29922; --test: #4c8fea; --green: #3fb950 } }
+@media (prefers-color-scheme: dark) {
+  svg { --paper: #0d1117; --ink: #e6edf3; --faint: #30363d; --setup: #d29922; --test: #4c8fea; --green: #3fb950 } }
 text { font: 11px system-ui, sans-serif; fill: var(--ink) } .title { font-size: 14px; font-weight: 600 }
 .paper { fill: var(--paper) } .wait { fill: var(--faint) } .setup { fill: var(--setup) } .test { fill: var(--test) }
-.barrier { stroke: var(--ink); stroke-dasharray: 3 3 } .green { stroke: var(--green); stroke-width: 2 } .axis { stroke: var(--faint) }
+.barrier { stroke: var(--ink); stroke-dasharray: 3 3 } .green { stroke: var(--green); stroke-width: 2 }
+.axis { stroke: var(--faint) }
 </style>`
 
 // timelines draws a run of each policy on one time axis, with a row for each runner.
@@ -72,10 +74,11 @@ func (c *canvas) text(x float64, y int, attributes, text string) {
 }
 
 func (c *canvas) bar(class string, from, to float64, y int) {
-	fmt.Fprintf(c, "<rect class=%q x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\"/>\n", class, from, y, to-from, barSize)
+	fmt.Fprintf(c, "<rect class=%q x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\"/>\n",
+		class, from, y, to-from, barSize)
 }
 
-func (c *canvas) upright(class string, moment float64, top, bottom int) {
+func (c *canvas) verticalLine(class string, moment float64, top, bottom int) {
 	fmt.Fprintf(c, "<path class=%q d=\"M%.1f %dV%d\"/>\n", class, c.x(moment), top, bottom)
 }
 
@@ -103,16 +106,16 @@ func (c *canvas) timeline(name string, trace sim.Trace) {
 	}
 	c.y += rowHeight
 	for stage := range trace[len(trace)-1].Stage {
-		c.upright("barrier", barriers[stage], top-3, c.y)
+		c.verticalLine("barrier", barriers[stage], top-3, c.y)
 	}
-	c.upright("green", trace.Green(), top-3, c.y)
+	c.verticalLine("green", trace.Green(), top-3, c.y)
 	c.y += 10
 }
 
 func (c *canvas) axis() {
 	step := 10 * math.Ceil(c.seconds/60/110)
 	for minute := 0.0; minute*60 <= c.seconds; minute += step {
-		c.upright("axis", minute*60, c.y-6, c.y)
+		c.verticalLine("axis", minute*60, c.y-6, c.y)
 		c.text(c.x(minute*60), c.y+12, `text-anchor="middle"`, fmt.Sprint(minute))
 	}
 	c.text(left-16, c.y+12, `text-anchor="end"`, "minutes")

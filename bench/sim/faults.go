@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	// noticeLoss is how long GitHub takes to fail a job whose runner is gone. A runner renews its job each minute,
+	// lossDelay is how long GitHub takes to fail a job whose runner is gone. A runner renews its job each minute,
 	// for ten minutes.
-	noticeLoss = 10 * 60
+	lossDelay = 10 * 60
 	// failedTry is how long a transfer takes to fail.
 	failedTry = 30
 	// tries is how often the workflow tries each transfer.
@@ -20,9 +20,9 @@ const (
 
 // Faults is the trouble that runs meet. By default each try at a transfer fails on its own.
 type Faults struct {
-	// Transfers is the share of tries at a transfer that fail.
+	// Transfers is the rate of tries at a transfer that fail.
 	Transfers float64
-	// Jobs is the share of jobs that lose their runner: half at their start, and half at any moment.
+	// Jobs is the rate of jobs that lose their runner: half at their start, and half at any moment.
 	Jobs float64
 	// ByJob makes all the downloads of a job fail together, and apart from those all its uploads.
 	ByJob bool
@@ -59,7 +59,8 @@ func (r *run) lossAt(span *Span, end float64) float64 {
 		return math.Inf(1)
 	}
 	at := slices.IndexFunc(span.Files, func(f File) bool { return f.TestID == r.Faults.lostIn })
-	switch chance := r.random.Float64(); {
+	chance := r.random.Float64()
+	switch {
 	case at >= 0 && r.LostJobs == 0:
 		return math.Nextafter(span.Ends[at], 0)
 	case chance < r.Faults.Jobs/2:
@@ -70,14 +71,14 @@ func (r *run) lossAt(span *Span, end float64) float64 {
 	return math.Inf(1)
 }
 
-// link is one job's way to the artifact storage, or its way back.
+// link is one job's connection to the artifact storage, for uploads or for downloads.
 type link struct {
-	*world
-	// cut only counts where faults come by job.
-	cut bool
+	*simulation
+	// broken counts only with [Faults.ByJob].
+	broken bool
 }
 
-func (w *world) newLink() link {
+func (w *simulation) newLink() link {
 	return link{w, w.random.Float64() < w.Faults.Transfers}
 }
 
@@ -92,7 +93,7 @@ func (l link) failedTries(moment float64) (failed int) {
 func (l link) failsAt(moment float64) bool {
 	fails := l.random.Float64() < l.Faults.Transfers
 	if l.Faults.ByJob {
-		return l.cut
+		return l.broken
 	}
 	if l.Faults.Outage == 0 {
 		return fails
@@ -117,38 +118,32 @@ func (l link) transfer(count int) bool {
 	return true
 }
 
-// Resilience is what runs with good code come to under faults, in seconds and device-seconds.
+// Resilience holds the figures of runs with good code under faults, in seconds and device-seconds.
 type Resilience struct {
 	Green, Spent float64 // means
 	// SlowGreen is the time within which 95% of the runs are green.
 	SlowGreen float64
-	// needs counts the runs by their [Outcome.AttemptsNeeded].
-	needs map[int]int
-	runs  int
+	// attempts holds each run's [Outcome.AttemptsNeeded], sorted.
+	attempts []int
 }
 
-// Endure plays that many runs, and sums up those with good code.
-func (p Pipeline) Endure(m Model, runs int, random *rand.Rand) Resilience {
+// MeasureWithFaults plays that many runs, and sums up those with good code.
+func (p Pipeline) MeasureWithFaults(m Model, runs int, random *rand.Rand) (r Resilience) {
 	good := slices.DeleteFunc(p.Runs(m, runs, random), func(o Outcome) bool { return o.Red })
-	r := Resilience{needs: map[int]int{}, runs: len(good)}
 	var times []float64
 	for _, outcome := range good {
 		times = append(times, outcome.Seconds)
-		r.Green += outcome.Seconds / float64(r.runs)
-		r.Spent += outcome.Trace.Spent() / float64(r.runs)
-		r.needs[outcome.AttemptsNeeded]++
+		r.Green += outcome.Seconds / float64(len(good))
+		r.Spent += outcome.Trace.Spent() / float64(len(good))
+		r.attempts = append(r.attempts, outcome.AttemptsNeeded)
 	}
+	slices.Sort(r.attempts)
 	r.SlowGreen = quantile(times, 0.95)
 	return r
 }
 
-// Unaided returns the share of runs that end green with no person, given that value of watch.attempts.
-func (r Resilience) Unaided(attempts int) float64 {
-	unaided := 0
-	for needed, runs := range r.needs {
-		if needed <= attempts {
-			unaided += runs
-		}
-	}
-	return float64(unaided) / float64(max(1, r.runs))
+// GreenWithoutPerson returns the rate of runs that end green with no person, given that value of watch.attempts.
+func (r Resilience) GreenWithoutPerson(attempts int) float64 {
+	within, _ := slices.BinarySearch(r.attempts, attempts+1)
+	return float64(within) / float64(max(1, len(r.attempts)))
 }

@@ -11,7 +11,7 @@ import (
 // The traffic on a shared fleet.
 const (
 	runsPerSecond = 6.0 / 3600
-	redShare      = 0.25
+	redRate       = 0.25
 )
 
 // Model is the conditions under which runs are played.
@@ -45,14 +45,14 @@ func FleetFor(p Pipeline, load float64, random *rand.Rand) Fleet {
 
 // drawBroken returns the file that the next run on a shared fleet fails, or none.
 func drawBroken(breakable []shards.TestID, random *rand.Rand) shards.TestID {
-	if random.Float64() >= redShare {
+	if random.Float64() >= redRate {
 		return shards.TestID{}
 	}
 	return breakable[random.IntN(len(breakable))]
 }
 
-// Serve lets that many runs of the pipeline arrive, and returns the median times to green and to red.
-func (f Fleet) Serve(p Pipeline, runs int, random *rand.Rand) (green, red float64) {
+// MedianTimes lets that many runs of the pipeline arrive, and returns the median times to green and to red.
+func (f Fleet) MedianTimes(p Pipeline, runs int, random *rand.Rand) (green, red float64) {
 	times := map[bool][]float64{}
 	for _, outcome := range p.Runs(Model{Fleet: f}, runs, random) {
 		times[outcome.Red] = append(times[outcome.Red], outcome.Seconds)
@@ -69,7 +69,7 @@ func (p Pipeline) Runs(m Model, runs int, random *rand.Rand) []Outcome {
 		}
 		return outcomes
 	}
-	w, breakable := newWorld(m, random), p.Breakable()
+	w, breakable := newSimulation(m, random), p.Breakable()
 	w.run(func() {
 		for i := range outcomes {
 			w.sleep(random.ExpFloat64() / runsPerSecond)
@@ -80,13 +80,13 @@ func (p Pipeline) Runs(m Model, runs int, random *rand.Rand) []Outcome {
 }
 
 func (p Pipeline) playAlone(m Model, broken shards.TestID, random *rand.Rand) (outcome Outcome) {
-	w := newWorld(m, random)
+	w := newSimulation(m, random)
 	w.run(func() { outcome = w.play(p, broken) })
 	return outcome
 }
 
-// world is what runs share: time, chance, runners and the artifact storage.
-type world struct {
+// simulation is what runs share: time, chance, runners and the artifact storage.
+type simulation struct {
 	clock
 	Model
 	random *rand.Rand
@@ -98,14 +98,14 @@ type world struct {
 	outagePhase float64
 }
 
-func newWorld(m Model, random *rand.Rand) *world {
-	return &world{
+func newSimulation(m Model, random *rand.Rand) *simulation {
+	return &simulation{
 		Model: m, random: random, outagePhase: random.Float64(),
 		free: maps.Clone(m.Fleet), queues: map[string][]*process{}, outages: map[int]bool{},
 	}
 }
 
-func (w *world) takeRunner(pool shards.Pool) {
+func (w *simulation) takeRunner(pool shards.Pool) {
 	switch {
 	case w.Fleet == nil && pool.Devices == 0:
 	case w.Fleet == nil:
@@ -118,7 +118,7 @@ func (w *world) takeRunner(pool shards.Pool) {
 	}
 }
 
-func (w *world) returnRunner(pool shards.Pool) {
+func (w *simulation) returnRunner(pool shards.Pool) {
 	queue := w.queues[pool.Name]
 	if len(queue) > 0 {
 		w.wake(queue[0], w.now)

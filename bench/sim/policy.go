@@ -64,6 +64,7 @@ func (w Workload) Baseline() Pipeline {
 	type key struct{ pool, suite string }
 	var order []key
 	tests, stageOf := map[key][]shards.PlannedTest{}, map[key]string{}
+	total := map[key]float64{}
 	for _, test := range w.Tests {
 		pool, err := w.Pools.For(test.TestID)
 		if err != nil || !w.Pipeline.Runs(test, w.Pools) {
@@ -74,6 +75,7 @@ func (w Workload) Baseline() Pipeline {
 			order = append(order, k)
 		}
 		tests[k] = append(tests[k], shards.PlannedTest{TestID: test.TestID, Estimate: test.EstTime})
+		total[k] += test.EstTime
 		if !w.Pipeline.First.Match(test.Suite) {
 			stageOf[k] = "then " + test.Stage
 		}
@@ -82,7 +84,7 @@ func (w Workload) Baseline() Pipeline {
 	for _, k := range order {
 		suite, listed := w.Suites[k.suite]
 		if !listed {
-			suite = Suite{stageOf[k], shardCount(tests[k])}
+			suite = Suite{stageOf[k], shardCount(total[k])}
 		}
 		for _, bin := range shards.Pack(tests[k], min(suite.Shards, len(tests[k]))) {
 			stages[suite.Stage] = append(stages[suite.Stage], w.job(k.pool, bin))
@@ -95,11 +97,7 @@ func (w Workload) Baseline() Pipeline {
 	return pipeline
 }
 
-func shardCount(tests []shards.PlannedTest) int {
-	total := 0.0
-	for _, test := range tests {
-		total += test.Estimate
-	}
+func shardCount(total float64) int {
 	return max(1, int(math.Ceil(total/(0.75*jobTimeout))))
 }
 
@@ -113,7 +111,8 @@ func (p Pipeline) Breakable() []shards.TestID {
 	var all, accelerated []shards.TestID
 	for _, job := range slices.Concat(p.Stages...) {
 		for _, file := range job.Files {
-			if all = append(all, file.TestID); job.Pool.Devices > 0 {
+			all = append(all, file.TestID)
+			if job.Pool.Devices > 0 {
 				accelerated = append(accelerated, file.TestID)
 			}
 		}

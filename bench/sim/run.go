@@ -31,7 +31,7 @@ type Outcome struct {
 
 // run is one run under way, of either policy.
 type run struct {
-	*world
+	*simulation
 	Pipeline
 	Outcome
 	broken shards.TestID
@@ -45,8 +45,9 @@ type workingJob struct {
 	span *Span
 }
 
-func (w *world) play(p Pipeline, broken shards.TestID) Outcome {
-	r, began := &run{world: w, Pipeline: p, broken: broken}, w.now
+func (w *simulation) play(p Pipeline, broken shards.TestID) Outcome {
+	r := &run{simulation: w, Pipeline: p, broken: broken}
+	began := w.now
 	if p.plan != nil && w.Faults != nil {
 		r.playWorkflow()
 	} else {
@@ -160,7 +161,7 @@ func (r *run) hold(span *Span, end float64) bool {
 		return true
 	}
 	span.Lost, span.End = true, r.now
-	r.sleep(noticeLoss)
+	r.sleep(lossDelay)
 	r.LostJobs++
 	return false
 }

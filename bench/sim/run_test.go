@@ -30,9 +30,9 @@ func TestWhatALostRunnerCosts(t *testing.T) {
 		spent, time float64
 	}{
 		// The upload after 120 s holds the first file only.
-		"shardline":   {ours, false, 380 + 280, 380 + noticeLoss + 280 + 3*hostedJob},
-		"no progress": {ours, true, 380 + 380, 380 + noticeLoss + 380 + 3*hostedJob},
-		"SGLang":      {Pipeline{Stages: ours.Stages}, false, 380 + 380, 380 + noticeLoss + 380},
+		"shardline":   {ours, false, 380 + 280, 380 + lossDelay + 280 + 3*hostedJob},
+		"no progress": {ours, true, 380 + 380, 380 + lossDelay + 380 + 3*hostedJob},
+		"SGLang":      {Pipeline{Stages: ours.Stages}, false, 380 + 380, 380 + lossDelay + 380},
 	} {
 		model := Model{Faults: &Faults{NoProgress: c.noProgress, lostIn: third}}
 		got := c.pipeline.Runs(model, 1, rand.New(rand.NewPCG(1, 1)))[0]

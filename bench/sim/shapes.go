@@ -25,18 +25,21 @@ func Shapes(random *rand.Rand) []Workload {
 	placeholders := generate("placeholder estimates", random, mixed...)
 	placeholders.Means = map[shards.TestID]float64{}
 	for i, test := range placeholders.Tests {
-		placeholders.Means[test.TestID], placeholders.Tests[i].EstTime = test.EstTime, 400
+		placeholders.Means[test.TestID] = test.EstTime
+		placeholders.Tests[i].EstTime = 400
 	}
 	return []Workload{
 		generate("one pool", random, suiteShape{"a", 1, 5, 40}, suiteShape{"b", 1, 200, 60}),
 		generate("one pool, no first suite", random, suiteShape{"b", 2, 200, 60}),
-		generate("many tiny files", random, suiteShape{"a", 1, 100, 2}, suiteShape{"b", 1, 2500, 2}, suiteShape{"c", 4, 600, 2}),
+		generate("many tiny files", random,
+			suiteShape{"a", 1, 100, 2}, suiteShape{"b", 1, 2500, 2}, suiteShape{"c", 4, 600, 2}),
 		huge,
 		generate("unlike pools, one stage", random, suiteShape{"b", 1, 200, 30}, suiteShape{"b", 8, 15, 300}),
 		placeholders,
 		generate("a 13-minute set-up", random, mixed...).WithSetup(13 * 60),
 		generate("five pools", random, mixed...),
-		generate("a few minutes in all", random, suiteShape{"a", 1, 3, 10}, suiteShape{"b", 1, 12, 10}, suiteShape{"b", 2, 5, 20}),
+		generate("a few minutes in all", random,
+			suiteShape{"a", 1, 3, 10}, suiteShape{"b", 1, 12, 10}, suiteShape{"b", 2, 5, 20}),
 	}
 }
 
@@ -46,19 +49,22 @@ func generate(name string, random *rand.Rand, suites ...suiteShape) Workload {
 	pools := map[int]int{}
 	for _, shape := range suites {
 		suite := fmt.Sprintf("%s-%d-npu", shape.stage, shape.devices)
-		var tests []shards.PlannedTest
+		total := 0.0
 		for i := range shape.files {
 			id := shards.TestID{File: fmt.Sprintf("%s/test_%d.py", suite, i), Backend: "npu", Suite: suite}
 			seconds := math.Ceil(shape.median * math.Exp(random.NormFloat64()))
 			w.Tests = append(w.Tests, shards.Test{TestID: id, Stage: shape.stage, EstTime: seconds})
-			tests = append(tests, shards.PlannedTest{Estimate: seconds})
+			total += seconds
 		}
 		if _, known := pools[shape.devices]; !known {
 			pools[shape.devices] = len(w.Pools)
-			w.Pools = append(w.Pools, shards.Pool{Name: fmt.Sprintf("%d-npu", shape.devices), Backend: "npu", Devices: shape.devices, Setup: 180})
+			w.Pools = append(w.Pools, shards.Pool{
+				Name: fmt.Sprintf("%d-npu", shape.devices), Backend: "npu", Devices: shape.devices, Setup: 180,
+			})
 		}
 		pool := &w.Pools[pools[shape.devices]]
-		pool.Suites, pool.MaxRunners = append(pool.Suites, suite), max(pool.MaxRunners, 1, shardCount(tests)/3)
+		pool.Suites = append(pool.Suites, suite)
+		pool.MaxRunners = max(pool.MaxRunners, 1, shardCount(total)/3)
 	}
 	return w
 }

@@ -45,7 +45,7 @@ func TestReplayOfSGLangGivesItsKnownFigures(t *testing.T) {
 		t.Errorf("%d CUDA files, want 356", files)
 	}
 	staged, flat := baseline.Measure(wait, 400, random), baseline.WithoutBarriers().Measure(wait, 400, random)
-	green, red := sim.FleetFor(baseline, 0.8, random).Serve(baseline, 3000, random)
+	green, red := sim.FleetFor(baseline, 0.8, random).MedianTimes(baseline, 3000, random)
 	for i, figure := range []struct{ seconds, minutes, within float64 }{
 		{staged.Green, 301, 0.02}, {staged.GreenSpent, 2915, 0.02}, {staged.Red, 83, 0.02}, {staged.RedSpent, 737, 0.02},
 		{flat.Green, 153, 0.02}, {flat.GreenSpent, 2915, 0.02}, {flat.Red, 59, 0.02}, {flat.RedSpent, 1829, 0.02},
@@ -73,8 +73,8 @@ func TestShardlineAgainstSGLang(t *testing.T) {
 	atLeast(t, "time to red, file in the diff", theirs.Red/changed, 8)
 
 	fleet := sim.FleetFor(baseline, 0.8, random)
-	theirGreen, _ := fleet.Serve(baseline, 2000, random)
-	myGreen, _ := fleet.Serve(ours, 2000, random)
+	theirGreen, _ := fleet.MedianTimes(baseline, 2000, random)
+	myGreen, _ := fleet.MedianTimes(ours, 2000, random)
 	atLeast(t, "time to green, shared fleet", theirGreen/myGreen, 2.05)
 }
 
@@ -83,13 +83,13 @@ func TestFiveRunsOfHistoryMakeUpForWrongEstimates(t *testing.T) {
 	mean := 0.0
 	for seed := range uint64(draws) {
 		random := seeded(seed)
-		w := sglang(t).Drifted(0.45, random)
-		taught, err := w.Taught(5, random)
+		w := sglang(t).WithWrongEstimates(0.45, random)
+		withHistory, err := w.WithHistory(5, random)
 		if err != nil {
 			t.Fatal(err)
 		}
-		ideal := planned(t, w.Informed()).Measure(wait, 200, random)
-		ratio := ideal.Green / planned(t, taught).Measure(wait, 200, random).Green
+		ideal := planned(t, w.WithTrueEstimates()).Measure(wait, 200, random)
+		ratio := ideal.Green / planned(t, withHistory).Measure(wait, 200, random).Green
 		atLeast(t, "time to green against true means", ratio, 1/1.05) // nearly equal estimates can split differently
 		mean += ratio / draws
 	}

@@ -46,7 +46,7 @@ func (t Trace) Spent() (seconds float64) {
 }
 
 // spentIfRed returns the device-seconds that a green run would have used, had a file failed at that moment.
-// One run so serves for every file that could break.
+// So one run is enough for every file that could break.
 func (p Pipeline) spentIfRed(green Trace, failure float64) (seconds float64) {
 	for i := range green {
 		span := &green[i]
@@ -73,20 +73,21 @@ func (t Trace) Ends() map[shards.TestID]float64 {
 	return ends
 }
 
-// Verdict returns the run's passes with their durations, for a history.
-func (t Trace) Verdict() *shards.Verdict {
-	var verdict shards.Verdict
+// verdict returns the run's passes with their durations, for a history.
+func (t Trace) verdict(pipeline string) *shards.Verdict {
+	verdict := &shards.Verdict{Pipeline: pipeline}
 	for _, span := range t {
 		began := span.Start + span.Pool.Setup
 		for i, file := range span.Files {
-			verdict.Tests = append(verdict.Tests, shards.Result{TestID: file.TestID, Status: shards.StatusPassed, Seconds: span.Ends[i] - began})
+			result := shards.Result{TestID: file.TestID, Status: shards.StatusPassed, Seconds: span.Ends[i] - began}
+			verdict.Tests = append(verdict.Tests, result)
 			began = span.Ends[i]
 		}
 	}
-	return &verdict
+	return verdict
 }
 
-// Figures are what a policy comes to, in seconds and device-seconds.
+// Figures are the results of a policy, in seconds and device-seconds.
 type Figures struct {
 	Green, GreenSpent float64 // means
 	Red               float64 // the median, over each file breaking in turn
@@ -112,7 +113,7 @@ func (p Pipeline) Measure(meanWait float64, runs int, random *rand.Rand) Figures
 	return f
 }
 
-// RedWhenChanged returns the median time to red when the broken file is in the diff. It plans anew for each file.
+// RedWhenChanged returns the median time to red when the broken file is in the diff. It plans again for each file.
 func (w Workload) RedWhenChanged(meanWait float64, runsPerFile int, random *rand.Rand) (float64, error) {
 	var reds []float64
 	for _, id := range w.Baseline().Breakable() {
@@ -128,14 +129,14 @@ func (w Workload) RedWhenChanged(meanWait float64, runsPerFile int, random *rand
 	return median(reds), nil
 }
 
-// Taught returns the workload with the history of that many green runs, each planned with those before it.
-func (w Workload) Taught(runs int, random *rand.Rand) (Workload, error) {
+// WithHistory returns the workload with the history of that many green runs, each planned with those before it.
+func (w Workload) WithHistory(runs int, random *rand.Rand) (Workload, error) {
 	for run := range runs {
 		pipeline, err := w.Planned()
 		if err != nil {
 			return w, err
 		}
-		w.History = w.History.Fold(shards.PastRun{ID: int64(run)}, pipeline.Play(0, random).Verdict())
+		w.History = w.History.Fold(shards.PastRun{ID: int64(run)}, pipeline.Play(0, random).verdict(w.Pipeline.Name))
 	}
 	return w, nil
 }
@@ -144,10 +145,10 @@ func median(values []float64) float64 {
 	return quantile(values, 0.5)
 }
 
-func quantile(values []float64, share float64) float64 {
+func quantile(values []float64, rate float64) float64 {
 	if len(values) == 0 {
 		return 0
 	}
 	slices.Sort(values)
-	return values[int(share*float64(len(values)))]
+	return values[int(rate*float64(len(values)))]
 }

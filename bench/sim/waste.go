@@ -5,21 +5,20 @@ import (
 	"errors"
 	"io"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"github.com/shardline/shardline/internal/runner"
 	"github.com/shardline/shardline/shards"
 )
 
-// Waste is the mean of the device-seconds that are paid twice when trouble strikes at the end of each file on
+// Waste is the mean of the device-seconds that are paid twice when trouble comes at the end of each file on
 // accelerators in turn. Files take their estimates, and no job waits.
 type Waste struct {
 	// Floor is one more set-up and one more run of the file.
 	Floor float64
 	// Restart is what SGLang's policy pays for any trouble: the shard's set-up, and its files up to that one.
 	Restart float64
-	// SeenFault is a fault of the machine that shows at once when the file is tried again, as a sick device does.
+	// SeenFault is a fault of the machine that shows at once when the file is tried again, as a faulty device does.
 	SeenFault float64
 	// HiddenFault is one that lets the second try run to its end too.
 	HiddenFault float64
@@ -40,18 +39,14 @@ func (w Workload) PaidTwice(ctx context.Context) (Waste, error) {
 	waste.Restart = baseline.lossCost(Faults{})
 	waste.Lost, waste.LostUnsaved = ours.lossCost(Faults{}), ours.lossCost(Faults{NoProgress: true})
 	files := float64(len(baseline.Breakable()))
-	for _, job := range slices.Concat(baseline.Stages...) {
-		for _, file := range job.Files {
-			waste.Floor += float64(job.Pool.Devices) * (job.Pool.Setup + file.Mean) / files
-		}
-	}
 	for _, shard := range plan.Shards {
 		pool, _ := plan.Pools.Named(shard.Pool)
 		if pool.Devices == 0 {
 			continue
 		}
 		for _, test := range shard.Tests {
-			for total, machine := range map[*float64]*troubled{
+			waste.Floor += float64(pool.Devices) * (pool.Setup + test.Estimate) / files
+			for total, machine := range map[*float64]*failingMachine{
 				&waste.SeenFault:   {test: test.TestID, cause: shards.CauseMachine, failures: []float64{1, 0}},
 				&waste.HiddenFault: {test: test.TestID, cause: shards.CauseMachine, failures: []float64{1, 1}},
 				&waste.Flake:       {test: test.TestID, cause: shards.CauseCode, failures: []float64{1}},
@@ -69,23 +64,20 @@ func (w Workload) PaidTwice(ctx context.Context) (Waste, error) {
 
 // lossCost returns the mean of the device-seconds that are added by a runner that dies at the end of a file.
 func (p Pipeline) lossCost(faults Faults) (mean float64) {
-	needed := 0.0
-	for _, job := range slices.Concat(p.Stages...) {
-		needed += float64(job.Pool.Devices) * job.Pool.Setup
-		for _, file := range job.Files {
-			needed += float64(job.Pool.Devices) * file.Mean
-		}
+	spent := func(lostIn shards.TestID) float64 {
+		faults.lostIn = lostIn
+		return p.playAlone(Model{Faults: &faults}, shards.TestID{}, rand.New(rand.NewPCG(0, 0))).Trace.Spent()
 	}
-	breakable, unused := p.Breakable(), rand.New(rand.NewPCG(0, 0))
-	for _, faults.lostIn = range breakable {
-		spent := p.playAlone(Model{Faults: &faults}, shards.TestID{}, unused).Trace.Spent()
-		mean += (spent - needed) / float64(len(breakable))
+	needed := spent(shards.TestID{File: "none"}) // no job has that file, so no runner is lost
+	breakable := p.Breakable()
+	for _, id := range breakable {
+		mean += (spent(id) - needed) / float64(len(breakable))
 	}
 	return mean
 }
 
-// troubled is a [runner.Machine] on which one test fails at first.
-type troubled struct {
+// failingMachine is a [runner.Machine] on which one test fails at first.
+type failingMachine struct {
 	test  shards.TestID
 	cause shards.Cause
 	// failures holds, for each try that fails, how much of the file it runs.
@@ -94,15 +86,18 @@ type troubled struct {
 }
 
 // extraSeconds runs a shard and the recovery wave, and returns how much longer than planned runners were held.
-func (m *troubled) extraSeconds(ctx context.Context, plan *shards.Plan, shard shards.Shard) (float64, error) {
+func (m *failingMachine) extraSeconds(ctx context.Context, plan *shards.Plan, shard shards.Shard) (float64, error) {
 	plan = &shards.Plan{Shards: []shards.Shard{shard}, Pools: plan.Pools} // or recovery would take the other shards too
 	journal, clock := shards.NewJournal(plan), time.Time{}
 	run := func(shard shards.Shard) error {
 		return (&runner.Shard{
-			Shard: shard, Journal: journal, Machine: m, Observer: unobserved{}, Attempt: 1,
+			Shard: shard, Journal: journal, Machine: m, Observer: noObserver{}, Attempt: 1,
 			Store:   func(shards.Entry) error { return nil },
 			Retries: func(shards.PlannedTest) int { return 1 },
-			Now:     func() time.Time { clock = clock.Add(time.Second); return clock },
+			Now: func() time.Time {
+				clock = clock.Add(time.Second)
+				return clock
+			},
 		}).Run(ctx)
 	}
 	err := run(shard)
@@ -122,19 +117,20 @@ func (m *troubled) extraSeconds(ctx context.Context, plan *shards.Plan, shard sh
 	return m.seconds - shard.Estimate, nil
 }
 
-func (*troubled) Source(shards.TestID) string { return "" }
+func (*failingMachine) Source(shards.TestID) string { return "" }
 
-func (m *troubled) Try(_ context.Context, test shards.PlannedTest, _ io.Writer) (runner.Tried, error) {
+func (m *failingMachine) Try(_ context.Context, test shards.PlannedTest, _ io.Writer) (runner.Tried, error) {
 	try := shards.Try{Outcome: shards.OutcomePassed, Seconds: test.Estimate}
 	if test.TestID == m.test && len(m.failures) > 0 {
-		try = shards.Try{Outcome: shards.OutcomeFailed, Seconds: m.failures[0] * test.Estimate, Failure: &shards.Failure{Cause: m.cause}}
+		try.Outcome, try.Failure = shards.OutcomeFailed, &shards.Failure{Cause: m.cause}
+		try.Seconds *= m.failures[0]
 		m.failures = m.failures[1:]
 	}
 	m.seconds += try.Seconds
 	return runner.Tried{Try: try}, nil
 }
 
-type unobserved struct{}
+type noObserver struct{}
 
-func (unobserved) Started(runner.TryInfo) io.Writer          { return io.Discard }
-func (unobserved) Finished(runner.TryInfo, shards.Try, bool) {}
+func (noObserver) Started(runner.TryInfo) io.Writer          { return io.Discard }
+func (noObserver) Finished(runner.TryInfo, shards.Try, bool) {}

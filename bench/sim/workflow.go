@@ -13,8 +13,8 @@ const (
 	progressEvery = 2 * 60
 	// watchDelay is the time from the end of an attempt to its re-dispatch.
 	watchDelay = 2 * 60
-	// mostRedispatches is the cap for any run.
-	mostRedispatches = 10
+	// maxRedispatches is the cap for any run.
+	maxRedispatches = 10
 )
 
 // workflow plays a pipeline's generated workflow and watch, over the real plan, journal, recovery and verdict.
@@ -25,8 +25,8 @@ type workflow struct {
 	passes  int
 	// failed holds the jobs that the next attempt repeats, for each wave.
 	failed [shards.RecoveryWave][]Job
-	// planned and gathered are set while the plan job and the leftovers job need no repeat.
-	planned, gathered bool
+	// planned and recoveryPlanned are set while the plan job and the leftovers job need no repeat.
+	planned, recoveryPlanned bool
 }
 
 func (r *run) playWorkflow() {
@@ -43,7 +43,7 @@ func (r *run) playWorkflow() {
 		r.sleep(watchDelay)
 	}
 	r.AttemptsNeeded = counted + 1
-	if w.journal.Attempt > 1+mostRedispatches {
+	if w.journal.Attempt > 1+maxRedispatches {
 		r.AttemptsNeeded = byPerson
 	}
 }
@@ -67,7 +67,7 @@ func (w *workflow) attempt() bool {
 			return false
 		}
 	}
-	if repeatAll || !w.gathered {
+	if repeatAll || !w.recoveryPlanned {
 		w.leftovers()
 	}
 	w.playWave(shards.RecoveryWave - 1)
@@ -83,8 +83,8 @@ func (w *workflow) leftovers() {
 	for _, shard := range w.plan.WithRecovery(w.journal).Recovery {
 		jobs = append(jobs, w.workload.job(shard.Pool, shard.Tests))
 	}
-	w.gathered = w.hosted(3, min(1, len(jobs))) // gets plan and results; keeps the recovery wave
-	if !w.gathered {
+	w.recoveryPlanned = w.hosted(3, min(1, len(jobs))) // gets plan and results; keeps the recovery wave
+	if !w.recoveryPlanned {
 		jobs = nil
 	}
 	w.failed[shards.RecoveryWave-1] = jobs

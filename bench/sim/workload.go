@@ -41,11 +41,15 @@ func LoadSGLang(dir, pipeline string) (Workload, error) {
 		return w, err
 	}
 	w.Pools = cfg.Fleet()
-	if w.Pipeline, err = cfg.Pipeline(pipeline); err != nil {
+	w.Pipeline, err = cfg.Pipeline(pipeline)
+	if err != nil {
 		return w, err
 	}
 	err = ReadTable(filepath.Join(dir, "registrations.tsv"), func(row map[string]string) (err error) {
-		test := shards.Test{TestID: shards.TestID{File: row["file"], Backend: row["backend"], Suite: row["suite"]}, Stage: row["stage"], Nightly: row["nightly"] == "true"}
+		test := shards.Test{
+			TestID: shards.TestID{File: row["file"], Backend: row["backend"], Suite: row["suite"]},
+			Stage:  row["stage"], Nightly: row["nightly"] == "true",
+		}
 		if row["disabled"] != "false" {
 			test.Disabled = new("")
 		}
@@ -86,8 +90,8 @@ func ReadTable(path string, each func(row map[string]string) error) error {
 	return nil
 }
 
-// Drifted returns the workload with true means that differ from the declared times by log-normal factors.
-func (w Workload) Drifted(sigma float64, random *rand.Rand) Workload {
+// WithWrongEstimates returns the workload with true means that differ from the declared times by log-normal factors.
+func (w Workload) WithWrongEstimates(sigma float64, random *rand.Rand) Workload {
 	w.Means = map[shards.TestID]float64{}
 	for _, test := range w.Tests {
 		w.Means[test.TestID] = test.EstTime * logNormal(sigma, random)
@@ -95,8 +99,8 @@ func (w Workload) Drifted(sigma float64, random *rand.Rand) Workload {
 	return w
 }
 
-// Informed returns the workload with its true means declared.
-func (w Workload) Informed() Workload {
+// WithTrueEstimates returns the workload with its true means declared.
+func (w Workload) WithTrueEstimates() Workload {
 	w.Tests = slices.Clone(w.Tests)
 	for i, test := range w.Tests {
 		w.Tests[i].EstTime = w.mean(test.TestID, test.EstTime)
