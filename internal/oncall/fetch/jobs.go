@@ -40,36 +40,22 @@ func (s fetching) readJobs(ctx context.Context, run *oncall.Run) error {
 		}
 		run.Jobs = append(run.Jobs, jobs...)
 	}
-	attempts, err := s.attemptsFrom(ctx, run.Run, next)
+	if next > run.Attempt {
+		return nil
+	}
+	all, err := s.Client.AllJobs(ctx, run.ID)
 	for ; err == nil && next <= run.Attempt; next++ {
+		ran := slices.DeleteFunc(slices.Clone(all), func(job github.Job) bool {
+			return job.CarriedOver() || cmp.Or(job.Attempt, run.Attempt) != next
+		})
 		var jobs []oncall.Job
-		jobs, err = s.findFaults(ctx, run.Run, attempts[next])
+		jobs, err = s.findFaults(ctx, run.Run, ran)
 		if err == nil && (next < run.Attempt || run.Status == github.Completed) {
 			s.Cache.store(jobsKey(run.ID, next), jobs)
 		}
 		run.Jobs = append(run.Jobs, jobs...)
 	}
 	return github.IgnoreNotFound(err)
-}
-
-// attemptsFrom returns, by attempt, the jobs that really ran in the attempts from the first on.
-func (s fetching) attemptsFrom(ctx context.Context, run github.Run, first int) (map[int][]github.Job, error) {
-	var jobs []github.Job
-	var err error
-	if first == 1 {
-		jobs, err = s.Client.AllJobs(ctx, run.ID)
-	}
-	for attempt := first; first > 1 && attempt <= run.Attempt && err == nil; attempt++ {
-		var more []github.Job
-		more, err = s.Client.AttemptJobs(ctx, run.ID, attempt)
-		jobs = append(jobs, more...)
-	}
-	attempts := map[int][]github.Job{}
-	for _, job := range slices.DeleteFunc(jobs, github.Job.CarriedOver) {
-		attempt := cmp.Or(job.Attempt, run.Attempt)
-		attempts[attempt] = append(attempts[attempt], job)
-	}
-	return attempts, err
 }
 
 // findFaults returns an attempt's jobs, each with its machine's fault if it had one.
