@@ -6,7 +6,7 @@ import (
 	"github.com/shardline/shardline/internal/github"
 )
 
-// NotDispatchable is the cause that no re-run mends: a commit that must not run on the default branch's behalf.
+// NotDispatchable is the cause that no rerun fixes: a commit that must not run on the default branch's behalf.
 const NotDispatchable Cause = "dispatch"
 
 // DecideDispatch decides whether a dispatched run may check out a commit of a pull request.

@@ -2,6 +2,7 @@
 package gate
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,20 +25,6 @@ type Rules struct {
 // RulesOf returns the rules of a pipeline.
 func RulesOf(c *config.Config, pipeline string) Rules {
 	return Rules{Gate: c.Gate, Labels: c.Pipelines[pipeline].Label, Optional: c.Pipelines[pipeline].Optional}
-}
-
-// Facts are what the gate goes by.
-type Facts struct {
-	// Pull is the pull request as it stands now, not as a replayed event has it.
-	Pull github.PullRequest
-	// Wait is zero unless a cool-down is under way.
-	Wait Wait
-}
-
-// Wait is a cool-down that has not ended.
-type Wait struct {
-	Login string
-	Until time.Time
 }
 
 // Cause says why a gate is closed.
@@ -68,9 +55,9 @@ func (d Decision) Open() bool { return d.Cause == "" }
 // Message returns the reason and the remedy as running text.
 func (d Decision) Message() string { return d.Reason + " " + d.Remedy }
 
-// Decide returns the first cause that keeps the gate closed, if there is one.
-func Decide(rules Rules, facts Facts) Decision {
-	missing := slices.DeleteFunc(slices.Clone(rules.Labels), facts.Pull.HasLabel)
+// Decide returns the first cause in the pull request itself that keeps the gate closed, if there is one.
+func Decide(rules Rules, pull github.PullRequest) Decision {
+	missing := slices.DeleteFunc(slices.Clone(rules.Labels), pull.HasLabel)
 	switch {
 	case len(missing) > 0:
 		return Decision{
@@ -78,17 +65,41 @@ func Decide(rules Rules, facts Facts) Decision {
 			Reason: fmt.Sprintf("The pull request lacks the label %s.", strings.Join(missing, " and the label ")),
 			Remedy: "Ask a maintainer to add it.",
 		}
-	case !facts.Pull.Open:
+	case !pull.Open:
 		return Decision{Cause: NotOpen, Reason: "The pull request is closed.", Remedy: "Reopen it."}
-	case facts.Pull.Draft && !rules.Drafts:
+	case pull.Draft && !rules.Drafts:
 		return Decision{Cause: Draft, Reason: "The pull request is a draft.", Remedy: "Mark it ready for review."}
-	case !facts.Wait.Until.IsZero():
-		return Decision{
-			Cause:  CoolDown,
-			Until:  facts.Wait.Until,
-			Reason: fmt.Sprintf("%s has started this pipeline lately, and has a cool-down between runs.", facts.Wait.Login),
-			Remedy: fmt.Sprintf("Wait until %s, or ask someone with write access to re-run it.", facts.Wait.Until.UTC().Format("2006-01-02 15:04:05 MST")),
-		}
 	}
 	return Decision{}
+}
+
+// Attempt is an attempt of a pipeline's run that is at the gate, or is about to be started.
+type Attempt struct {
+	Pipeline string
+	RunID    int64
+	// Actor started the attempt. If it is empty or a bot, the pull request's author counts instead.
+	Actor string
+}
+
+// Check is like [Decide], and then asks GitHub about the pause and the cool-down. The pull request must be as it
+// stands now, not as a replayed event has it.
+func Check(
+	ctx context.Context, client *github.Client, rules Rules, pull github.PullRequest, attempt Attempt,
+) (Decision, error) {
+	decision := Decide(rules, pull)
+	if !decision.Open() {
+		return decision, nil
+	}
+	decision, err := NewPause(client, rules.Gate).Check(ctx, pull)
+	if err != nil || !decision.Open() {
+		return decision, err
+	}
+	if attempt.Actor == "" || strings.HasSuffix(attempt.Actor, "[bot]") {
+		attempt.Actor = pull.Author.Login
+	}
+	coolDown, err := coolDownOf(ctx, client, rules, attempt.Actor)
+	if coolDown == 0 {
+		return Decision{}, err
+	}
+	return checkCoolDown(ctx, client, attempt, coolDown)
 }

@@ -27,7 +27,7 @@ func TestDecide(t *testing.T) {
 		"drafts are allowed":       {rules: Rules{Gate: config.Gate{Drafts: true}}, pull: github.PullRequest{Open: true, Draft: true}},
 		"closed":                   {cause: NotOpen},
 	} {
-		if got := Decide(c.rules, Facts{Pull: c.pull}); got.Cause != c.cause || got.Quiet != c.quiet || got.Open() != (got.Remedy == "") {
+		if got := Decide(c.rules, c.pull); got.Cause != c.cause || got.Quiet != c.quiet || got.Open() != (got.Remedy == "") {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}
@@ -86,7 +86,7 @@ func TestCoolDown(t *testing.T) {
 			}
 			var want Decision
 			if c.wait > 0 {
-				want = Decide(rules, Facts{Pull: pull, Wait: Wait{Login: "contributor", Until: hub.Now().Add(c.wait)}})
+				want = coolingDown("contributor", hub.Now().Add(c.wait))
 			}
 			got, err := Check(t.Context(), hub.Client(), rules, pull, Attempt{Pipeline: "pr", RunID: own.ID, Actor: c.actor})
 			if err != nil || got != want {

@@ -63,20 +63,20 @@ func Check(root string) []shards.Problem {
 	if err == nil {
 		return nil
 	}
-	f, ok := errors.AsType[fault](err)
+	f, ok := errors.AsType[fileError](err)
 	if !ok {
 		f.message = err.Error()
 	}
 	return []shards.Problem{{File: Path, Line: f.line, Message: f.message}}
 }
 
-// A fault is something wrong in the file. Its line is 0 if that is not known.
-type fault struct {
+// fileError is a problem in the file. Its line is 0 if that is not known.
+type fileError struct {
 	line    int
 	message string
 }
 
-func (f fault) Error() string {
+func (f fileError) Error() string {
 	if f.line == 0 {
 		return Path + ": " + f.message
 	}
@@ -87,7 +87,7 @@ func (f fault) Error() string {
 func Parse(raw []byte) (List, error) {
 	text, err := textfile.Decode(raw)
 	if err != nil {
-		return nil, fault{0, err.Error()}
+		return nil, fileError{0, err.Error()}
 	}
 	var written map[string]Grant
 	if err := json.Unmarshal(text, &written); err != nil {
@@ -95,12 +95,14 @@ func Parse(raw []byte) (List, error) {
 	}
 	list := List{}
 	for login, grant := range written {
-		if minutes := grant.CoolDownMinutes; minutes != nil && (*minutes < 0 || *minutes > maxCoolDownMinutes) {
-			return nil, fault{0, fmt.Sprintf("the cooldown_interval_minutes of %q must be from 0 to %d", login, maxCoolDownMinutes)}
+		minutes := grant.CoolDownMinutes
+		if minutes != nil && (*minutes < 0 || *minutes > maxCoolDownMinutes) {
+			return nil, fileError{0, fmt.Sprintf(
+				"the cooldown_interval_minutes of %q must be from 0 to %d", login, maxCoolDownMinutes)}
 		}
 		login = strings.ToLower(strings.TrimPrefix(strings.TrimSpace(login), "@"))
 		if _, repeated := list[login]; repeated {
-			return nil, fault{0, fmt.Sprintf("%q is listed in two spellings; keep one entry", login)}
+			return nil, fileError{0, fmt.Sprintf("%q is listed in two spellings; keep one entry", login)}
 		}
 		list[login] = grant
 	}
@@ -110,10 +112,11 @@ func Parse(raw []byte) (List, error) {
 func explain(err error, text []byte) error {
 	line := func(offset int64) int { return 1 + bytes.Count(text[:offset], []byte("\n")) }
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fault{line(syntax.Offset), "not valid JSON: " + err.Error()}
+		return fileError{line(syntax.Offset), "not valid JSON: " + err.Error()}
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fault{line(wrong.Offset), "unexpected " + wrong.Value + `; write {"login": {"can_rerun_failed_ci": true, "cooldown_interval_minutes": 60}}`}
+		return fileError{line(wrong.Offset), "unexpected " + wrong.Value +
+			`; write {"login": {"can_rerun_failed_ci": true, "cooldown_interval_minutes": 60}}`}
 	}
-	return fault{0, err.Error()}
+	return fileError{0, err.Error()}
 }

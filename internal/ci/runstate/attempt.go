@@ -47,7 +47,7 @@ type FailedJob struct {
 	Reason string
 }
 
-// FailedJobs gives each failed job its class. Without evidence against the fleet, a failure is the code's.
+// FailedJobs gives each failed job its class. Without evidence against the runners, a failure is the code's.
 func (a Attempt) FailedJobs() []FailedJob {
 	var failed []FailedJob
 	for _, job := range a.Jobs {
@@ -81,17 +81,17 @@ func (a Attempt) Has(class Class) bool {
 	return slices.ContainsFunc(a.FailedJobs(), func(j FailedJob) bool { return j.Class == class })
 }
 
-// BlamesCode reports whether a job or the verdict shows a failure that no other machine would mend.
+// BlamesCode reports whether a job or the verdict shows a failure that no other machine would fix.
 func (a Attempt) BlamesCode() bool {
 	return a.Has(CodeFailure) || a.Verdict != nil && len(a.Verdict.Problems) > 0 ||
 		slices.ContainsFunc(a.results(), a.confirmed)
 }
 
-// IsInfraFailure reports whether the attempt's only failures are lost runners, jobs never picked up and machine faults.
+// IsInfraFailure reports whether the attempt failed only by lost runners, jobs never picked up and machine faults.
 func (a Attempt) IsInfraFailure() bool {
 	causes := slices.DeleteFunc(a.FailedJobs(), func(j FailedJob) bool { return !j.isCause() })
-	onlyFleet := !slices.ContainsFunc(causes, func(j FailedJob) bool { return !j.Class.IsInfra() })
-	return len(causes) > 0 && onlyFleet && !a.BlamesCode()
+	hasOther := slices.ContainsFunc(causes, func(j FailedJob) bool { return !j.Class.IsInfra() })
+	return len(causes) > 0 && !hasOther && !a.BlamesCode()
 }
 
 // Machine returns where a job ran: the name that its tries give, which is untrusted, or else its runner's.
@@ -110,8 +110,7 @@ func (a Attempt) results() []shards.Result {
 	return a.Verdict.Tests
 }
 
-// confirmed passes over a failure that is still owed a try: one whose retry was cut short, and one that only earlier
-// attempts had.
+// confirmed is false for a failure that needs another try: its retry was interrupted, or only earlier attempts had it.
 func (a Attempt) confirmed(result shards.Result) bool {
 	if result.Status.OK() {
 		return false

@@ -26,7 +26,8 @@ func (a Attempt) classify(job github.Job) (Class, string) {
 	case a.recovered(job):
 		return Recovered, "its tests have passed all the same"
 	}
-	end, step := a.endOf(job), failedStep(job)
+	end := a.endOf(job)
+	step := failedStep(job)
 	// After a step's own failure, the words of a loss are a test's output, or came too late to matter.
 	failedByItself := end.ExitedByItself() && (step != "" || len(job.Steps) == 0)
 	// A job that fails with no failed step has not met a time limit: a step that was allowed to fail has.
@@ -40,7 +41,7 @@ func (a Attempt) classify(job github.Job) (Class, string) {
 		return NeverPickedUp, string(end.Loss)
 	case lost:
 		return LostRunner, string(end.Loss)
-	case shardBrokeOff(job):
+	case shardInterrupted(job):
 		return LostRunner, string(triage.LossRunner)
 	case fault != "" && job.Conclusion == github.Failure:
 		return MachineFault, fault
@@ -120,7 +121,7 @@ func (a Attempt) controlFault(job github.Job, end triage.JobEnd) string {
 	step := failedStep(job)
 	switch {
 	case isTransfer(step), isRunnersStep(step):
-		return innocentStep(step)
+		return stepFault(step)
 	case isVerdict(job.Name) && a.Verdict != nil && !a.Verdict.Green():
 		return "" // it did its work, so any other status is of the history's steps
 	case slices.Contains(end.Statuses(), machineStatus):
@@ -131,8 +132,8 @@ func (a Attempt) controlFault(job github.Job, end triage.JobEnd) string {
 	return ""
 }
 
-// shardFault rests on this: of the steps that run the project's code, only RunStep can fail a shard's job, and there
-// shardline outlives whatever the tests do.
+// shardFault assumes that RunStep is the only step with the project's code that can fail a shard's job, and that
+// no test can end shardline itself.
 func (a Attempt) shardFault(job github.Job, end triage.JobEnd) string {
 	step := failedStep(job)
 	back, handedBack := a.findTry(job, func(_ shards.Result, try shards.Try) bool {
@@ -144,7 +145,7 @@ func (a Attempt) shardFault(job github.Job, end triage.JobEnd) string {
 	case HandedBack(job):
 		return "its tests were handed back"
 	case step != "" && step != workflows.RunStep:
-		return innocentStep(step)
+		return stepFault(step)
 	case a.confirmedBy(job):
 		return ""
 	case slices.Contains(end.Statuses(), machineStatus):
@@ -164,7 +165,7 @@ func (a Attempt) confirmedBy(job github.Job) bool {
 	return found
 }
 
-func innocentStep(step string) string {
+func stepFault(step string) string {
 	switch {
 	case isTransfer(step) && strings.HasPrefix(step, "Keep "):
 		return fmt.Sprintf("an upload was refused or broke off, in the step %q", step)
@@ -177,7 +178,8 @@ func innocentStep(step string) string {
 // containerFailure says why a job's container did not start, by its log or, without one, by its annotations.
 func (a Attempt) containerFailure(job github.Job) *shards.Failure {
 	const didNotStart = "its container did not start"
-	judged, messages := a.Containers[job.ID], a.messages(job)
+	judged := a.Containers[job.ID]
+	messages := a.messages(job)
 	if judged == nil && len(messages) > 0 {
 		judged = triage.JudgeContainer([]byte(strings.Join(messages, "\n")))
 	}

@@ -65,7 +65,7 @@ func TestOneJobsEvidence(t *testing.T) {
 	const machine, code, lost = runstate.MachineFault, runstate.CodeFailure, runstate.LostRunner
 	const run, stop, own = workflows.RunStep, workflows.StopStep, "e2e (npu)"
 	says := func(lines ...string) []string { return lines }
-	cutShort := []github.Step{step("Get the plan", github.Success), step(run, "")}
+	hasUnfinishedStep := []github.Step{step("Get the plan", github.Success), step(run, "")}
 	for name, c := range map[string]struct {
 		job     string
 		foreign bool
@@ -83,8 +83,8 @@ func TestOneJobsEvidence(t *testing.T) {
 		"its steps alone say so":       {shardJob, false, failing(run, stop, journalAgain), nil, machine},
 		"so without a step that stops": {shardJob, false, failing(run, "Keep the journal"), append(inPod(137), podGone), machine},
 		"a container is killed":        {shardJob, false, failing(run, "Keep the journal"), says(exited(1), exited(137)), machine},
-		"lost after a repeated step":   {shardJob, false, cutShort, append(inPod(1), githubtest.RunnerLost), lost},
-		"lost after a step's time":     {shardJob, false, cutShort, says(githubtest.StepTimeLimit, githubtest.RunnerLost), lost},
+		"lost after a repeated step":   {shardJob, false, hasUnfinishedStep, append(inPod(1), githubtest.RunnerLost), lost},
+		"lost after a step's time":     {shardJob, false, hasUnfinishedStep, says(githubtest.StepTimeLimit, githubtest.RunnerLost), lost},
 		"a pod does not start":         {shardJob, false, failing(containers), underHook(podPending), machine},
 		"a pod is over the quota":      {own, true, failing(containers), underHook("Error: failed to create job pod: exceeded quota"), machine},
 		"a pod gets no workspace":      {own, true, failing(containers), underHook("Error: cpToPod failed after 30 attempts"), machine},

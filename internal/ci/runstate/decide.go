@@ -38,11 +38,13 @@ func (r Request) servedBy(run github.Run) bool {
 
 // Decide says what to do with a run. It makes no request, and a fact that has not been read stops nothing.
 func Decide(request Request, f Facts) Decision {
-	wanted := f.onRequest(request)
+	action, reason := f.onRequest(request)
 	if request.Automatic {
-		wanted = f.withoutRequest()
+		action, reason = f.withoutRequest()
 	}
-	run, refusal := f.Run, refusalOf(f.Pull)
+	run := f.Run
+	wanted := decided(run, action, reason)
+	refusal := refusalOf(f.Pull)
 	switch {
 	case !wanted.Acts():
 		return wanted
@@ -60,55 +62,55 @@ func Decide(request Request, f Facts) Decision {
 		return decided(run, Blocked, NoRerunLeft)
 	case f.FixedBy != "":
 		return Decision{run, Blocked, FixedOnBase, fmt.Sprintf(messages[FixedOnBase], f.FixedBy)}
-	case f.Throttled && wanted.Reason == InfraFailure:
+	case f.Throttled && reason == InfraFailure:
 		return decided(run, Wait, Throttled)
 	}
 	return wanted
 }
 
 // onRequest says what a person's request calls for, if nothing is in the way.
-func (f Facts) onRequest(request Request) Decision {
+func (f Facts) onRequest(request Request) (Action, Reason) {
 	run := f.Run
 	switch {
 	case f.Gate.Quiet:
-		return decided(run, Leave, NoReason)
+		return Leave, NoReason
 	case request.servedBy(run):
-		return decided(run, Served, NoReason)
+		return Served, NoReason
 	case run.Status != github.Completed:
-		return decided(run, Wait, NoReason)
+		return Wait, NoReason
 	case run.Conclusion == github.ActionRequired:
-		return decided(run, Blocked, NeedsApproval)
+		return Blocked, NeedsApproval
 	case run.Conclusion == github.StartupFailure:
-		return decided(run, Blocked, StartupFailed)
+		return Blocked, StartupFailed
 	case run.Conclusion == github.Skipped, run.Conclusion == github.Success && f.probablyAtGate():
-		return decided(run, RerunAll, Requested)
+		return RerunAll, Requested
 	case run.Unsuccessful() && (!request.GatedOnly || f.probablyAtGate()):
-		return decided(run, RerunFailed, Requested)
+		return RerunFailed, Requested
 	}
-	return decided(run, Leave, NoReason)
+	return Leave, NoReason
 }
 
 // withoutRequest says what a run needs that no person should have to ask for, if nothing is in the way.
-func (f Facts) withoutRequest() Decision {
+func (f Facts) withoutRequest() (Action, Reason) {
 	run := f.Run
 	_, quietly := StoppedAtGate(f.Latest.Jobs...)
 	switch {
 	case run.Status != github.Completed:
-		return decided(run, Wait, NoReason)
+		return Wait, NoReason
 	case f.AtGate() && f.Gate.Open() && (run.Event != "pull_request" || f.atClosedGatesCap()):
-		return decided(run, Leave, GateStaysClosed)
+		return Leave, GateStaysClosed
 	case quietly:
-		return decided(run, RerunAll, GateOpened)
+		return RerunAll, GateOpened
 	case f.AtGate():
-		return decided(run, RerunFailed, GateOpened)
+		return RerunFailed, GateOpened
 	case !f.Latest.IsInfraFailure():
-		return decided(run, Leave, NoReason)
+		return Leave, NoReason
 	case f.atRedispatchCap():
-		return decided(run, Leave, RedispatchCap)
+		return Leave, RedispatchCap
 	case f.atAttemptsCap():
-		return decided(run, Leave, AttemptsCap)
+		return Leave, AttemptsCap
 	}
-	return decided(run, RerunFailed, InfraFailure)
+	return RerunFailed, InfraFailure
 }
 
 // Refusal says why nothing of a pull request can be restarted, and what to do next. It is "" if something can.

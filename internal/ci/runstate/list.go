@@ -70,7 +70,7 @@ func PipelineOf(run github.Run) string {
 	return pipeline
 }
 
-// TestsRequestOf returns what /rerun-test asked of a run. A title alone proves nothing: any pull request can choose one.
+// TestsRequestOf returns what /rerun-test asked of a run. A title alone proves nothing: a fork can choose it.
 func TestsRequestOf(run github.Run) (workflows.TestsRequest, bool) {
 	if run.Event != "workflow_dispatch" || run.Workflow() != workflows.File(workflows.Tests) {
 		return workflows.TestsRequest{}, false

@@ -21,7 +21,8 @@ func (a Attempt) ExplainNotRun(plan *shards.Plan) {
 	for _, job := range e.failed {
 		e.blamed[job.Name] = a.confirmedBy(job.Job)
 	}
-	e.cancel, e.shardFailed = e.findCancel(), e.nameFailedShards()
+	e.cancel = e.findCancel()
+	e.shardFailed = e.nameFailedShards()
 	for i, result := range a.Verdict.Tests {
 		if result.Status == shards.StatusNotRun {
 			shard, _ := plan.Shard(result.Shard)
@@ -41,7 +42,7 @@ type explainer struct {
 	shardFailed string
 }
 
-// explain tells of the last job that was to run the test.
+// explain says what happened to the last job that should have run the test.
 func (e explainer) explain(result shards.Result, wave int) string {
 	if len(e.Jobs) == 0 {
 		return cmp.Or(journalReason(result), "the reason is not known, because the run's jobs could not be read")
@@ -49,14 +50,14 @@ func (e explainer) explain(result shards.Result, wave int) string {
 	if e.confirmed(result) && result.Failure != nil { // the install has failed, so no recovery shard took it
 		return journalReason(result)
 	}
-	if reason := e.recoveryFate(result); reason != "" {
+	if reason := e.recoveryEnd(result); reason != "" {
 		return reason
 	}
 	name := workflows.ShardJob(wave, result.Shard)
 	at := slices.IndexFunc(e.failed, func(job FailedJob) bool { return job.Name == name })
 	switch {
 	case at >= 0:
-		return e.fate(e.failed[at]) + e.whyNoRecovery()
+		return e.describeEnd(e.failed[at]) + e.whyNoRecovery()
 	case result.HandedBack:
 		return journalReason(result) + e.whyNoRecovery()
 	case e.succeeded(func(job string) bool { return job == name }):
@@ -75,14 +76,14 @@ func journalReason(result shards.Result) string {
 	return "its shard could not start its tests: " + result.Failure.Reason
 }
 
-// recoveryFate returns "" if the test's pool had no recovery shard. The verdict has only the first plan, so unless a
+// recoveryEnd returns "" if the test's pool had no recovery shard. The verdict has only the first plan, so unless a
 // try says which recovery shard had the test, it names each of the pool's that failed.
-func (e explainer) recoveryFate(result shards.Result) string {
+func (e explainer) recoveryEnd(result shards.Result) string {
 	ofPool := func(job string) bool {
 		wave, shard, _ := workflows.ShardOf(job)
 		return wave == shards.RecoveryWave && shards.IsRecoveryOf(result.Pool, shard)
 	}
-	var fates []string
+	var ends []string
 	for _, job := range e.failed {
 		if !ofPool(job.Name) {
 			continue
@@ -91,18 +92,18 @@ func (e explainer) recoveryFate(result shards.Result) string {
 			return try.Attempt == job.Attempt && workflows.ShardJob(shards.RecoveryWave, try.Shard) == job.Name
 		})
 		if tried {
-			return e.fate(job)
+			return e.describeEnd(job)
 		}
-		fates = append(fates, e.fate(job))
+		ends = append(ends, e.describeEnd(job))
 	}
-	if len(fates) == 0 && e.succeeded(ofPool) {
+	if len(ends) == 0 && e.succeeded(ofPool) {
 		return "the recovery wave succeeded, but left no result for it"
 	}
-	return few(fates, "; or ")
+	return joinFew(ends, "; or ")
 }
 
-// fate says how a job ended. A cause that ends many jobs at once names none, so that their tests form one group.
-func (e explainer) fate(job FailedJob) string {
+// describeEnd says how a job ended. A cause that ends many jobs names none, so that their tests form one group.
+func (e explainer) describeEnd(job FailedJob) string {
 	switch {
 	case Stopped(job.Job):
 		return "stopped, because " + cmp.Or(e.shardFailed, "another shard failed")
@@ -136,19 +137,19 @@ func (e explainer) findCancel() string {
 func (e explainer) whyNoRecovery() string {
 	for _, job := range e.failed {
 		if job.Name == workflows.LeftoversJob && !Stopped(job.Job) {
-			return "; no recovery wave followed: " + e.fate(job)
+			return "; no recovery wave followed: " + e.describeEnd(job)
 		}
 	}
 	return ""
 }
 
 func (e explainer) whyNeverStarted() string {
-	var others, shardFates []string
+	var others, shardEnds []string
 	for _, job := range e.failed {
 		if isShard(job.Job) {
-			shardFates = append(shardFates, e.fate(job))
+			shardEnds = append(shardEnds, e.describeEnd(job))
 		} else if job.Name != workflows.LeftoversJob {
-			others = append(others, e.fate(job)) // such as a build
+			others = append(others, e.describeEnd(job)) // such as a build
 		}
 	}
 	switch {
@@ -157,9 +158,9 @@ func (e explainer) whyNeverStarted() string {
 	case e.cancel != "":
 		return ": " + e.cancel
 	case len(others) > 0:
-		return ", because of " + few(others, "; and ")
-	case len(shardFates) > 0:
-		return ", because of " + few(shardFates, "; and ")
+		return ", because of " + joinFew(others, "; and ")
+	case len(shardEnds) > 0:
+		return ", because of " + joinFew(shardEnds, "; and ")
 	}
 	return ", and no job says why: the run may have been cancelled between two jobs"
 }
@@ -178,7 +179,7 @@ func (e explainer) nameFailedShards() string {
 	if len(names) == 1 {
 		return "the shard " + names[0] + " failed"
 	}
-	return "the shards " + few(names, ", ") + " failed"
+	return "the shards " + joinFew(names, ", ") + " failed"
 }
 
 func (e explainer) succeeded(named func(job string) bool) bool {
@@ -187,8 +188,8 @@ func (e explainer) succeeded(named func(job string) bool) bool {
 	})
 }
 
-// few joins the first distinct items, and counts the rest.
-func few(items []string, between string) string {
+// joinFew joins the first distinct items, and counts the rest.
+func joinFew(items []string, between string) string {
 	items = slices.Compact(slices.Sorted(slices.Values(items)))
 	if len(items) <= maxNamed {
 		return strings.Join(items, between)

@@ -22,7 +22,7 @@ func Plan(
 		f := Facts{Run: run, Pull: &pull}
 		pipeline, isPipeline := workflows.PipelineOf(run.Path)
 		if isPipeline {
-			f.Gate = gate.Decide(gate.RulesOf(cfg, pipeline), gate.Facts{Pull: pull})
+			f.Gate = gate.Decide(gate.RulesOf(cfg, pipeline), pull)
 		}
 		unclear := run.Conclusion == github.Success && cfg.Pipelines[pipeline].Optional ||
 			run.Conclusion == github.Failure && request.GatedOnly

@@ -13,9 +13,9 @@ import (
 
 const (
 	maxSetupLog = 4 << 20
-	// enoughBlamed is as many failures of the code as a comment shows.
-	enoughBlamed   = 10
-	enoughSiblings = 3
+	// maxCodeFailures is as many failures of the code as a comment shows.
+	maxCodeFailures      = 10
+	maxCancelledTogether = 3
 	// cancelTime is how long GitHub gives a cancelled job to end.
 	cancelTime = 5 * time.Minute
 )
@@ -30,7 +30,7 @@ func Read(ctx context.Context, client *github.Client, run github.Run, attempt in
 		a.Jobs, err = client.AttemptJobs(ctx, run.ID, attempt)
 		err = github.IgnoreNotFound(err)
 	}
-	if err != nil || len(a.Jobs) == 0 || a.Has(ClosedGate) {
+	if err != nil || len(a.Jobs) == 0 || a.atGate() {
 		return a, err
 	}
 	run.Attempt = attempt
@@ -47,24 +47,28 @@ func ReadUnderWay(ctx context.Context, client *github.Client, runID int64, verdi
 		return Attempt{}, err
 	}
 	a := Attempt{Jobs: jobs, Verdict: verdict}
-	if err := a.Annotate(ctx, client); err != nil || !a.Has(CodeFailure) {
+	err = a.Annotate(ctx, client)
+	if err != nil || !a.Has(CodeFailure) {
 		return a, err
 	}
 	return a, a.annotateCancelled(ctx, client) // they change no outcome, and still say why tests have no result
 }
 
-// Annotate fetches the annotations of the failed jobs, and the logs of those whose container did not start. Each costs a
-// request, so it leaves out those that cannot change the outcome.
+// Annotate fetches the annotations of the failed jobs, and the logs of those whose container did not start. Each
+// costs a request, so it leaves out those that cannot change the outcome.
 func (a *Attempt) Annotate(ctx context.Context, client *github.Client) error {
-	a.Annotations, a.Containers = map[int64][]github.Annotation{}, map[int64]*shards.Failure{}
+	a.Annotations = map[int64][]github.Annotation{}
+	a.Containers = map[int64]*shards.Failure{}
 	blamed := 0
 	for _, job := range a.ended(github.Failure) {
-		if blamed == enoughBlamed || blamed > 0 && isVerdict(job.Name) {
+		if blamed == maxCodeFailures || blamed > 0 && isVerdict(job.Name) {
 			continue
 		}
-		if class, err := a.annotate(ctx, client, job); err != nil {
+		class, err := a.annotate(ctx, client, job)
+		if err != nil {
 			return err
-		} else if class == CodeFailure {
+		}
+		if class == CodeFailure {
 			blamed++
 		}
 	}
@@ -74,7 +78,7 @@ func (a *Attempt) Annotate(ctx context.Context, client *github.Client) error {
 	return a.annotateCancelled(ctx, client)
 }
 
-// annotateCancelled takes a few jobs for the many that fail-fast cancels at once. A job that met its time limit, or
+// annotateCancelled reads only a few of the jobs that were cancelled together. A job that met its time limit, or
 // found no runner, has ended before those that were cancelled for it; and a person's cancel marks them all.
 func (a *Attempt) annotateCancelled(ctx context.Context, client *github.Client) error {
 	var together []github.Job
@@ -85,10 +89,11 @@ func (a *Attempt) annotateCancelled(ctx context.Context, client *github.Client) 
 		if len(together) > 0 && job.CompletedAt.Sub(together[0].CompletedAt) > cancelTime {
 			together = nil
 		}
-		if caused && len(together) >= enoughSiblings {
+		if caused && len(together) >= maxCancelledTogether {
 			continue
 		}
-		switch class, err := a.annotate(ctx, client, job); {
+		class, err := a.annotate(ctx, client, job)
+		switch {
 		case err != nil || class == Cancelled:
 			return err
 		case class == Collateral:
@@ -114,7 +119,7 @@ func (a *Attempt) annotate(ctx context.Context, client *github.Client, job githu
 		a.Annotations[job.ID], err = client.Annotations(ctx, job.CheckRunID)
 	}
 	if err == nil && failedStep(job) == containerStep {
-		a.Containers[job.ID], err = judgeLog(ctx, client, job)
+		a.Containers[job.ID], err = readContainerLog(ctx, client, job)
 	}
 	if errors.Is(err, github.ErrNotFound) || errors.Is(err, github.ErrTooLarge) {
 		err = nil
@@ -123,8 +128,8 @@ func (a *Attempt) annotate(ctx context.Context, client *github.Client, job githu
 	return class, err
 }
 
-// judgeLog explains a job that failed before any step of shardline's could.
-func judgeLog(ctx context.Context, client *github.Client, job github.Job) (*shards.Failure, error) {
+// readContainerLog explains a job that failed before any step of shardline's could.
+func readContainerLog(ctx context.Context, client *github.Client, job github.Job) (*shards.Failure, error) {
 	log, err := client.JobLog(ctx, job.ID, maxSetupLog)
 	if err != nil {
 		return nil, err

@@ -80,7 +80,7 @@ func (r *Reader) Read(ctx context.Context, pull *github.PullRequest, run github.
 		}
 	}
 	if err == nil {
-		f.Earlier, err = r.readEarlier(ctx, f)
+		f.Earlier, err = r.readEarlier(ctx, run)
 	}
 	if err != nil || pull == nil || !f.AtGate() {
 		return f, err
@@ -98,13 +98,10 @@ func (r *Reader) Read(ctx context.Context, pull *github.PullRequest, run github.
 	return f, err
 }
 
-func (r *Reader) readEarlier(ctx context.Context, f Facts) (earlier []Attempt, err error) {
-	depth := max(f.Limits.MaxAttempts(), maxClosedGates)
-	if f.AtGate() || f.Latest.IsInfraFailure() { // the caps count further back than is shown
-		depth = MaxRedispatches + maxClosedGates
-	}
-	for n := f.Run.Attempt - 1; n >= 1 && len(earlier) < depth; n-- {
-		attempt, err := Read(ctx, r.client, f.Run, n)
+// readEarlier reads as far back as the caps count.
+func (r *Reader) readEarlier(ctx context.Context, run github.Run) (earlier []Attempt, err error) {
+	for n := run.Attempt - 1; n >= 1 && len(earlier) < MaxRedispatches+maxClosedGates; n-- {
+		attempt, err := Read(ctx, r.client, run, n)
 		if err != nil || !attempt.countsAsLost() && !attempt.atGate() {
 			return earlier, err
 		}

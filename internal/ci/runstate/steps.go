@@ -37,7 +37,7 @@ func Stopped(job github.Job) bool {
 
 // InDoubt reports whether a job failed, and its steps do not tell whether its machine was well.
 func InDoubt(job github.Job) bool {
-	if job.Conclusion != github.Failure || Stopped(job) || shardBrokeOff(job) || containerIsGone(job) {
+	if job.Conclusion != github.Failure || Stopped(job) || shardInterrupted(job) || containerIsGone(job) {
 		return false
 	}
 	step := failedStep(job)
@@ -45,17 +45,17 @@ func InDoubt(job github.Job) bool {
 	failedOn := slices.ContainsFunc(job.Steps, func(s github.Step) bool {
 		return s.Conclusion == github.Failure && s.Name != step
 	})
-	return step == "" || step == setUpStep || step == containerStep || cutShort(job) || failedOn
+	return step == "" || step == setUpStep || step == containerStep || hasUnfinishedStep(job) || failedOn
 }
 
-func cutShort(job github.Job) bool {
+func hasUnfinishedStep(job github.Job) bool {
 	return slices.ContainsFunc(job.Steps, func(s github.Step) bool { return s.Conclusion == "" })
 }
 
-// shardBrokeOff reports whether a shard's job failed in the middle, with no step failing. A runner that is well ends
+// shardInterrupted reports whether a shard's job failed in the middle, with no step failing. A runner that is well ends
 // every step.
-func shardBrokeOff(job github.Job) bool {
-	return isShard(job) && job.Conclusion == github.Failure && failedStep(job) == "" && cutShort(job)
+func shardInterrupted(job github.Job) bool {
+	return isShard(job) && job.Conclusion == github.Failure && failedStep(job) == "" && hasUnfinishedStep(job)
 }
 
 // containerIsGone reports whether neither shardline nor the upload could run after the tests. The first alone also

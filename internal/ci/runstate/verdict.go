@@ -52,7 +52,9 @@ func VerdictArtifact(ctx context.Context, client *github.Client, run github.Run)
 // Download reads a verdict artifact of the run, in one request. The code under test could have written it: its text
 // is untrusted, and only the run's own conclusion says that a run is green. It cannot speak for another commit or
 // pipeline, since those fields are GitHub's: a pull request's verdict gets the head, in place of the merge commit.
-func Download(ctx context.Context, client *github.Client, run github.Run, artifact github.Artifact) (*shards.Verdict, error) {
+func Download(
+	ctx context.Context, client *github.Client, run github.Run, artifact github.Artifact,
+) (*shards.Verdict, error) {
 	if artifact.Expired || artifact.Size > MaxVerdictSize {
 		return nil, fmt.Errorf("%w: artifact %d has expired or is too large", ErrBadVerdict, artifact.ID)
 	}

@@ -28,9 +28,10 @@ func (p Pull) Comment(limit int) string {
 		rows = append(rows, []any{code(one.Name), one.stateLabel(), one.Summary, run})
 		details = append(details, one.details()...)
 	}
+	commit := markdown.Code(p.Commit[:min(len(p.Commit), 10)])
 	blocks := []string{
 		markdown.Heading("CI States"),
-		markdown.Line("For the commit " + markdown.Code(p.Commit[:min(len(p.Commit), 10)]) + ". " + markdown.Text(p.Next)),
+		markdown.Line("For the commit " + commit + ". " + markdown.Text(p.Next)),
 		markdown.Table([]any{"Pipeline", "State", "Tests", "Run"}, rows),
 	}
 	more := markdown.Line(markdown.Code(fmt.Sprintf("shardline status %d", p.Number)) + " shows what has no room here.")
@@ -44,7 +45,8 @@ func (p Pull) Comment(limit int) string {
 func (p Pipeline) Result() string {
 	const limit = 10_000 // one reply may hold the results of several pipelines
 	link := markdown.Link("the run", p.URL)
-	head := markdown.Line("<b>Result</b> of " + link + ": " + markdown.Text(strings.TrimSuffix(p.stateLabel()+": "+p.Summary, ": ")) + ".")
+	outcome := strings.TrimSuffix(p.stateLabel()+": "+p.Summary, ": ")
+	head := markdown.Line("<b>Result</b> of " + link + ": " + markdown.Text(outcome) + ".")
 	p.Next = "" // it would speak of the pull request's own runs
 	return fit(append([]string{head}, p.details()...), markdown.Line("The rest is in "+link+"."), limit)
 }
@@ -52,12 +54,16 @@ func (p Pipeline) Result() string {
 // fit joins as many blocks as have room in limit bytes, and ends with more if some had none.
 func fit(blocks []string, more string, limit int) string {
 	var kept []string
-	room, dropped := limit-len(more), false
+	var dropped bool
+	room := limit - len(more)
 	for _, block := range blocks {
-		if len(block)+2 > room {
+		switch {
+		case block == "":
+		case len(block)+2 > room:
 			dropped = true
-		} else if block != "" {
-			kept, room = append(kept, block), room-len(block)-2
+		default:
+			kept = append(kept, block)
+			room -= len(block) + 2
 		}
 	}
 	if dropped {
@@ -88,18 +94,20 @@ func (p Pipeline) details() []string {
 		blocks = append(blocks, block)
 	}
 	if len(p.Failures) > maxFailures {
-		blocks = append(blocks, markdown.Line(markdown.Link(markdown.Text("And "+format.Count(len(p.Failures)-maxFailures, "further failure")), p.URL)))
+		more := markdown.Text("And " + format.Count(len(p.Failures)-maxFailures, "further failure"))
+		blocks = append(blocks, markdown.Line(markdown.Link(more, p.URL)))
 	}
-	if len(p.NotRun) > 0 {
-		blocks = append(blocks, markdown.Paragraph("Without a result:")+lines(p.NotRun))
+	return append(blocks,
+		section("Without a result:", p.NotRun),
+		section("Re-dispatched after:", p.Redispatched),
+		section("These do not block:", p.Notes))
+}
+
+func section(title string, content []string) string {
+	if len(content) == 0 {
+		return ""
 	}
-	if len(p.Redispatched) > 0 {
-		blocks = append(blocks, markdown.Paragraph("Re-dispatched after:")+lines(p.Redispatched))
-	}
-	if len(p.Notes) > 0 {
-		blocks = append(blocks, markdown.Paragraph("These do not block:")+lines(p.Notes))
-	}
-	return blocks
+	return markdown.Paragraph(title) + lines(content)
 }
 
 func (p Pipeline) hasDetails() bool {

@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/shardline/shardline/internal/ci/runstate"
@@ -10,27 +11,29 @@ import (
 	"github.com/shardline/shardline/workflows"
 )
 
-// failuresOf lists the tests that failed, and the jobs whose failure no test explains. A lost job is charged to its
-// runner and to no test. Every link is GitHub's own, never the verdict's.
-func failuresOf(run github.Run, attempt runstate.Attempt) []Failure {
+// failuresOf lists the tests that failed, and the jobs whose failure no test explains. A lost job is blamed on its
+// runner and on no test. Every link is GitHub's own, never the verdict's.
+func failuresOf(run github.Run, attempt runstate.Attempt, verdict *shards.Verdict) []Failure {
 	var failures []Failure
-	jobOf, explained := map[string]github.Job{}, map[int64]bool{}
+	jobOf := map[string]github.Job{}
+	explained := map[int64]bool{}
 	for _, job := range attempt.Jobs {
 		if _, shard, isShard := workflows.ShardOf(job.Name); isShard {
 			jobOf[shard] = job
 		}
 	}
-	verdict := attempt.Verdict
-	if verdict == nil {
-		verdict = &shards.Verdict{}
-	}
 	for _, problem := range verdict.Problems {
-		failures = append(failures, Failure{Name: problem.File, Cause: shards.CauseCode, Reason: problem.String(), Log: run.URL, Reproduce: "shardline check"})
+		failures = append(failures, Failure{
+			Name: problem.File, Cause: shards.CauseCode, Reason: problem.String(),
+			Log: run.URL, Reproduce: "shardline check",
+		})
 	}
 	for _, result := range verdict.Where(shards.Result.CodeFailed) {
-		failure := Failure{Name: format.Name(result.TestID), Cause: shards.CauseUnknown, Reason: string(result.Status), Log: run.URL, Reproduce: format.Reproduce(verdict.Pipeline, result.TestID)}
-		if why := result.Failure; why != nil {
-			failure.Cause, failure.Reason, failure.Lines = why.Cause, why.Reason, slices.Concat(why.Cases, why.Lines)
+		why := cmp.Or(result.Failure, &shards.Failure{Cause: shards.CauseUnknown, Reason: string(result.Status)})
+		failure := Failure{
+			Name: format.Name(result.TestID), Cause: why.Cause, Reason: why.Reason,
+			Lines: slices.Concat(why.Cases, why.Lines),
+			Log:   run.URL, Reproduce: format.Reproduce(verdict.Pipeline, result.TestID),
 		}
 		last := shards.Try{Shard: result.Shard}
 		for _, try := range result.Tries {
@@ -39,22 +42,26 @@ func failuresOf(run github.Run, attempt runstate.Attempt) []Failure {
 			}
 		}
 		if job, found := jobOf[last.Shard]; found {
-			failure.Log, failure.Runner, explained[job.ID] = job.URL, attempt.Machine(job), true
+			failure.Log, failure.Runner = job.URL, attempt.Machine(job)
+			explained[job.ID] = true
 		}
 		failures = append(failures, failure)
 	}
 	for _, job := range attempt.FailedJobs() {
-		failure := Failure{Name: job.Name, Cause: shards.CauseMachine, Reason: job.Reason, Runner: job.Runner, Log: job.URL}
+		failure := Failure{
+			Name: job.Name, Cause: shards.CauseUnknown, Reason: job.Reason, Runner: job.Runner, Log: job.URL,
+		}
 		switch {
 		case job.Class.IsInfra():
+			failure.Cause = shards.CauseMachine
 		case job.Class != runstate.CodeFailure || explained[job.ID]:
 			continue
 		case workflows.IsVerdictJob(job.Name) && len(failures) > 0 && len(verdict.Objections) == 0:
 			continue
 		case workflows.IsVerdictJob(job.Name):
-			failure.Cause, failure.Lines = shards.CauseUnknown, verdict.Objections
+			failure.Lines = verdict.Objections
 		default:
-			failure.Cause, failure.Lines = shards.CauseUnknown, errorsOf(attempt.Annotations[job.ID])
+			failure.Lines = errorsOf(attempt.Annotations[job.ID])
 		}
 		failures = append(failures, failure)
 	}
@@ -71,9 +78,6 @@ func errorsOf(annotations []github.Annotation) (lines []string) {
 }
 
 func notRunOf(verdict *shards.Verdict) (lines []string) {
-	if verdict == nil {
-		return nil
-	}
 	for _, group := range format.NotRunGroups(verdict) {
 		lines = append(lines, group.String())
 	}

@@ -95,19 +95,26 @@ func DescribeRun(f runstate.Facts) Pipeline {
 		RunID: f.Run.ID, Attempt: max(f.Run.Attempt, 1), URL: f.Run.URL,
 	}
 	if p.State == runstate.Failed || p.State == runstate.Lost || p.State == runstate.RunCancelled {
-		p.Failures, p.NotRun = failuresOf(f.Run, f.Latest), notRunOf(f.Latest.Verdict)
+		verdict := cmp.Or(f.Latest.Verdict, &shards.Verdict{})
+		p.Failures = failuresOf(f.Run, f.Latest, verdict)
+		p.NotRun = notRunOf(verdict)
 	}
 	if verdict := f.Latest.Verdict; verdict != nil {
-		p.Summary, p.Notes = format.Tally(&shards.Verdict{Tests: verdict.Tests, Problems: verdict.Problems}), notesOf(verdict)
+		p.Summary = format.Tally(&shards.Verdict{Tests: verdict.Tests, Problems: verdict.Problems})
+		p.Notes = notesOf(verdict)
 	}
-	if jobs := f.Latest.Jobs; p.State == runstate.Running && len(jobs) > 0 {
-		ended := slices.DeleteFunc(slices.Clone(jobs), func(job github.Job) bool { return job.Status != github.Completed })
+	jobs := f.Latest.Jobs
+	if p.State == runstate.Running && len(jobs) > 0 {
+		ended := slices.DeleteFunc(slices.Clone(jobs), func(job github.Job) bool {
+			return job.Status != github.Completed
+		})
 		p.Summary = fmt.Sprintf("%d of %s so far ended", len(ended), format.Count(len(jobs), "job"))
 	}
 	for i, earlier := range slices.Backward(f.Earlier[:min(len(f.Earlier), f.Limits.MaxAttempts())]) {
 		for _, job := range earlier.FailedJobs() {
 			if job.Class.IsInfra() {
-				p.Redispatched = append(p.Redispatched, fmt.Sprintf("attempt %d, %s%s: %s", f.Run.Attempt-1-i, job.Name, on(job.Runner), job.Reason))
+				p.Redispatched = append(p.Redispatched,
+					fmt.Sprintf("attempt %d, %s%s: %s", f.Run.Attempt-1-i, job.Name, on(job.Runner), job.Reason))
 			}
 		}
 	}

@@ -155,7 +155,7 @@ func (m *modelRun) planJob() {
 	if m.troubled(workflows.PlanJob, "Ask the gate") {
 		return
 	}
-	if !gate.Decide(gate.RulesOf(m.cfg, "pr"), gate.Facts{Pull: m.Pull(m.pull)}).Open() {
+	if !gate.Decide(gate.RulesOf(m.cfg, "pr"), m.Pull(m.pull)).Open() {
 		m.truth().gated = m.reach("closed gate")
 		m.closeGate(m.id, github.Failure)
 		return

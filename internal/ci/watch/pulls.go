@@ -144,7 +144,7 @@ func (p *pullState) busy() (sum uint32) {
 func (p *pullState) openGates(cfg *config.Config) keys {
 	open := slices.DeleteFunc(cfg.PipelineNames(), func(name string) bool {
 		return !slices.Contains(cfg.Pipelines[name].Events, "pull_request") ||
-			!gate.Decide(gate.RulesOf(cfg, name), gate.Facts{Pull: p.pull}).Open()
+			!gate.Decide(gate.RulesOf(cfg, name), p.pull).Open()
 	})
 	if len(open) == 0 {
 		return nil

@@ -15,16 +15,15 @@ import (
 
 // reconcilePull finishes the pending commands of a pull request, restarts its runs and updates its comment.
 func (s *sweep) reconcilePull(ctx context.Context, p *pullState) error {
-	comments, err := s.client.Comments(ctx, p.pull.Number)
-	if err == nil && p.pull.HeadSHA == "" {
-		var pull github.PullRequest
-		if pull, err = s.client.PullRequest(ctx, p.pull.Number); err == nil {
-			p.pull = pull
+	if p.pull.HeadSHA == "" {
+		pull, err := s.client.PullRequest(ctx, p.pull.Number)
+		if err != nil {
+			return github.IgnoreNotFound(err) // a dispatch can name any number
 		}
+		p.pull = pull
 	}
-	if errors.Is(err, github.ErrNotFound) && p.pull.HeadSHA == "" {
-		return nil // a dispatch can name any number
-	} else if err != nil {
+	comments, err := s.client.Comments(ctx, p.pull.Number)
+	if err != nil {
 		return err
 	}
 	commandsErr := s.commands.ProcessPending(ctx, commands.Snapshot{
@@ -90,7 +89,8 @@ func (s *sweep) testsResult(ctx context.Context, p *pullState, run github.Run) (
 		return "", err
 	}
 	p.runs[run.ID] = run
-	if request, _ := runstate.TestsRequestOf(run); request.Commit == p.pull.HeadSHA {
+	request, _ := runstate.TestsRequestOf(run)
+	if request.Commit == p.pull.HeadSHA {
 		err = s.reconcileRun(ctx, p, &facts)
 	}
 	if err != nil || runstate.Decide(automatic, facts).Waits() {

@@ -30,7 +30,8 @@ func (c checkpoint) revisit(number int, when trigger) {
 
 // revisitAt keeps the earliest time for each pull request.
 func (c checkpoint) revisitAt(number int, unix int64) {
-	if earlier, found := c.RevisitAt[number]; !found || unix < earlier {
+	earlier, found := c.RevisitAt[number]
+	if !found || unix < earlier {
 		c.RevisitAt[number] = unix
 	}
 }

@@ -39,15 +39,15 @@ func (w Watcher) scopeOf(event github.Event) scope {
 	switch {
 	case event.Name == "workflow_run", event.Name == "issues":
 		return recentScope
-	case event.Name == "workflow_dispatch" && !event.Sender.Bot && !w.commands.IsOwn(event.Sender.Login): // no waiting job's
-		return searchScope
+	case event.Name == "workflow_dispatch" && !event.Sender.Bot && !w.commands.IsOwn(event.Sender.Login):
+		return searchScope // a person has asked, and not a waiting job
 	}
 	return fullScope
 }
 
 // snapshot is what a few lists show of the whole repository.
 type snapshot struct {
-	// pulls are the open ones. With onlyRecent, those are missing that have not changed lately and await nothing.
+	// pulls are the open ones. With onlyRecent, those are missing that have not changed recently and await nothing.
 	pulls      []github.PullRequest
 	onlyRecent bool
 	comments   []github.Comment // the latest
@@ -67,7 +67,8 @@ func (s *snapshot) isFirst() bool { return s.last.Serial == 0 }
 
 // add takes in a run, unless the lists have shown that attempt of it or a later one.
 func (s *snapshot) add(run github.Run) {
-	if listed, found := s.runs[run.ID]; !found || listed.Attempt < run.Attempt {
+	listed, found := s.runs[run.ID]
+	if !found || listed.Attempt < run.Attempt {
 		s.runs[run.ID] = run
 	}
 }
@@ -145,14 +146,15 @@ func (s *snapshot) readComments(ctx context.Context, w Watcher) error {
 			s.stored, s.last = stored, stored
 			s.checkpointComment = comment
 		}
-		if n := len(s.comments); n == maxComments || n%page == 0 && !s.isFirst() {
+		n := len(s.comments)
+		if n == maxComments || n%page == 0 && !s.isFirst() {
 			break
 		}
 	}
 	return nil
 }
 
-// readRuns cannot ask for the runs that changed lately, since GitHub lists them only by when they were created.
+// readRuns cannot ask for the runs that changed recently, since GitHub lists them only by when they were created.
 // An old run's new attempt shows among the unfinished ones while it lasts, and else in a search.
 func (s *snapshot) readRuns(ctx context.Context, w Watcher, search bool, scope scope) (err error) {
 	s.searched, err = s.list(ctx, w.client, github.RunFilter{}, page)

@@ -132,15 +132,15 @@ func (s *sweep) reconcileOnce(
 	ctx context.Context, run github.Run, work func(context.Context, github.Run) (done bool, err error),
 ) {
 	done := s.last.Seen.has(attemptKey(run))
+	var err error
 	if !done && !s.stopped {
-		var err error
-		if done, err = work(ctx, run); err != nil {
-			s.recordError(fmt.Errorf("run %d: %w", run.ID, err))
-			return
+		done, err = work(ctx, run)
+		if err != nil {
+			err = fmt.Errorf("run %d: %w", run.ID, err)
 		}
-		s.recordError(nil)
+		s.recordError(err)
 	}
-	if done {
+	if done && err == nil {
 		s.next.Seen.add(attemptKey(run))
 	}
 }
