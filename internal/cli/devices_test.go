@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shardline/shardline/internal/cli/clitest"
 	"github.com/shardline/shardline/internal/runner/device/devicetest"
 	"github.com/shardline/shardline/shards"
 )
@@ -23,55 +24,55 @@ pipelines:
 `
 
 func npuScript(devices int, body string) string {
-	return script(fmt.Sprintf(`register_npu_ci(1, "x%d")`, devices), body)
+	return clitest.Script(fmt.Sprintf(`register_npu_ci(1, "x%d")`, devices), body)
 }
 
 // npuSMI gives the checkout an npu-smi that prints the listings in turn.
-func (c *checkout) npuSMI(listings ...string) devicetest.Tool {
-	tool := devicetest.Printing(c.t, "npu-smi", listings...)
-	c.env = tool.On(c.env)
+func npuSMI(c *clitest.Checkout, listings ...string) devicetest.Tool {
+	tool := devicetest.Printing(c.T, "npu-smi", listings...)
+	c.Env = tool.On(c.Env)
 	return tool
 }
 
 func TestDevices(t *testing.T) {
 	t.Parallel()
-	c := newCheckout(t, "", nil)
-	c.npuSMI(strings.Replace(devicetest.NPUs(3, 90), "3000/", "NA /", 1))
-	out := c.shardline(0, "devices", "--backend", "npu", "--json")
+	c := clitest.New(t, "", nil)
+	npuSMI(c, strings.Replace(devicetest.NPUs(3, 90), "3000/", "NA /", 1))
+	out := c.Shardline(0, "devices", "--backend", "npu", "--json")
 	const want = `[{"id":0,"total_mb":100000,"used_mb":null,"healthy":true},{"id":1,"total_mb":100000,"used_mb":90000,"healthy":true}]`
-	if got := strings.Join(strings.Fields(out.stdout), ""); got != want {
+	if got := strings.Join(strings.Fields(out.Stdout), ""); got != want {
 		t.Errorf("got %s", got)
 	}
 	wait := []string{"devices", "wait", "--backend=npu", "--patience=0s"}
-	c.shardline(3, wait...).says("dirty device: device 1")
-	c.shardline(0, append(wait, "--free=0.1")...)
-	c.shardline(2, append(wait, "--free=70")...).says("from 0 to 1")
-	c.shardline(2, "devices", "--backend=tpu").says("cuda and npu")
+	c.Shardline(3, wait...).Says("dirty device: device 1")
+	c.Shardline(0, append(wait, "--free=0.1")...)
+	c.Shardline(2, append(wait, "--free=70")...).Says("from 0 to 1")
+	c.Shardline(2, "devices", "--backend=tpu").Says("cuda and npu")
 
-	c.env = append(c.env, "ASCEND_RT_VISIBLE_DEVICES=0")
-	c.shardline(0, "devices", "--backend=npu").says("0  910B4", "unknown", "yes", "1  910B4", "no")
-	c.shardline(0, wait...)
-	c.shardline(3, append(wait, "--count=2")...).says("too few devices")
+	c.Env = append(c.Env, "ASCEND_RT_VISIBLE_DEVICES=0")
+	c.Shardline(0, "devices", "--backend=npu").Says("0  910B4", "unknown", "yes", "1  910B4", "no")
+	c.Shardline(0, wait...)
+	c.Shardline(3, append(wait, "--count=2")...).Says("too few devices")
 
-	c.npuSMI("dcmi module initialize failed")
-	c.shardline(3, "devices", "--backend=npu", "--json").says("dcmi module initialize failed")
+	npuSMI(c, "dcmi module initialize failed")
+	c.Shardline(3, "devices", "--backend=npu", "--json").Says("dcmi module initialize failed")
 }
 
 func TestGateCostsOneQueryAFileAndNamesLeaks(t *testing.T) {
 	t.Parallel()
-	c := newCheckout(t, npuPools, map[string]string{
+	c := clitest.New(t, npuPools, map[string]string{
 		"t/a.py": npuScript(1, "pass"), "t/b.py": npuScript(1, "pass"), "t/c.py": npuScript(1, "pass"), "t/d.py": npuScript(0, "pass"),
 	})
 	npus := devicetest.NPUs
-	tool := c.npuSMI(npus(3), npus(90), npus(60), npus(3), npus(3), npus(20))
-	c.plan()
-	c.run(0, "x0-1")
-	c.run(0, "x1-1").says("t/a.py", "left behind: 87000 MiB on device 0", "waiting for the devices", "t/b.py")
-	c.run(0, "x1-1")
+	tool := npuSMI(c, npus(3), npus(90), npus(60), npus(3), npus(3), npus(20))
+	c.Plan()
+	c.Run(0, "x0-1")
+	c.Run(0, "x1-1").Says("t/a.py", "left behind: 87000 MiB on device 0", "waiting for the devices", "t/b.py")
+	c.Run(0, "x1-1")
 	if tool.Calls() != 6 { // one first, one after each file, and two while the memory of a.py is released
 		t.Errorf("%d queries", tool.Calls())
 	}
-	for _, result := range c.wantVerdict(0, statuses{"a": "passed", "b": "passed", "c": "passed", "d": "passed"}).Tests {
+	for _, result := range c.WantVerdict(0, clitest.Statuses{"a": "passed", "b": "passed", "c": "passed", "d": "passed"}).Tests {
 		want := map[string]string{"t/a.py": "87000 MiB on device 0", "t/c.py": "17000 MiB on device 0"}[result.File]
 		if got := strings.Join(result.Tries[0].Leaks, ", "); got != want {
 			t.Errorf("%s left %q, want %q", result.File, got, want)
@@ -81,18 +82,18 @@ func TestGateCostsOneQueryAFileAndNamesLeaks(t *testing.T) {
 
 func TestDirtyDeviceIsNotTheNextFilesFailure(t *testing.T) {
 	t.Parallel()
-	c := newCheckout(t, npuPools+"device-wait: 0s\nfree-memory: 0.9", map[string]string{"t/a.py": npuScript(2, "pass"), "t/b.py": npuScript(2, "pass")})
-	c.npuSMI(devicetest.NPUs(3, 3), devicetest.NPUs(3, 20))
-	c.plan()
-	c.run(3, "x2-1").says("after t/a.py left memory behind", "dirty device: device 1")
-	c.wantRan("a")
-	if b := c.wantVerdict(1, statuses{"a": "passed", "b": "not_run"}).Tests[1]; !b.HandedBack || !b.Failure.IsMachine() {
+	c := clitest.New(t, npuPools+"device-wait: 0s\nfree-memory: 0.9", map[string]string{"t/a.py": npuScript(2, "pass"), "t/b.py": npuScript(2, "pass")})
+	npuSMI(c, devicetest.NPUs(3, 3), devicetest.NPUs(3, 20))
+	c.Plan()
+	c.Run(3, "x2-1").Says("after t/a.py left memory behind", "dirty device: device 1")
+	c.WantRan("a")
+	if b := c.WantVerdict(1, clitest.Statuses{"a": "passed", "b": "not_run"}).Tests[1]; !b.HandedBack || !b.Failure.IsMachine() {
 		t.Errorf("got %+v", b)
 	}
 
-	c.npuSMI(devicetest.NPUs(3, 3))
-	c.run(0, "x2-1")
-	c.wantRan("a b")
+	npuSMI(c, devicetest.NPUs(3, 3))
+	c.Run(0, "x2-1")
+	c.WantRan("a b")
 }
 
 func TestSickRunnerStopsNoOtherPool(t *testing.T) {
@@ -102,13 +103,13 @@ func TestSickRunnerStopsNoOtherPool(t *testing.T) {
 		devicetest.NPUs(3):                 "too few devices",
 		"notice\ndcmi initialize failed\n": "dcmi initialize failed",
 	} {
-		c := newCheckout(t, npuPools+"device-wait: 0s", map[string]string{"t/a.py": npuScript(2, "pass"), "t/b.py": npuScript(0, "pass")})
-		c.npuSMI(listing)
-		c.env = append(c.env, "RUNNER_NAME=npu-17")
-		c.plan()
-		c.run(3, "x2-1").says("npu-17", want)
-		c.run(0, "x0-1")
-		if sick := c.wantVerdict(1, statuses{"a": "not_run", "b": "passed"}).FaultyRunners(); !slices.Equal(sick, []string{"npu-17"}) {
+		c := clitest.New(t, npuPools+"device-wait: 0s", map[string]string{"t/a.py": npuScript(2, "pass"), "t/b.py": npuScript(0, "pass")})
+		npuSMI(c, listing)
+		c.Env = append(c.Env, "RUNNER_NAME=npu-17")
+		c.Plan()
+		c.Run(3, "x2-1").Says("npu-17", want)
+		c.Run(0, "x0-1")
+		if sick := c.WantVerdict(1, clitest.Statuses{"a": "not_run", "b": "passed"}).FaultyRunners(); !slices.Equal(sick, []string{"npu-17"}) {
 			t.Errorf("at fault: %v", sick)
 		}
 	}
@@ -126,33 +127,33 @@ while sum(name.startswith("device") for name in os.listdir()) < 5: time.sleep(0.
 	for i, devices := range []int{4, 2, 2, 1, 1, 1} {
 		files[fmt.Sprintf("t/t%d_%d.py", i, devices)] = npuScript(devices, body)
 	}
-	c := newCheckout(t, npuPools+"retries: 0\ntimeout: 60s", files)
-	c.npuSMI(strings.Replace(devicetest.NPUs(3, 3, 90, 3, 3, 3, 3, 3, 3), "| 7  910B4 | OK", "| 7  910B4 | Alarm", 1))
-	c.env = append(c.env, "ASCEND_RT_VISIBLE_DEVICES=0,1,2,3,4,5,6,7")
-	c.shardline(0, "local").says("aside: device 2 has", "aside: device 3 reports Alarm")
-	c.shardline(0, "local", "--resume")
-	if ran := strings.Fields(c.read("ran")); len(ran) != len(files) {
+	c := clitest.New(t, npuPools+"retries: 0\ntimeout: 60s", files)
+	npuSMI(c, strings.Replace(devicetest.NPUs(3, 3, 90, 3, 3, 3, 3, 3, 3), "| 7  910B4 | OK", "| 7  910B4 | Alarm", 1))
+	c.Env = append(c.Env, "ASCEND_RT_VISIBLE_DEVICES=0,1,2,3,4,5,6,7")
+	c.Shardline(0, "local").Says("aside: device 2 has", "aside: device 3 reports Alarm")
+	c.Shardline(0, "local", "--resume")
+	if ran := strings.Fields(c.Read("ran")); len(ran) != len(files) {
 		t.Errorf("ran %v", ran)
 	}
 }
 
 func TestLocalDoesNotClaimWhatItCannotRun(t *testing.T) {
 	t.Parallel()
-	c := newCheckout(t, npuPools, map[string]string{"t/a.py": npuScript(0, "pass"), "t/b.py": npuScript(2, "pass"), "t/c.py": npuScript(4, "pass")})
-	c.npuSMI(devicetest.NPUs(3, 3))
+	c := clitest.New(t, npuPools, map[string]string{"t/a.py": npuScript(0, "pass"), "t/b.py": npuScript(2, "pass"), "t/c.py": npuScript(4, "pass")})
+	npuSMI(c, devicetest.NPUs(3, 3))
 	var verdict shards.Verdict
-	c.shardline(3, "local", "--json").decode(&verdict)
+	c.Shardline(3, "local", "--json").Decode(&verdict)
 	if notRun := verdict.With(shards.StatusNotRun); verdict.Green() || len(notRun) != 1 || notRun[0].File != "t/c.py" {
 		t.Errorf("got %+v", verdict)
 	}
-	c.shardline(3, "local").says("4 needed, 2 usable")
-	c.npuSMI("no driver")
-	c.shardline(3, "local").says("no driver")
+	c.Shardline(3, "local").Says("4 needed, 2 usable")
+	npuSMI(c, "no driver")
+	c.Shardline(3, "local").Says("no driver")
 }
 
 func TestLocalMovesOffADirtyDevice(t *testing.T) {
 	t.Parallel()
-	c := newCheckout(t, npuPools+"device-wait: 0s", map[string]string{"t/a.py": npuScript(1, "pass"), "t/b.py": npuScript(1, "pass")})
-	c.npuSMI(devicetest.NPUs(3, 3), devicetest.NPUs(3, 3), devicetest.NPUs(90, 3))
-	c.shardline(0, "local", "--jobs=1").says("[npu.0 1/1] passed t/a.py", "left behind", "aside: device 0", "[npu.1 1/1] passed t/b.py")
+	c := clitest.New(t, npuPools+"device-wait: 0s", map[string]string{"t/a.py": npuScript(1, "pass"), "t/b.py": npuScript(1, "pass")})
+	npuSMI(c, devicetest.NPUs(3, 3), devicetest.NPUs(3, 3), devicetest.NPUs(90, 3))
+	c.Shardline(0, "local", "--jobs=1").Says("[npu.0 1/1] passed t/a.py", "left behind", "aside: device 0", "[npu.1 1/1] passed t/b.py")
 }

@@ -15,6 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/shardline/shardline/internal/ci/commands"
+	"github.com/shardline/shardline/internal/cli/clitest"
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/testenv"
 	"github.com/shardline/shardline/internal/workspace"
@@ -197,16 +198,16 @@ func TestManualShowsRealOutput(t *testing.T) {
 		t.Fatal("the manual shows no output")
 	}
 	for _, block := range shown {
-		c := newCheckout(t, "", nil)
-		c.root = t.TempDir()
-		if err := os.CopyFS(c.root, os.DirFS(filepath.Join(testenv.Root(), "examples", "demo"))); err != nil {
+		c := clitest.New(t, "", nil)
+		c.Root = t.TempDir()
+		if err := os.CopyFS(c.Root, os.DirFS(filepath.Join(testenv.Root(), "examples", "demo"))); err != nil {
 			t.Fatal(err)
 		}
-		_ = os.RemoveAll(c.path(".shardline"))
-		c.write(map[string]string{"tinyllm/kernels.py": strings.Replace(c.read("tinyllm/kernels.py"), "-logits[i]", "logits[i]", 1)})
+		_ = os.RemoveAll(c.Path(".shardline"))
+		c.Write(map[string]string{"tinyllm/kernels.py": strings.Replace(c.Read("tinyllm/kernels.py"), "-logits[i]", "logits[i]", 1)})
 		command, want, _ := strings.Cut(block, "\n")
-		cmd := c.process(append([]string{"-C", "."}, strings.Fields(strings.TrimPrefix(command, "$ shardline"))...)...)
-		cmd.Dir = c.root
+		cmd := c.Process(append([]string{"-C", "."}, strings.Fields(strings.TrimPrefix(command, "$ shardline"))...)...)
+		cmd.Dir = c.Root
 		got, _ := cmd.Output()
 		pattern := "(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(want), "…", ".*") + "$"
 		if !regexp.MustCompile(pattern).Match(got) {
@@ -217,9 +218,9 @@ func TestManualShowsRealOutput(t *testing.T) {
 
 func TestShellsCompleteTheProjectsNames(t *testing.T) {
 	t.Parallel()
-	c := newCheckout(t, mixedFleet, map[string]string{"t/a.py": script(`register_npu_ci(1, "npu-a")`, "pass")})
+	c := clitest.New(t, mixedFleet, map[string]string{"t/a.py": clitest.Script(`register_npu_ci(1, "npu-a")`, "pass")})
 	for typed, want := range map[string]string{"local --pool n": "npu", "plan --pipeline p": "pr", "run --suite n": "npu-a", "local t/": "t/a.py"} {
-		if got := c.shardline(0, append([]string{cobra.ShellCompRequestCmd}, strings.Fields(typed)...)...).stdout; !strings.HasPrefix(got, want+"\n:") {
+		if got := c.Shardline(0, append([]string{cobra.ShellCompRequestCmd}, strings.Fields(typed)...)...).Stdout; !strings.HasPrefix(got, want+"\n:") {
 			t.Errorf("%s: %q", typed, got)
 		}
 	}
@@ -227,20 +228,20 @@ func TestShellsCompleteTheProjectsNames(t *testing.T) {
 		"check ": cobra.ShellCompDirectiveNoFileComp, "status ": cobra.ShellCompDirectiveNoFileComp,
 		"run --results ": cobra.ShellCompDirectiveFilterDirs, "check -C ": cobra.ShellCompDirectiveFilterDirs,
 	} {
-		c.shardline(0, append([]string{cobra.ShellCompRequestCmd}, strings.Split(typed, " ")...)...).says(fmt.Sprintf(":%d\n", want))
+		c.Shardline(0, append([]string{cobra.ShellCompRequestCmd}, strings.Split(typed, " ")...)...).Says(fmt.Sprintf(":%d\n", want))
 	}
-	c.shardline(0, cobra.ShellCompRequestCmd, "coverage", "--backend", "").says("xpu")
-	c.shardline(0, "completion", "bash").says("__start_shardline")
+	c.Shardline(0, cobra.ShellCompRequestCmd, "coverage", "--backend", "").Says("xpu")
+	c.Shardline(0, "completion", "bash").Says("__start_shardline")
 }
 
 func TestAWrongCallShowsARightOne(t *testing.T) {
 	t.Parallel()
-	c := newCheckout(t, onePool, nil)
+	c := clitest.New(t, clitest.OnePool, nil)
 	for _, call := range []string{"cancel", "flaky 3d", "check --jsn", "verdict", "run --hw cpu", "logprobs a", "completion nope", "help nope"} {
 		args := strings.Fields(call)
-		c.shardline(2, args...).says("Usage: shardline "+args[0], `"shardline `+args[0]+` --help"`)
+		c.Shardline(2, args...).Says("Usage: shardline "+args[0], `"shardline `+args[0]+` --help"`)
 	}
-	c.shardline(0, "help", "devices", "wait").says("shardline devices wait")
+	c.Shardline(0, "help", "devices", "wait").Says("shardline devices wait")
 }
 
 // A -run or -bench pattern that matches nothing passes silently, so a renamed test would go unnoticed.

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/shardline/shardline/internal/ci/doctor"
+	"github.com/shardline/shardline/internal/cli/clitest"
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/github/githubtest"
@@ -13,18 +14,18 @@ import (
 )
 
 // mergedSetup runs init, and puts what it wrote on the stand-in's default branch.
-func mergedSetup(t *testing.T) (*checkout, *githubtest.Server) {
-	configuration := strings.Replace(onePool, "pr: {", "pr: {label: run-ci, ", 1)
-	hub, c := githubtest.New(t), newCheckout(t, configuration, nil)
-	c.shardline(0, "init").says("required check", `Run "shardline doctor"`)
+func mergedSetup(t *testing.T) (*clitest.Checkout, *githubtest.Server) {
+	configuration := strings.Replace(clitest.OnePool, "pr: {", "pr: {label: run-ci, ", 1)
+	hub, c := githubtest.New(t), clitest.New(t, configuration, nil)
+	c.Shardline(0, "init").Says("required check", `Run "shardline doctor"`)
 	merged := githubtest.Files{config.DefaultPath: configuration, ".github/actions/shardline/action.yml": "name: x"}
-	written, _ := filepath.Glob(c.path(".github/workflows/*"))
+	written, _ := filepath.Glob(c.Path(".github/workflows/*"))
 	for _, file := range written {
 		name := ".github/workflows/" + filepath.Base(file)
-		merged[name] = c.read(name)
+		merged[name] = c.Read(name)
 	}
 	hub.Commit(githubtest.DefaultBranch, "Set up", merged)
-	c.env = hub.Env()
+	c.Env = hub.Env()
 	return c, hub
 }
 
@@ -33,13 +34,13 @@ func TestDoctorFromProblemsToNone(t *testing.T) {
 	c, hub := mergedSetup(t)
 	shown := blocks(pages(t)[filepath.Join(testenv.Root(), "docs", "doctor.md")], "text")[0]
 	shown = strings.ReplaceAll(shown, "https://github.com/", "https://github.invalid/")
-	c.shardline(1, "doctor").says(strings.Split(shown, "…\n")...)
+	c.Shardline(1, "doctor").Says(strings.Split(shown, "…\n")...)
 
 	hub.Configure(func(s *githubtest.Settings) {
 		s.Labels, s.Protection = []github.Label{{Name: "run-ci"}}, []github.RequiredCheck{{Name: "pr verdict"}}
 	})
 	var findings []map[string]string
-	c.shardline(0, "doctor", "--json").decode(&findings)
+	c.Shardline(0, "doctor", "--json").Decode(&findings)
 	last := findings[len(findings)-1]
 	if last["check"] != "history" || last["status"] != string(doctor.Unknown) || last["fix"] == "" {
 		t.Errorf("the last finding is %v", last)
@@ -53,18 +54,18 @@ func TestDoctorStatuses(t *testing.T) {
 	t.Parallel()
 	c, hub := mergedSetup(t)
 	hub.Fail(githubtest.Fault{Match: "/branches", Times: -1})
-	c.shardline(3, "doctor").says("problem  run-ci", "unknown  pr verdict", "again later", "unavailable")
+	c.Shardline(3, "doctor").Says("problem  run-ci", "unknown  pr verdict", "again later", "unavailable")
 	hub.Fail(githubtest.Fault{Times: -1})
-	c.shardline(3, "doctor").says("cannot read the repository")
+	c.Shardline(3, "doctor").Says("cannot read the repository")
 	hub.Heal()
-	c.env = append(hub.Env(), "GH_TOKEN=expired")
-	c.shardline(2, "doctor").says("the token is wrong")
-	c.withoutConfig().shardline(2, "doctor").says("init")
+	c.Env = append(hub.Env(), "GH_TOKEN=expired")
+	c.Shardline(2, "doctor").Says("the token is wrong")
+	c.WithoutConfig().Shardline(2, "doctor").Says("init")
 }
 
 func TestDoctorShowsGitHubsTextAsText(t *testing.T) {
 	t.Parallel()
 	c, hub := mergedSetup(t)
 	hub.AddRun(github.Run{}, github.Job{Name: "a", RunsOn: []string{"ubuntu-latest"}, Runner: "a\x1b[2J\nb"})
-	c.shardline(1, "doctor").says("a [2J b took a job").omits("\x1b")
+	c.Shardline(1, "doctor").Says("a [2J b took a job").Omits("\x1b")
 }

@@ -8,22 +8,23 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/shardline/shardline/internal/cli/clitest"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/github/githubtest"
 	"github.com/shardline/shardline/internal/oncall"
 )
 
 // onCall returns a maintainer's folder, with no configuration in it.
-func onCall(t *testing.T) (*githubtest.Server, *checkout) {
+func onCall(t *testing.T) (*githubtest.Server, *clitest.Checkout) {
 	hub := githubtest.New(t)
-	return hub, &checkout{t: t, root: t.TempDir(), env: append(hub.Env(), "HOME="+t.TempDir())}
+	return hub, &clitest.Checkout{T: t, Root: t.TempDir(), Env: append(hub.Env(), "HOME="+t.TempDir())}
 }
 
 func TestQueueOnAnyWorkflows(t *testing.T) {
 	t.Parallel()
 	hub, c := onCall(t)
-	if out := c.shardline(0, "queue", "--json"); out.stdout != "[]\n" {
-		t.Errorf("got %q", out.stdout)
+	if out := c.Shardline(0, "queue", "--json"); out.Stdout != "[]\n" {
+		t.Errorf("got %q", out.Stdout)
 	}
 	ago := func(d time.Duration) github.Run { return github.Run{CreatedAt: hub.Now().Add(-d)} }
 	job := func(conclusion, status string, labels ...string) github.Job {
@@ -42,13 +43,13 @@ func TestQueueOnAnyWorkflows(t *testing.T) {
 		LongestWait float64 `json:"longest_wait"`
 	}
 	var got []row
-	c.shardline(0, "queue", "--json").decode(&got)
+	c.Shardline(0, "queue", "--json").Decode(&got)
 	if diff := cmp.Diff([]row{{[]string{"h100"}, 1, 20 * 24 * 3600}, {[]string{"NPU", "self-hosted"}, 2, 5 * 3600}}, got); diff != "" {
 		t.Error(diff)
 	}
-	c.shardline(0, "queue").says("RUNS ON", "h100", "NPU, self-hosted", "5h00m", "busy").omits("left-behind")
-	c.shardline(2, "queue", "--since", "7").says("such as")
-	c.shardline(2, "queue", "--since", "200d").says("90 days")
+	c.Shardline(0, "queue").Says("RUNS ON", "h100", "NPU, self-hosted", "5h00m", "busy").Omits("left-behind")
+	c.Shardline(2, "queue", "--since", "7").Says("such as")
+	c.Shardline(2, "queue", "--since", "200d").Says("90 days")
 }
 
 func TestARateLimitOnPageTwoIsSaid(t *testing.T) {
@@ -58,16 +59,16 @@ func TestARateLimitOnPageTwoIsSaid(t *testing.T) {
 		hub.AddRun(github.Run{}, githubtest.Job("test", ""))
 	}
 	hub.Fail(githubtest.Fault{Match: "/actions/runs? &page=2", Times: -1, SecondaryLimit: true, RetryAfter: time.Hour})
-	c.shardline(3, "queue", "--json").says("[]", "incomplete", "rate limit")
+	c.Shardline(3, "queue", "--json").Says("[]", "incomplete", "rate limit")
 	for _, command := range []string{"queue", "flaky", "runners", "broken"} {
-		if out := c.shardline(3, command); out.stdout[:len("Incomplete")] != "Incomplete" {
-			t.Errorf("%s begins %q", command, out.stdout)
+		if out := c.Shardline(3, command); out.Stdout[:len("Incomplete")] != "Incomplete" {
+			t.Errorf("%s begins %q", command, out.Stdout)
 		}
 	}
-	c.shardline(3, "flaky", "--json").says("{\n  \"incomplete\"", "rate limit")
-	c.env = append(c.env, "GITHUB_ACTIONS=true", "GITHUB_STEP_SUMMARY="+c.path("summary"))
-	c.shardline(3, "report", "-o", c.path("out/report.html"))
-	output{t, c.read("summary"), c.read("out/report.html")}.says("Incomplete", "CI from", "<main>", "Incomplete", "<h1>")
+	c.Shardline(3, "flaky", "--json").Says("{\n  \"incomplete\"", "rate limit")
+	c.Env = append(c.Env, "GITHUB_ACTIONS=true", "GITHUB_STEP_SUMMARY="+c.Path("summary"))
+	c.Shardline(3, "report", "-o", c.Path("out/report.html"))
+	clitest.Output{t, c.Read("summary"), c.Read("out/report.html")}.Says("Incomplete", "CI from", "<main>", "Incomplete", "<h1>")
 }
 
 func TestRunnersAndItsCache(t *testing.T) {
@@ -77,38 +78,38 @@ func TestRunnersAndItsCache(t *testing.T) {
 		run := hub.AddRun(github.Run{}, github.Job{Name: "test", Runner: "box-7", RunsOn: []string{"npu"}, Conclusion: github.Failure})
 		hub.Annotate(run.ID, "test", github.Annotation{Message: githubtest.RunnerLost})
 	}
-	c.shardline(0, "runners").says("box-7", "npu", "SICK", "3 of 3", "the runner was lost")
+	c.Shardline(0, "runners").Says("box-7", "npu", "SICK", "3 of 3", "the runner was lost")
 	hub.ForgetRequests()
 	var answer struct{ Runners []oncall.Runner }
-	if c.shardline(0, "runners", "--json").decode(&answer); len(answer.Runners) != 1 || hub.Count("/jobs") > 0 {
+	if c.Shardline(0, "runners", "--json").Decode(&answer); len(answer.Runners) != 1 || hub.Count("/jobs") > 0 {
 		t.Errorf("got %+v, from %v", answer, hub.Requests(""))
 	}
-	c.shardline(0, "flaky").says("No test both failed and passed", "0 verdicts")
-	c.shardline(0, "broken").says("Nothing is known")
-	c.shardline(0, "report", "-o", c.path("r.html"), "--markdown").says("box-7 was at fault in 3 of its 3 jobs")
-	c.shardline(2, "report", "-o", c.path("r.html"), "--run", "1").says("--run")
-	c.on(hub, github.Event{Name: "schedule"}).step(0, "report", fmt.Sprintf(`ARGS=--output "%s" --since "2026-03-02 09:30"`, c.path("a b.html")))
-	output{t, c.read("summary"), c.read("a b.html")}.says("2 Mar 09:30", "box-7", "<html", "box-7")
+	c.Shardline(0, "flaky").Says("No test both failed and passed", "0 verdicts")
+	c.Shardline(0, "broken").Says("Nothing is known")
+	c.Shardline(0, "report", "-o", c.Path("r.html"), "--markdown").Says("box-7 was at fault in 3 of its 3 jobs")
+	c.Shardline(2, "report", "-o", c.Path("r.html"), "--run", "1").Says("--run")
+	onEvent(c, hub, github.Event{Name: "schedule"}).Step(0, "report", fmt.Sprintf(`ARGS=--output "%s" --since "2026-03-02 09:30"`, c.Path("a b.html")))
+	clitest.Output{t, c.Read("summary"), c.Read("a b.html")}.Says("2 Mar 09:30", "box-7", "<html", "box-7")
 }
 
 func TestCoverage(t *testing.T) {
 	t.Parallel()
-	c := newCheckout(t, onePool, map[string]string{
-		"t/all/core/a.py":      script("register_cpu_ci(1, 's')\nregister_npu_ci(1, 'npu-x')", "print()"),
-		"t/all/core/deep/b.py": script("register_cpu_ci(1, 's')\nregister_npu_ci(1, 'npu-x', disabled='needs a newer driver')", "print()"),
-		"t/all/lora/c.py":      cpuScript(1, "print()"),
+	c := clitest.New(t, clitest.OnePool, map[string]string{
+		"t/all/core/a.py":      clitest.Script("register_cpu_ci(1, 's')\nregister_npu_ci(1, 'npu-x')", "print()"),
+		"t/all/core/deep/b.py": clitest.Script("register_cpu_ci(1, 's')\nregister_npu_ci(1, 'npu-x', disabled='needs a newer driver')", "print()"),
+		"t/all/lora/c.py":      clitest.CPUScript(1, "print()"),
 	})
 	var got oncall.Coverage
-	c.shardline(0, "coverage", "--json").decode(&got)
+	c.Shardline(0, "coverage", "--json").Decode(&got)
 	want := []oncall.Directory{
 		{Path: "t/all/core", Files: 2, Enabled: map[string]int{"cpu": 2, "npu": 1}}, {Path: "t/all/lora", Files: 1, Enabled: map[string]int{"cpu": 1}},
 	}
 	if diff := cmp.Diff(want, got.Directories); diff != "" || !slices.Equal(got.Idle, []oncall.IdleSuite{{Backend: "npu", Suite: "npu-x", Tests: 1}}) {
 		t.Errorf("%s\nidle: %v", diff, got.Idle)
 	}
-	c.shardline(0, "coverage", "--backend", "NPU").says("NPU LACKS", "t/all/core", "all", "b.py", "needs a newer driver", "npu-x")
-	c.shardline(0, "coverage", "--backend", "cpu").says("No test is disabled", "Every enabled test is run")
-	c.shardline(2, "coverage", "--backend", "tpu").says("cuda")
+	c.Shardline(0, "coverage", "--backend", "NPU").Says("NPU LACKS", "t/all/core", "all", "b.py", "needs a newer driver", "npu-x")
+	c.Shardline(0, "coverage", "--backend", "cpu").Says("No test is disabled", "Every enabled test is run")
+	c.Shardline(2, "coverage", "--backend", "tpu").Says("cuda")
 }
 
 func TestRerunOfMachineFaults(t *testing.T) {
@@ -120,7 +121,7 @@ func TestRerunOfMachineFaults(t *testing.T) {
 		hub.Annotate(run.ID, "test", github.Annotation{Message: annotation})
 		return pull.Number
 	}
-	c.shardline(0, "rerun", "--machine-faults").says("Nothing to do")
+	c.Shardline(0, "rerun", "--machine-faults").Says("Nothing to do")
 	fail(githubtest.RunnerLost)
 	hub.Advance(2 * time.Hour)
 	hub.Push(fail(githubtest.RunnerLost), githubtest.Files{"newer": ""})
@@ -130,14 +131,14 @@ func TestRerunOfMachineFaults(t *testing.T) {
 		hub.AddPullRun(fail(githubtest.RunnerLost), "lint.yml", githubtest.Job("lint", github.Failure))
 	}
 	args := []string{"rerun", "--machine-faults", "--since", "1h"}
-	c.shardline(2, args...).says("11 runs", "--yes")
-	c.shardline(0, append(args, "--dry-run")...).omits(fmt.Sprintf("#%d ", code))
-	c.shardline(2, append(args, "7")...).says("either")
-	c.shardline(2, "rerun").says("either")
+	c.Shardline(2, args...).Says("11 runs", "--yes")
+	c.Shardline(0, append(args, "--dry-run")...).Omits(fmt.Sprintf("#%d ", code))
+	c.Shardline(2, append(args, "7")...).Says("either")
+	c.Shardline(2, "rerun").Says("either")
 	if len(hub.Writes()) > 0 {
 		t.Fatalf("wrote %v", hub.Writes())
 	}
-	if c.shardline(0, append(args, "--yes")...); len(hub.Writes()) != maxUnconfirmedRuns+1 {
+	if c.Shardline(0, append(args, "--yes")...); len(hub.Writes()) != maxUnconfirmedRuns+1 {
 		t.Errorf("wrote %v", hub.Writes())
 	}
 }

@@ -10,73 +10,74 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shardline/shardline/internal/cli/clitest"
 	"github.com/shardline/shardline/internal/testenv"
 )
 
 func TestShardStopsAtAConfirmedFailureAndGoesOnFromThere(t *testing.T) {
 	t.Parallel()
-	c := newCheckout(t, onePool, map[string]string{
-		"t/a.py": cpuScript(1, "print('hello from a')"), "t/b.py": cpuScript(1, "assert TRY > 2, 'too low'"), "t/c.py": cpuScript(1, "pass"),
+	c := clitest.New(t, clitest.OnePool, map[string]string{
+		"t/a.py": clitest.CPUScript(1, "print('hello from a')"), "t/b.py": clitest.CPUScript(1, "assert TRY > 2, 'too low'"), "t/c.py": clitest.CPUScript(1, "pass"),
 	})
-	c.plan()
-	c.run(1, "cpu-1").says("hello from a", "FAILED t/b.py", "AssertionError: too low", "reproduce: shardline -C "+c.root+" local --pipeline pr --suite s t/b.py")
-	c.wantRan("a b b")
-	c.wantVerdict(1, statuses{"a": "passed", "b": "failed", "c": "not_run"})
-	if log := c.read("results/cpu-1/attempt-1/a.1.log"); log != "hello from a\n" {
+	c.Plan()
+	c.Run(1, "cpu-1").Says("hello from a", "FAILED t/b.py", "AssertionError: too low", "reproduce: shardline -C "+c.Root+" local --pipeline pr --suite s t/b.py")
+	c.WantRan("a b b")
+	c.WantVerdict(1, clitest.Statuses{"a": "passed", "b": "failed", "c": "not_run"})
+	if log := c.Read("results/cpu-1/attempt-1/a.1.log"); log != "hello from a\n" {
 		t.Errorf("log: %q", log)
 	}
 
-	c.env = append(c.env, "GITHUB_RUN_ATTEMPT=2")
-	c.run(0, "cpu-1").says("FLAKY t/b.py")
-	c.wantRan("a b b b c")
-	c.wantVerdict(0, statuses{"a": "passed", "b": "flaky", "c": "passed"})
+	c.Env = append(c.Env, "GITHUB_RUN_ATTEMPT=2")
+	c.Run(0, "cpu-1").Says("FLAKY t/b.py")
+	c.WantRan("a b b b c")
+	c.WantVerdict(0, clitest.Statuses{"a": "passed", "b": "flaky", "c": "passed"})
 }
 
 func TestWhatIsTriedAgain(t *testing.T) {
 	t.Parallel()
-	c := newCheckout(t, onePool+"retries: 2\nsuites: {slow: {timeout: 1s}}", map[string]string{
-		"t/a_flake.py":   cpuScript(1, "assert TRY > 1"),
-		"t/b_import.py":  cpuScript(1, "import no_such_module"),
-		"t/c_changed.py": cpuScript(1, "assert TRY > 1"),
-		"t/d_hang.py":    script(`register_cpu_ci(0.1, "slow")`, "print('last words')\ntime.sleep(600)"),
-		"t/e_fails.py":   cpuScript(1, "assert False"),
+	c := clitest.New(t, clitest.OnePool+"retries: 2\nsuites: {slow: {timeout: 1s}}", map[string]string{
+		"t/a_flake.py":   clitest.CPUScript(1, "assert TRY > 1"),
+		"t/b_import.py":  clitest.CPUScript(1, "import no_such_module"),
+		"t/c_changed.py": clitest.CPUScript(1, "assert TRY > 1"),
+		"t/d_hang.py":    clitest.Script(`register_cpu_ci(0.1, "slow")`, "print('last words')\ntime.sleep(600)"),
+		"t/e_fails.py":   clitest.CPUScript(1, "assert False"),
 		"changed.txt":    "\ufeff./t/c_changed.py\r\n\r\nsrc/x.py\r\n",
 	})
-	for _, shard := range c.plan("--changed", c.path("changed.txt")).Shards {
-		c.run(1, shard.ID, "--keep-going")
+	for _, shard := range c.Plan("--changed", c.Path("changed.txt")).Shards {
+		c.Run(1, shard.ID, "--keep-going")
 	}
-	verdict := c.wantVerdict(1, statuses{"a_flake": "flaky", "b_import": "failed", "c_changed": "failed", "d_hang": "timeout", "e_fails": "failed"})
+	verdict := c.WantVerdict(1, clitest.Statuses{"a_flake": "flaky", "b_import": "failed", "c_changed": "failed", "d_hang": "timeout", "e_fails": "failed"})
 	want := map[string]int{"t/a_flake.py": 2, "t/b_import.py": 1, "t/c_changed.py": 1, "t/d_hang.py": 1, "t/e_fails.py": 3}
 	for _, result := range verdict.Tests {
 		if len(result.Tries) != want[result.File] {
 			t.Errorf("%s: %d tries, want %d", result.File, len(result.Tries), want[result.File])
 		}
 	}
-	c.shardline(1, c.onPlan("verdict")...).says("TIMEOUT t/d_hang.py", "last words")
+	c.Shardline(1, c.OnPlan("verdict")...).Says("TIMEOUT t/d_hang.py", "last words")
 }
 
 func TestExitStatusZeroIsNotAlwaysAPass(t *testing.T) {
 	t.Parallel()
 	const skips = "class T(unittest.TestCase):\n    @classmethod\n    def setUpClass(cls): raise unittest.SkipTest('no device')\n    def test(self): pass\nunittest.main()"
-	c := newCheckout(t, onePool+"retries: 0", map[string]string{
-		"t/lost.py":   cpuScript(1, "print('======= 1 failed, 3 passed in 0.12s =======')"),
-		"t/none.py":   cpuScript(1, "unittest.main()"),
-		"t/silent.py": cpuScript(1, "pass"),
-		"t/skips.py":  cpuScript(1, skips),
+	c := clitest.New(t, clitest.OnePool+"retries: 0", map[string]string{
+		"t/lost.py":   clitest.CPUScript(1, "print('======= 1 failed, 3 passed in 0.12s =======')"),
+		"t/none.py":   clitest.CPUScript(1, "unittest.main()"),
+		"t/silent.py": clitest.CPUScript(1, "pass"),
+		"t/skips.py":  clitest.CPUScript(1, skips),
 	})
-	c.plan()
-	c.run(1, "cpu-1", "--keep-going")
-	c.wantVerdict(1, statuses{"lost": "failed", "none": "failed", "silent": "passed", "skips": "skipped"})
+	c.Plan()
+	c.Run(1, "cpu-1", "--keep-going")
+	c.WantVerdict(1, clitest.Statuses{"lost": "failed", "none": "failed", "silent": "passed", "skips": "skipped"})
 
-	c.shardline(0, "local", "silent", "skips").says("SKIPPED t/skips.py", "Green")
-	c.shardline(1, "local", "skips").says("the pool tested nothing", "Red")
-	c.shardline(1, "run", "--hw", "cpu", "--suite", "s", "skips").says("tested nothing")
+	c.Shardline(0, "local", "silent", "skips").Says("SKIPPED t/skips.py", "Green")
+	c.Shardline(1, "local", "skips").Says("the pool tested nothing", "Red")
+	c.Shardline(1, "run", "--hw", "cpu", "--suite", "s", "skips").Says("tested nothing")
 }
 
 func TestSettingsLayerUp(t *testing.T) {
 	t.Parallel()
 	const show = "print(NAME, *(os.environ[k] for k in 'ABCD'), os.path.basename(os.getcwd()), sys.argv[1:])"
-	c := newCheckout(t, `
+	c := clitest.New(t, `
 tests: {include: "t/*.py"}
 command: [python3, "{file}", "-f; $HOME"]
 workdir: t
@@ -87,9 +88,9 @@ pipelines:
   pr: {suites: "*", env: {B: pipeline, C: pipeline}}
 suites:
   "o*": {env: {D: suite}}
-`, map[string]string{"t/a.py": cpuScript(1, show), "t/b.py": script(`register_cpu_ci(1, "other")`, show)})
-	c.plan()
-	c.run(0, "cpu-1").says("a all pipeline pool pool t ['-f; $HOME']").says("b all pipeline pool suite t")
+`, map[string]string{"t/a.py": clitest.CPUScript(1, show), "t/b.py": clitest.Script(`register_cpu_ci(1, "other")`, show)})
+	c.Plan()
+	c.Run(0, "cpu-1").Says("a all pipeline pool pool t ['-f; $HOME']").Says("b all pipeline pool suite t")
 }
 
 func TestNoPassIsRepeatedAfterASignal(t *testing.T) {
@@ -97,11 +98,11 @@ func TestNoPassIsRepeatedAfterASignal(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL} {
 		t.Run(signal.String(), func(t *testing.T) {
 			t.Parallel()
-			c := newCheckout(t, onePool, map[string]string{
-				"t/a.py": cpuScript(1, "pass"), "t/b.py": cpuScript(1, "if TRY == 1: print('waiting'); time.sleep(600)"), "t/c.py": cpuScript(1, "pass"),
+			c := clitest.New(t, clitest.OnePool, map[string]string{
+				"t/a.py": clitest.CPUScript(1, "pass"), "t/b.py": clitest.CPUScript(1, "if TRY == 1: print('waiting'); time.sleep(600)"), "t/c.py": clitest.CPUScript(1, "pass"),
 			})
-			c.plan()
-			cmd := c.process(c.onPlan("run", "--shard", "cpu-1")...)
+			c.Plan()
+			cmd := c.Process(c.OnPlan("run", "--shard", "cpu-1")...)
 			cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 			live, err := cmd.StdoutPipe()
 			if err != nil || cmd.Start() != nil {
@@ -110,107 +111,107 @@ func TestNoPassIsRepeatedAfterASignal(t *testing.T) {
 			if line, _ := bufio.NewReader(live).ReadString('\n'); line != "waiting\n" {
 				t.Errorf("live output: %q", line)
 			}
-			c.run(2, "cpu-1").says("another shardline is running the shard cpu-1")
+			c.Run(2, "cpu-1").Says("another shardline is running the shard cpu-1")
 			if err := syscall.Kill(-cmd.Process.Pid, signal); err != nil {
 				t.Fatal(err)
 			}
 			if cmd.Wait() == nil {
 				t.Error("an interrupted run ended with status 0")
 			}
-			c.wantVerdict(1, statuses{"a": "passed", "b": "not_run", "c": "not_run"})
-			c.run(0, "cpu-1")
-			c.wantRan("a b b c")
-			c.wantVerdict(0, statuses{"a": "passed", "b": "passed", "c": "passed"})
+			c.WantVerdict(1, clitest.Statuses{"a": "passed", "b": "not_run", "c": "not_run"})
+			c.Run(0, "cpu-1")
+			c.WantRan("a b b c")
+			c.WantVerdict(0, clitest.Statuses{"a": "passed", "b": "passed", "c": "passed"})
 		})
 	}
 }
 
 func TestTornJournalLineCostsOnlyItsTest(t *testing.T) {
 	t.Parallel()
-	c := newCheckout(t, onePool, map[string]string{"t/a.py": cpuScript(1, "pass"), "t/b.py": cpuScript(1, "pass")})
-	c.plan()
-	c.run(0, "cpu-1")
+	c := clitest.New(t, clitest.OnePool, map[string]string{"t/a.py": clitest.CPUScript(1, "pass"), "t/b.py": clitest.CPUScript(1, "pass")})
+	c.Plan()
+	c.Run(0, "cpu-1")
 	const name = "results/cpu-1/attempt-1/journal.jsonl"
-	journal := c.read(name)
-	c.write(map[string]string{name: journal[:len(journal)-20]})
-	c.wantVerdict(1, statuses{"a": "passed", "b": "not_run"})
-	c.run(0, "cpu-1")
-	c.wantRan("a b b")
-	c.wantVerdict(0, statuses{"a": "passed", "b": "passed"})
+	journal := c.Read(name)
+	c.Write(map[string]string{name: journal[:len(journal)-20]})
+	c.WantVerdict(1, clitest.Statuses{"a": "passed", "b": "not_run"})
+	c.Run(0, "cpu-1")
+	c.WantRan("a b b")
+	c.WantVerdict(0, clitest.Statuses{"a": "passed", "b": "passed"})
 }
 
 func TestResultsCountOnlyForTheirPlanCommitAndSource(t *testing.T) {
 	t.Parallel()
-	c := newCheckout(t, onePool, map[string]string{"t/a.py": cpuScript(1, "pass"), "t/b.py": cpuScript(1, "pass")})
-	testenv.Commit(t, c.root, "one")
-	c.plan()
-	c.run(0, "cpu-1")
+	c := clitest.New(t, clitest.OnePool, map[string]string{"t/a.py": clitest.CPUScript(1, "pass"), "t/b.py": clitest.CPUScript(1, "pass")})
+	testenv.Commit(t, c.Root, "one")
+	c.Plan()
+	c.Run(0, "cpu-1")
 
-	c.write(map[string]string{"t/b.py": cpuScript(1, "import gone")})
-	c.run(1, "cpu-1")
-	c.wantRan("a b b")
-	c.wantVerdict(1, statuses{"a": "passed", "b": "failed"})
-	c.write(map[string]string{"t/b.py": cpuScript(1, "print('mended')")})
-	c.run(0, "cpu-1")
-	c.wantVerdict(0, statuses{"a": "passed", "b": "passed"})
+	c.Write(map[string]string{"t/b.py": clitest.CPUScript(1, "import gone")})
+	c.Run(1, "cpu-1")
+	c.WantRan("a b b")
+	c.WantVerdict(1, clitest.Statuses{"a": "passed", "b": "failed"})
+	c.Write(map[string]string{"t/b.py": clitest.CPUScript(1, "print('mended')")})
+	c.Run(0, "cpu-1")
+	c.WantVerdict(0, clitest.Statuses{"a": "passed", "b": "passed"})
 
-	testenv.Commit(t, c.root, "two")
-	c.run(2, "cpu-1").says("the plan is for commit")
-	c.shardline(1, c.onPlan("verdict")...).says("the plan is for commit")
-	c.plan()
-	c.wantVerdict(1, statuses{"a": "not_run", "b": "not_run"})
+	testenv.Commit(t, c.Root, "two")
+	c.Run(2, "cpu-1").Says("the plan is for commit")
+	c.Shardline(1, c.OnPlan("verdict")...).Says("the plan is for commit")
+	c.Plan()
+	c.WantVerdict(1, clitest.Statuses{"a": "not_run", "b": "not_run"})
 }
 
 func TestRerunKeepsThePlanWhenEstimatesDrift(t *testing.T) {
 	t.Parallel()
-	c := newCheckout(t, onePool, map[string]string{"t/a.py": cpuScript(1, "pass"), "t/b.py": cpuScript(1, "import gone")})
-	c.plan()
-	c.run(1, "cpu-1")
-	c.write(map[string]string{
-		".github/shardline.yml": strings.Replace(onePool, "runs-on", "max-runners: 2, runs-on", 1), "t/b.py": cpuScript(900, "import gone"),
+	c := clitest.New(t, clitest.OnePool, map[string]string{"t/a.py": clitest.CPUScript(1, "pass"), "t/b.py": clitest.CPUScript(1, "import gone")})
+	c.Plan()
+	c.Run(1, "cpu-1")
+	c.Write(map[string]string{
+		".github/shardline.yml": strings.Replace(clitest.OnePool, "runs-on", "max-runners: 2, runs-on", 1), "t/b.py": clitest.CPUScript(900, "import gone"),
 	})
-	c.run(1, "cpu-1")
-	c.wantRan("a b b")
-	c.plan()
-	c.wantVerdict(1, statuses{"a": "not_run", "b": "not_run"})
+	c.Run(1, "cpu-1")
+	c.WantRan("a b b")
+	c.Plan()
+	c.WantVerdict(1, clitest.Statuses{"a": "not_run", "b": "not_run"})
 }
 
 func TestSickMachineHandsTheRestBack(t *testing.T) {
 	t.Parallel()
-	c := newCheckout(t, onePool, map[string]string{
-		"t/a.py": cpuScript(1, "pass"),
-		"t/b.py": cpuScript(1, "if os.environ['RUNNER_NAME'] == 'sick': raise OSError(28, 'No space left on device')"),
-		"t/c.py": cpuScript(1, "pass"),
+	c := clitest.New(t, clitest.OnePool, map[string]string{
+		"t/a.py": clitest.CPUScript(1, "pass"),
+		"t/b.py": clitest.CPUScript(1, "if os.environ['RUNNER_NAME'] == 'sick': raise OSError(28, 'No space left on device')"),
+		"t/c.py": clitest.CPUScript(1, "pass"),
 	})
-	c.plan()
-	c.env = append(c.env, "RUNNER_NAME=sick")
-	c.run(3, "cpu-1").says("the runner sick is at fault", "No space left")
-	c.wantRan("a b b")
-	verdict := c.wantVerdict(1, statuses{"a": "passed", "b": "failed", "c": "not_run"})
+	c.Plan()
+	c.Env = append(c.Env, "RUNNER_NAME=sick")
+	c.Run(3, "cpu-1").Says("the runner sick is at fault", "No space left")
+	c.WantRan("a b b")
+	verdict := c.WantVerdict(1, clitest.Statuses{"a": "passed", "b": "failed", "c": "not_run"})
 	if runners := verdict.FaultyRunners(); len(runners) != 1 || runners[0] != "sick" {
 		t.Errorf("sick runners: %v", runners)
 	}
-	c.env = append(c.env, "RUNNER_NAME=well")
-	c.run(0, "cpu-1")
-	c.wantVerdict(0, statuses{"a": "passed", "b": "flaky", "c": "passed"})
+	c.Env = append(c.Env, "RUNNER_NAME=well")
+	c.Run(0, "cpu-1")
+	c.WantVerdict(0, clitest.Statuses{"a": "passed", "b": "flaky", "c": "passed"})
 }
 
 func TestResultsThatCannotBeStoredAreNeverGreen(t *testing.T) {
 	t.Parallel()
-	c := newCheckout(t, onePool, map[string]string{"t/a.py": cpuScript(1, "pass"), "results": "a file, not a folder"})
-	c.plan()
-	c.run(3, "cpu-1").says("cannot store the results")
-	c.wantRan("")
+	c := clitest.New(t, clitest.OnePool, map[string]string{"t/a.py": clitest.CPUScript(1, "pass"), "results": "a file, not a folder"})
+	c.Plan()
+	c.Run(3, "cpu-1").Says("cannot store the results")
+	c.WantRan("")
 
 	if _, err := os.Stat("/dev/full"); err != nil {
 		testenv.Missing(t, "needs /dev/full")
 	}
-	journal := c.path("results/cpu-1/attempt-1/journal.jsonl")
-	if os.Remove(c.path("results")) != nil || os.MkdirAll(filepath.Dir(journal), 0o755) != nil || os.Symlink("/dev/full", journal) != nil {
+	journal := c.Path("results/cpu-1/attempt-1/journal.jsonl")
+	if os.Remove(c.Path("results")) != nil || os.MkdirAll(filepath.Dir(journal), 0o755) != nil || os.Symlink("/dev/full", journal) != nil {
 		t.Fatal("cannot stage a full disk")
 	}
-	c.run(3, "cpu-1").says("no space left on device")
-	c.wantVerdict(1, statuses{"a": "not_run"})
+	c.Run(3, "cpu-1").Says("no space left on device")
+	c.WantVerdict(1, clitest.Statuses{"a": "not_run"})
 
 	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
 	if err != nil {
@@ -218,7 +219,7 @@ func TestResultsThatCannotBeStoredAreNeverGreen(t *testing.T) {
 	}
 	defer full.Close()
 	for _, args := range []string{"list", "list --json", "plan", "local"} {
-		if status := Main(append([]string{"-C", c.root}, strings.Fields(args)...), c.env, nil, full, io.Discard); status != exitMachine {
+		if status := Main(append([]string{"-C", c.Root}, strings.Fields(args)...), c.Env, nil, full, io.Discard); status != exitMachine {
 			t.Errorf("%s into a full disk: status %d", args, status)
 		}
 	}
@@ -226,10 +227,10 @@ func TestResultsThatCannotBeStoredAreNeverGreen(t *testing.T) {
 
 func TestRunRefusesBadCalls(t *testing.T) {
 	t.Parallel()
-	c := newCheckout(t, onePool+`command: [no-such-program, "{file}"]`, map[string]string{"t/a.py": cpuScript(1, "pass")})
-	c.plan()
-	c.run(2, "cpu-2").says(`did you mean "cpu-1"`)
-	c.run(2, "cpu-1").says("no-such-program")
+	c := clitest.New(t, clitest.OnePool+`command: [no-such-program, "{file}"]`, map[string]string{"t/a.py": clitest.CPUScript(1, "pass")})
+	c.Plan()
+	c.Run(2, "cpu-2").Says(`did you mean "cpu-1"`)
+	c.Run(2, "cpu-1").Says("no-such-program")
 	for plan, message := range map[string]string{
 		"Pipeline pr: 1 test":          "not a plan",
 		`{}`:                           "not a plan",
@@ -237,22 +238,22 @@ func TestRunRefusesBadCalls(t *testing.T) {
 		`{"version": 1, "shards": [{"id": "../x", "tests": [{"file": "t/a.py"}]}]}`:   "no plain name",
 		`{"version": 1, "shards": [{"id": "cpu-1", "tests": [{"file": "../a.py"}]}]}`: "no path inside the repository",
 	} {
-		c.write(map[string]string{"plan.json": plan})
-		c.run(2, "cpu-1").says("plan.json", message)
+		c.Write(map[string]string{"plan.json": plan})
+		c.Run(2, "cpu-1").Says("plan.json", message)
 	}
 }
 
 func TestRepeatedInterruptEndsACommandThatIsBlocked(t *testing.T) {
 	t.Parallel()
-	c := newCheckout(t, onePool, nil)
-	if err := syscall.Mkfifo(c.path("plan.json"), 0o600); err != nil {
+	c := clitest.New(t, clitest.OnePool, nil)
+	if err := syscall.Mkfifo(c.Path("plan.json"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	cmd := c.process(c.onPlan("verdict")...)
+	cmd := c.Process(c.OnPlan("verdict")...)
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	pipe, err := os.OpenFile(c.path("plan.json"), os.O_WRONLY, 0) // returns once the command reads
+	pipe, err := os.OpenFile(c.Path("plan.json"), os.O_WRONLY, 0) // returns once the command reads
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -270,11 +271,11 @@ func TestRepeatedInterruptEndsACommandThatIsBlocked(t *testing.T) {
 
 func TestRunTakesAHandWrittenPlan(t *testing.T) {
 	t.Parallel()
-	c := newCheckout(t, onePool, map[string]string{
-		"t/a.py": cpuScript(1, "pass"),
+	c := clitest.New(t, clitest.OnePool, map[string]string{
+		"t/a.py": clitest.CPUScript(1, "pass"),
 		"plan.json": `{"version": 1, "skipped": [], "shards": [{"id": "x", "wave": 1, "pool": "gone", "runs_on": ["x"], "estimate": 1,
 			"tests": [{"file": "t/a.py", "backend": "cpu", "suite": "s", "estimate": 1}]}]}`,
 	})
-	c.run(0, "x").says(`no pool "gone"`, "no device is checked")
-	c.wantVerdict(0, statuses{"a": "passed"})
+	c.Run(0, "x").Says(`no pool "gone"`, "no device is checked")
+	c.WantVerdict(0, clitest.Statuses{"a": "passed"})
 }

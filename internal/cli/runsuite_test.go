@@ -4,21 +4,23 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/shardline/shardline/internal/cli/clitest"
 )
 
 func TestRunTakesTheCommandLinesOfRunSuite(t *testing.T) {
 	t.Parallel()
-	npu := func(args, body string) string { return script("register_npu_ci("+args+")", body) }
-	c := newCheckout(t, onePool+"retries: 0\nsuites: {vacant: {}}", map[string]string{
+	npu := func(args, body string) string { return clitest.Script("register_npu_ci("+args+")", body) }
+	c := clitest.New(t, clitest.OnePool+"retries: 0\nsuites: {vacant: {}}", map[string]string{
 		"t/a.py": npu(`50, "s"`, "pass"), "t/b.py": npu(`30, "s"`, "pass"), "t/c.py": npu(`20, "s"`, "pass"),
 		"t/off.py": npu(`9, "s", disabled="broken"`, "pass"), "t/night.py": npu(`9, "s", nightly=True`, "pass"),
-		"t/cpu.py":   cpuScript(1, "pass"),
+		"t/cpu.py":   clitest.CPUScript(1, "pass"),
 		"t/flake.py": npu(`9, "f"`, "assert TRY > 1"), "t/later.py": npu(`1, "f"`, "pass"),
 		"t/hang.py": npu(`900, "h"`, "time.sleep(600)"),
 		"t/x.py":    npu(`5, "z"`, "pass"), "t/y.py": npu(`0, "z"`, "pass"), "t/z.py": npu(`0, "z"`, "pass"),
 		"model.json": `{"est": {"s": {"t/c.py": 500}}, "fit": {}}`,
 	})
-	c.env = append(c.env, "RUNNER_TEMP="+t.TempDir())
+	c.Env = append(c.Env, "RUNNER_TEMP="+t.TempDir())
 	for _, test := range []struct {
 		args      string
 		status    int
@@ -28,7 +30,7 @@ func TestRunTakesTheCommandLinesOfRunSuite(t *testing.T) {
 		{"--suite s --nightly --continue-on-error --timeout-per-file 3600", 0, "night", ""},
 		{"--suite s --auto-partition-id 0 --auto-partition-size 2 --timeout-from-est-time", 0, "a", ""},
 		{"--suite s --auto-partition-id 1 --auto-partition-size 2 --partition-model-file /no/such.json", 0, "b c", "using est_time"},
-		{"--suite s --auto-partition-id 0 --auto-partition-size 2 --partition-model-file " + c.path("model.json"), 0, "c", ""},
+		{"--suite s --auto-partition-id 0 --auto-partition-size 2 --partition-model-file " + c.Path("model.json"), 0, "c", ""},
 		{"--suite s --auto-partition-id 3 --auto-partition-size 4", 0, "", "Nothing to run"},
 		{"--suite z --auto-partition-id 1 --auto-partition-size 3", 0, "y z", ""},
 		{"--suite z --auto-partition-id 2 --auto-partition-size 3", 0, "", "Nothing to run"},
@@ -43,17 +45,17 @@ func TestRunTakesTheCommandLinesOfRunSuite(t *testing.T) {
 		{"--suite s --auto-partition-id 0", 2, "", "auto-partition-size"},
 		{"--suite s --auto-partition-id 2 --auto-partition-size 2", 2, "", "0 to 1"},
 	} {
-		_ = os.Remove(c.path("ran"))
-		c.shardline(test.status, strings.Fields("run --hw npu "+test.args)...).says(test.says)
-		c.wantRan(test.ran)
+		_ = os.Remove(c.Path("ran"))
+		c.Shardline(test.status, strings.Fields("run --hw npu "+test.args)...).Says(test.says)
+		c.WantRan(test.ran)
 	}
 
-	c.write(map[string]string{"t/idle.py": "def register_npu_ci(*_): pass\nregister_npu_ci(1, 'i')\nclass TestA:\n    def test_a(self): assert False\n"})
+	c.Write(map[string]string{"t/idle.py": "def register_npu_ci(*_): pass\nregister_npu_ci(1, 'i')\nclass TestA:\n    def test_a(self): assert False\n"})
 	for _, spec := range []string{"t/idle.py", "t/idle.py::TestA.test_a"} {
-		c.shardline(1, "run", "--hw", "npu", "--suite", "i", spec).says("no __main__ block")
+		c.Shardline(1, "run", "--hw", "npu", "--suite", "i", spec).Says("no __main__ block")
 	}
 
-	c.write(map[string]string{"t/bad.py": "register_cpu_ci(est_time=TIME, suite='s')\n"})
-	c.shardline(1, "run", "--hw", "npu", "--suite", "s").says("t/bad.py:1: error")
-	c.wantRan("a b c")
+	c.Write(map[string]string{"t/bad.py": "register_cpu_ci(est_time=TIME, suite='s')\n"})
+	c.Shardline(1, "run", "--hw", "npu", "--suite", "s").Says("t/bad.py:1: error")
+	c.WantRan("a b c")
 }

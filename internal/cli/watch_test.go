@@ -7,21 +7,22 @@ import (
 
 	"github.com/shardline/shardline/internal/ci/runstate"
 	"github.com/shardline/shardline/internal/ci/status"
+	"github.com/shardline/shardline/internal/cli/clitest"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/github/githubtest"
 )
 
 func TestWatchNeedsNoConfiguration(t *testing.T) {
-	for _, configuration := range []string{"none", "", "\ufeffwatch:\r\n  at-once: 3\r\n", "pools: [", onePool} {
-		hub, c := githubtest.New(t), newCheckout(t, configuration, nil)
+	for _, configuration := range []string{"none", "", "\ufeffwatch:\r\n  at-once: 3\r\n", "pools: [", clitest.OnePool} {
+		hub, c := githubtest.New(t), clitest.New(t, configuration, nil)
 		if configuration == "none" {
-			os.Remove(c.path(".github/shardline.yml"))
+			os.Remove(c.Path(".github/shardline.yml"))
 		}
 		pull := hub.AddPull(github.PullRequest{Fork: true}, nil)
 		run := hub.AddPullRun(pull.Number, "ci.yml", githubtest.Job("test", github.Failure))
 		hub.Annotate(run.ID, "test", github.Annotation{Message: githubtest.RunnerLost})
-		c.env = hub.EventEnv(hub.RunEvent(run.ID))
-		c.shardline(0, "watch").says("is restarted")
+		c.Env = hub.EventEnv(hub.RunEvent(run.ID))
+		c.Shardline(0, "watch").Says("is restarted")
 		if hub.Run(run.ID).Attempt != 2 || len(hub.Comments(pull.Number)) != 1 {
 			t.Errorf("with the configuration %q, the writes are %v", configuration, hub.Writes())
 		}
@@ -29,21 +30,21 @@ func TestWatchNeedsNoConfiguration(t *testing.T) {
 }
 
 func TestWatchStatuses(t *testing.T) {
-	hub, c := githubtest.New(t), newCheckout(t, "watch: {attempts: 0}", nil)
-	c.shardline(2, "watch").says("GITHUB_EVENT_NAME")
-	c.env = hub.EventEnv(github.Event{Name: "schedule"})
+	hub, c := githubtest.New(t), clitest.New(t, "watch: {attempts: 0}", nil)
+	c.Shardline(2, "watch").Says("GITHUB_EVENT_NAME")
+	c.Env = hub.EventEnv(github.Event{Name: "schedule"})
 	hub.Fail(githubtest.Fault{Times: -1})
-	c.shardline(3, "watch").says("watch.attempts", "from 1 to 10", "unavailable")
+	c.Shardline(3, "watch").Says("watch.attempts", "from 1 to 10", "unavailable")
 }
 
 func TestWatchWaitsOnlyWhenAsked(t *testing.T) {
-	hub, c := githubtest.New(t), newCheckout(t, "", nil)
+	hub, c := githubtest.New(t), clitest.New(t, "", nil)
 	pull := hub.AddPull(github.PullRequest{}, nil)
 	run := hub.AddPullRun(pull.Number, "ci.yml", githubtest.Job("test", github.Failure))
 	hub.Annotate(run.ID, "test", github.Annotation{Message: githubtest.RunnerLost})
-	c.env = hub.EventEnv(github.Event{Name: "issues", Action: "closed"})
-	c.shardline(2, "watch", "--wait", "--interval", "0s").says("--interval")
-	c.shardline(0, "watch").says("is restarted").omits("Waiting")
+	c.Env = hub.EventEnv(github.Event{Name: "issues", Action: "closed"})
+	c.Shardline(2, "watch", "--wait", "--interval", "0s").Says("--interval")
+	c.Shardline(0, "watch").Says("is restarted").Omits("Waiting")
 
 	polls := 0
 	hub.Before("status=in_progress", func(githubtest.Request) {
@@ -52,20 +53,20 @@ func TestWatchWaitsOnlyWhenAsked(t *testing.T) {
 			hub.FinishRun(run.ID, "")
 		}
 	})
-	c.shardline(0, "watch", "--wait", "--interval", "1ms").says("Waiting")
+	c.Shardline(0, "watch", "--wait", "--interval", "1ms").Says("Waiting")
 	if comment := hub.Comments(pull.Number)[0].Body; !strings.Contains(comment, "passed") {
 		t.Errorf("the comment: %s", comment)
 	}
 }
 
 func TestStatus(t *testing.T) {
-	hub, c := githubtest.New(t), newCheckout(t, onePool, nil)
-	c.env = hub.Env()
+	hub, c := githubtest.New(t), clitest.New(t, clitest.OnePool, nil)
+	c.Env = hub.Env()
 	hub.AddPull(github.PullRequest{Number: 7}, nil)
-	c.shardline(0, "status", "#7").says("No run has started")
-	c.shardline(2, "status", "8").says("#8")
+	c.Shardline(0, "status", "#7").Says("No run has started")
+	c.Shardline(2, "status", "8").Says("#8")
 	run := hub.AddPullRun(7, "shardline-pr.yml", githubtest.Job("plan", github.Success), githubtest.Job("wave 1: cpu-1", ""))
-	c.shardline(0, "status", "7").says("pr", "running", "1 of 2 jobs")
+	c.Shardline(0, "status", "7").Says("pr", "running", "1 of 2 jobs")
 
 	looks := 0
 	hub.Before("/pulls/7", func(githubtest.Request) {
@@ -77,9 +78,9 @@ func TestStatus(t *testing.T) {
 			hub.FinishRun(run.ID, "")
 		}
 	})
-	c.shardline(1, "status", "7", "--watch", "--interval", "1ms").says("running", "failed", "wave 1: cpu-1", githubtest.ExitCode1, "next:", "trying again")
+	c.Shardline(1, "status", "7", "--watch", "--interval", "1ms").Says("running", "failed", "wave 1: cpu-1", githubtest.ExitCode1, "next:", "trying again")
 	var state status.Pull
-	if c.shardline(1, "status", "7", "--json").decode(&state); !state.Has(runstate.Failed) || len(hub.Writes()) > 0 {
+	if c.Shardline(1, "status", "7", "--json").Decode(&state); !state.Has(runstate.Failed) || len(hub.Writes()) > 0 {
 		t.Errorf("%+v, and the writes %v", state, hub.Writes())
 	}
 }

@@ -1,4 +1,4 @@
-package cli
+package action_test
 
 import (
 	"errors"
@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shardline/shardline/internal/cli/clitest"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/github/githubtest"
 	"github.com/shardline/shardline/workflows"
@@ -16,37 +17,37 @@ import (
 
 // wave is a planned run with the shards cpu-1 and cpu-2, whose jobs can reach the artifact service.
 type wave struct {
-	*checkout
+	*clitest.Checkout
 	hub *githubtest.Server
 	run int64
 }
 
 func newWave(t *testing.T, settings string, files map[string]string) wave {
 	hub := githubtest.New(t)
-	config := strings.Replace(onePool, "runs-on: [ubuntu-latest]", "runs-on: [ubuntu-latest], max-runners: 2, setup: 1s", 1)
-	c := newCheckout(t, config+"retries: 0\n"+settings, files).inActions(hub, github.Event{Name: "schedule"})
-	c.step(0, "plan")
+	config := strings.Replace(clitest.OnePool, "runs-on: [ubuntu-latest]", "runs-on: [ubuntu-latest], max-runners: 2, setup: 1s", 1)
+	c := clitest.New(t, config+"retries: 0\n"+settings, files).InActions(hub, github.Event{Name: "schedule"})
+	c.Step(0, "plan")
 	w := wave{c, hub, hub.AddRun(github.Run{Status: github.InProgress}).ID}
-	c.env = append(c.env, "ACTIONS_RESULTS_URL="+hub.ResultsURL(), "ACTIONS_RUNTIME_TOKEN="+hub.RuntimeToken(w.run))
+	c.Env = append(c.Env, "ACTIONS_RESULTS_URL="+hub.ResultsURL(), "ACTIONS_RUNTIME_TOKEN="+hub.RuntimeToken(w.run))
 	return w
 }
 
 // start runs a shard's step as a process, and returns once that file exists.
 func (w wave) start(shard, until string) *exec.Cmd {
-	cmd := w.process("action")
+	cmd := w.Process("action")
 	cmd.Env = slices.Concat(cmd.Env, []string{"INPUT_COMMAND=run", "INPUT_SHARD=" + shard, "INPUT_SEPARATE_TEARDOWN=true"})
 	if err := cmd.Start(); err != nil {
-		w.t.Fatal(err)
+		w.T.Fatal(err)
 	}
-	w.t.Cleanup(func() { _ = cmd.Process.Kill() })
-	w.waitUntil(func() bool { _, err := os.Stat(w.path(until)); return err == nil })
+	w.T.Cleanup(func() { _ = cmd.Process.Kill() })
+	w.waitUntil(func() bool { _, err := os.Stat(w.Path(until)); return err == nil })
 	return cmd
 }
 
 func (w wave) waitUntil(done func() bool) {
 	for deadline := time.Now().Add(2 * time.Minute); !done(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			w.t.Fatal("waited in vain")
+			w.T.Fatal("waited in vain")
 		}
 	}
 }
@@ -54,12 +55,12 @@ func (w wave) waitUntil(done func() bool) {
 // uploaded returns what the run's artifacts hold whose names start so.
 func (w wave) uploaded(prefix string) (texts []string) {
 	client := w.hub.Client()
-	for artifact, err := range client.Artifacts(w.t.Context(), github.ArtifactFilter{RunID: w.run}) {
+	for artifact, err := range client.Artifacts(w.T.Context(), github.ArtifactFilter{RunID: w.run}) {
 		if err != nil {
-			w.t.Fatal(err)
+			w.T.Fatal(err)
 		}
 		if strings.HasPrefix(artifact.Name, prefix) {
-			files, _ := client.Download(w.t.Context(), artifact.ID, 1<<20) // it may have been replaced since
+			files, _ := client.Download(w.T.Context(), artifact.ID, 1<<20) // it may have been replaced since
 			for _, text := range files {
 				texts = append(texts, string(text))
 			}
@@ -69,9 +70,9 @@ func (w wave) uploaded(prefix string) (texts []string) {
 }
 
 func (w wave) wantResult(shard, want string) {
-	w.t.Helper()
-	if _, got := w.step(0, "stop", "SHARD="+shard); got["result"] != want {
-		w.t.Errorf("the result of %s is %q, want %q", shard, got["result"], want)
+	w.T.Helper()
+	if _, got := w.Step(0, "stop", "SHARD="+shard); got["result"] != want {
+		w.T.Errorf("the result of %s is %q, want %q", shard, got["result"], want)
 	}
 }
 
@@ -80,26 +81,26 @@ const hang = `open("started", "w"); time.sleep(600)`
 func TestAFailureStopsTheOtherShardsBeforeItsTeardown(t *testing.T) {
 	t.Parallel()
 	w := newWave(t, "workflows: {install: 'echo $SHARDLINE_SHARD >>installed', teardown: 'echo $SHARDLINE_SHARD >>down'}\n",
-		map[string]string{"t/a.py": cpuScript(600, hang), "t/b.py": cpuScript(500, "sys.exit(1)")})
+		map[string]string{"t/a.py": clitest.CPUScript(600, hang), "t/b.py": clitest.CPUScript(500, "sys.exit(1)")})
 	running := w.start("cpu-1", "started")
-	w.step(1, "run", "SHARD=cpu-2", "SEPARATE_TEARDOWN=true")
+	w.Step(1, "run", "SHARD=cpu-2", "SEPARATE_TEARDOWN=true")
 	if exit, _ := errors.AsType[*exec.ExitError](running.Wait()); exit == nil || exit.ExitCode() != 1 {
 		t.Fatalf("the running shard ended with %v", exit)
 	}
 	w.wantResult("cpu-1", "stopped")
 	w.wantResult("cpu-2", "failed")
-	output{t, w.read("results/cpu-1/attempt-1/journal.jsonl"), ""}.says(`"outcome":"interrupted"`)
+	clitest.Text(t, w.Read("results/cpu-1/attempt-1/journal.jsonl")).Says(`"outcome":"interrupted"`)
 
-	log, _ := w.step(1, "run", "SHARD=cpu-1", "SEPARATE_TEARDOWN=true") // as if it had waited for a runner until now
-	log.says("::notice ", "Another shard has failed")
+	log, _ := w.Step(1, "run", "SHARD=cpu-1", "SEPARATE_TEARDOWN=true") // as if it had waited for a runner until now
+	log.Says("::notice ", "Another shard has failed")
 	w.wantResult("cpu-1", "stopped")
-	if installed, down := w.read("installed"), w.read("down"); installed != "cpu-1\ncpu-2\n" || down != "" {
+	if installed, down := w.Read("installed"), w.Read("down"); installed != "cpu-1\ncpu-2\n" || down != "" {
 		t.Errorf("installed %q, and tore down %q", installed, down)
 	}
 
-	w.env = append(w.env, "GITHUB_RUN_ATTEMPT=2")
-	w.write(map[string]string{"t/a.py": cpuScript(600, "print()")})
-	w.step(0, "run", "SHARD=cpu-1")
+	w.Env = append(w.Env, "GITHUB_RUN_ATTEMPT=2")
+	w.Write(map[string]string{"t/a.py": clitest.CPUScript(600, "print()")})
+	w.Step(0, "run", "SHARD=cpu-1")
 }
 
 func TestOnlyAConfirmedFailureStopsOtherShards(t *testing.T) {
@@ -118,8 +119,8 @@ func TestOnlyAConfirmedFailureStopsOtherShards(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := newWave(t, c.settings, map[string]string{"t/a.py": cpuScript(1, c.body)})
-			w.step(c.status, "run", "SHARD=cpu-1", c.input)
+			w := newWave(t, c.settings, map[string]string{"t/a.py": clitest.CPUScript(1, c.body)})
+			w.Step(c.status, "run", "SHARD=cpu-1", c.input)
 			w.wantResult("cpu-1", c.result)
 			if stops := len(w.uploaded(workflows.StopArtifact(1))) > 0; stops != c.stops {
 				t.Errorf("it stops the others: %v", stops)
@@ -130,31 +131,31 @@ func TestOnlyAConfirmedFailureStopsOtherShards(t *testing.T) {
 
 func TestPassesOutliveTheRunner(t *testing.T) {
 	t.Parallel()
-	w := newWave(t, "", map[string]string{"t/a.py": cpuScript(1, "print()"), "t/b.py": cpuScript(300, hang), "t/c.py": cpuScript(600, "print()")})
+	w := newWave(t, "", map[string]string{"t/a.py": clitest.CPUScript(1, "print()"), "t/b.py": clitest.CPUScript(300, hang), "t/c.py": clitest.CPUScript(600, "print()")})
 	running := w.start("cpu-2", "started")
 	var progress []string
 	w.waitUntil(func() bool { progress = w.uploaded("shardline-progress-cpu-2-"); return len(progress) > 0 })
 	_ = running.Process.Kill()
 	_ = running.Wait()
 	w.wantResult("cpu-2", "")
-	if err := os.RemoveAll(w.path("results")); err != nil {
+	if err := os.RemoveAll(w.Path("results")); err != nil {
 		t.Fatal(err)
 	}
-	w.write(map[string]string{"results/downloaded/journal.jsonl": progress[0]})
-	w.step(0, "leftovers")
-	_, recovery, _ := strings.Cut(w.read("plan.json"), `"recovery"`)
-	output{t, recovery, ""}.says("t/b.py").says("t/c.py").omits("t/a.py")
+	w.Write(map[string]string{"results/downloaded/journal.jsonl": progress[0]})
+	w.Step(0, "leftovers")
+	_, recovery, _ := strings.Cut(w.Read("plan.json"), `"recovery"`)
+	clitest.Text(t, recovery).Says("t/b.py").Says("t/c.py").Omits("t/a.py")
 }
 
 func TestTroubleWithTheArtifactServiceFailsNoShard(t *testing.T) {
 	t.Parallel()
-	w := newWave(t, "", map[string]string{"t/a.py": cpuScript(1, `print([name for name in os.environ if "ACTIONS_" in name])`)})
+	w := newWave(t, "", map[string]string{"t/a.py": clitest.CPUScript(1, `print([name for name in os.environ if "ACTIONS_" in name])`)})
 	w.hub.FailTransfer(githubtest.TransferFault{Times: -1, Status: 403})
-	log, _ := w.step(0, "run", "SHARD=cpu-1")
-	log.says("[]", "The artifact service failed", "403")
-	w.env = append(w.env, "ACTIONS_RUNTIME_TOKEN=nonsense", "INPUT_RESULTS="+t.TempDir())
-	log, _ = w.step(0, "run", "SHARD=cpu-1")
-	log.says("names no run and job")
+	log, _ := w.Step(0, "run", "SHARD=cpu-1")
+	log.Says("[]", "The artifact service failed", "403")
+	w.Env = append(w.Env, "ACTIONS_RUNTIME_TOKEN=nonsense", "INPUT_RESULTS="+t.TempDir())
+	log, _ = w.Step(0, "run", "SHARD=cpu-1")
+	log.Says("names no run and job")
 }
 
 // In a container a cancel ends only the client that reads the step's output.
@@ -162,27 +163,27 @@ func TestStopEndsARunThatNoSignalReached(t *testing.T) {
 	t.Parallel()
 	const secret = "hf_0123456789"
 	w := newWave(t, "workflows: {secrets: HF_TOKEN, install: 'export A=1', teardown: 'echo down $A $SHARDLINE_POOL $HF_TOKEN'}\n",
-		map[string]string{"t/a.py": cpuScript(1, hang)})
-	w.env = append(w.env, "HF_TOKEN="+secret, "RUNNER_TEMP="+w.path("lib"))
+		map[string]string{"t/a.py": clitest.CPUScript(1, hang)})
+	w.Env = append(w.Env, "HF_TOKEN="+secret, "RUNNER_TEMP="+w.Path("lib"))
 	w.start("cpu-1", "started")
-	wantMasked(t, w.path("lib"), 0, secret)
+	clitest.WantMasked(t, w.Path("lib"), 0, secret)
 	w.wantResult("cpu-1", "")
-	output{t, w.read("results/cpu-1/attempt-1/journal.jsonl"), ""}.says(`"outcome":"interrupted"`)
-	log, _ := w.step(0, "teardown", "SHARD=cpu-1")
-	log.says("down 1 cpu ***")
-	log, _ = w.step(0, "teardown", "SHARD=cpu-1")
-	log.omits("down")
+	clitest.Text(t, w.Read("results/cpu-1/attempt-1/journal.jsonl")).Says(`"outcome":"interrupted"`)
+	log, _ := w.Step(0, "teardown", "SHARD=cpu-1")
+	log.Says("down 1 cpu ***")
+	log, _ = w.Step(0, "teardown", "SHARD=cpu-1")
+	log.Omits("down")
 }
 
 func TestAVariableNamesTheMachine(t *testing.T) {
 	t.Parallel()
 	for node, want := range map[string]string{"node-3": "node-3", "": "box-7"} {
 		c := plannedJob(t, "workflows: {machine-variable: NODE_NAME}\n", "print()")
-		c.env = append(c.env, "NODE_NAME="+node)
-		log, _ := c.step(0, "run", "SHARD=cpu-1", "FAILED=the checkout", "MACHINE_VARIABLE=NODE_NAME")
-		log.says("the runner " + want)
-		c.step(0, "run", "SHARD=cpu-1")
-		if journal := c.read("results/cpu-1/attempt-1/journal.jsonl"); strings.Count(journal, `"runner":"`+want+`"`) != 2 {
+		c.Env = append(c.Env, "NODE_NAME="+node)
+		log, _ := c.Step(0, "run", "SHARD=cpu-1", "FAILED=the checkout", "MACHINE_VARIABLE=NODE_NAME")
+		log.Says("the runner " + want)
+		c.Step(0, "run", "SHARD=cpu-1")
+		if journal := c.Read("results/cpu-1/attempt-1/journal.jsonl"); strings.Count(journal, `"runner":"`+want+`"`) != 2 {
 			t.Errorf("with NODE_NAME=%s the journal is:\n%s", node, journal)
 		}
 	}
