@@ -1,14 +1,12 @@
 package workflows
 
 import (
-	"encoding/csv"
 	"fmt"
-	"slices"
 	"strconv"
-	"strings"
 )
 
-// The inputs of workflow_dispatch. A pipeline's workflow takes InputSuites and InputTests, the [Tests] workflow all but InputSuites.
+// The inputs of workflow_dispatch. A pipeline's workflow takes InputSuites and InputTests.
+// The [Tests] workflow takes all but InputSuites.
 const (
 	InputSuites      = "suites"
 	InputTests       = "tests"
@@ -47,31 +45,9 @@ func (r TestsRequest) Title() string {
 // TestsRequestOf is the inverse of [TestsRequest.Title], which does not hold the tests.
 func TestsRequestOf(title string) (TestsRequest, bool) {
 	var r TestsRequest
-	if _, err := fmt.Sscanf(title, testsTitle, &r.PullRequest, &r.Commit, &r.Pipeline, &r.ID); err != nil || r.Title() != title {
+	_, err := fmt.Sscanf(title, testsTitle, &r.PullRequest, &r.Commit, &r.Pipeline, &r.ID)
+	if err != nil || r.Title() != title {
 		return TestsRequest{}, false
 	}
 	return r, true
-}
-
-// JoinList writes a list as one input: spaces between the items, and double quotes round an item that has any.
-func JoinList(items []string) string {
-	var text strings.Builder
-	writer := csv.NewWriter(&text)
-	writer.Comma = ' '
-	_ = writer.WriteAll([][]string{items}) // a Builder takes everything
-	return strings.TrimSuffix(text.String(), "\n")
-}
-
-// SplitList is the inverse of [JoinList]. It also takes line breaks, and commas after the items.
-func SplitList(input string) ([]string, error) {
-	reader := csv.NewReader(strings.NewReader(input))
-	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes = ' ', -1, true
-	lines, err := reader.ReadAll()
-	var items []string
-	for _, item := range slices.Concat(lines...) {
-		if item = strings.Trim(item, ",\t"); item != "" {
-			items = append(items, item)
-		}
-	}
-	return items, err
 }

@@ -9,8 +9,8 @@ import (
 
 const maxWorkflowSize = 1 << 20
 
-// TakesForks reports whether the [Tests] workflow under root denies cache writes, without which a fork's code must not be
-// dispatched. It goes by the file that GitHub runs, since that can lag behind the configuration.
+// TakesForks reports whether the [Tests] workflow under root denies cache writes, without which a fork's code must
+// not be dispatched. It reads the file that GitHub runs, since that can be older than the configuration.
 func TakesForks(root string) bool {
 	type access struct {
 		Cache string `yaml:"cache-mode"`

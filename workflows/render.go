@@ -20,19 +20,9 @@ const (
 	checkoutAction = "actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2"
 	uploadAction   = "actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1"
 	downloadAction = "actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1"
+	appTokenAction = "actions/create-github-app-token@1b10c78c7865c340bc4f6099eb2f838309f1e8c3 # v3.1.1"
 	scriptAction   = "actions/github-script@ed597411d8f924073f98dfc5c65a23a2325f34cd # v8.0.0"
 )
-
-// others says, for each workflow beside the pipelines', whether a configuration gets it. Its template is templates/NAME.yml.
-func others(c *config.Config) map[string]bool {
-	return map[string]bool{
-		Tests:   c.HasTests(),
-		Comment: true,
-		Watch:   true,
-		Wake:    true,
-		Report:  c.HasTests(),
-	}
-}
 
 // Render returns the text of every workflow of a configuration, by path under the repository's root.
 // configPath is where the configuration stands under that root.
@@ -41,22 +31,24 @@ func Render(c *config.Config, configPath string) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	uses := map[string]string{}
+	// The template of each workflow, by the workflow's name.
+	sources := map[string]string{Comment: "comment.yml", Watch: "watch.yml", Wake: "wake.yml"}
+	if c.HasTests() {
+		sources[Tests] = "tests.yml"
+		sources[Report] = "report.yml"
+	}
 	for _, name := range c.PipelineNames() {
 		if Reserved(name) {
-			return nil, fmt.Errorf("the pipeline %s would take the place of shardline's own %s; give it another name", name, File(name))
+			return nil, fmt.Errorf("the pipeline %s would take the place of shardline's own %s; give it another name",
+				name, File(name))
 		}
-		uses[name] = "pipeline.yml"
-	}
-	for name, wanted := range others(c) {
-		if wanted {
-			uses[name] = name + ".yml"
-		}
+		sources[name] = "pipeline.yml"
 	}
 	files := map[string]string{}
-	for name, source := range uses {
+	for name, source := range sources {
 		var text strings.Builder
-		if err := set.ExecuteTemplate(&text, source, view{Config: c, ConfigPath: configPath, Name: name, Pipeline: c.Pipelines[name]}); err != nil {
+		data := view{Config: c, ConfigPath: configPath, Name: name, Pipeline: c.Pipelines[name]}
+		if err := set.ExecuteTemplate(&text, source, data); err != nil {
 			return nil, err
 		}
 		files[path.Join(Dir, File(name))] = text.String()
@@ -64,26 +56,30 @@ func Render(c *config.Config, configPath string) (map[string]string, error) {
 	return files, nil
 }
 
-// functions let the templates spell every name through the functions that readers use.
+// functions give the templates the same names that other packages look for.
 func functions() template.FuncMap {
 	const attempt = "${{ github.run_attempt }}"
-	return template.FuncMap{
+	funcs := template.FuncMap{
 		"quote": Quote, "title": Title, "shardJob": ShardJob, "verdictJob": VerdictJob,
-		"planJob": constant(PlanJob), "leftoversJob": constant(LeftoversJob), "partialJob": constant(PartialJob),
-		"gateClosedStep": constant(GateClosedStep), "runStep": constant(RunStep), "handedBackStep": constant(HandedBackStep),
-		"planFile": constant(PlanFile), "verdictFile": constant(VerdictFile),
-		"historyArtifact": constant(HistoryArtifact), "historyFile": constant(HistoryFile),
-		"testsTitle": constant(fmt.Sprintf(testsTitle, input(InputPullRequest), input(InputCommit), input(InputPipeline), input(InputRequest))),
-		"artifact":   func(kind, shard string) string { return artifactName(kind, shard, attempt) },
-		"stopStep":   constant(StopStep), "stoppedStep": constant(StoppedStep), "teardownStep": constant(TeardownStep),
-		"keepJournalStep": constant(KeepJournalStep), "shardFailedStep": constant(ShardFailedStep),
-		"checkoutStep": constant(checkoutStep), "retrySuffix": constant(RetrySuffix), "allResults": constant(allResults),
-		"checkout": constant(checkoutAction), "script": constant(scriptAction), "upload": upload, "download": download,
-		"appToken": constant("actions/create-github-app-token@1b10c78c7865c340bc4f6099eb2f838309f1e8c3 # v3.1.1"),
+		"upload": upload, "download": download,
+		"artifact": func(kind, shard string) string { return artifactName(kind, shard, attempt) },
 	}
+	for name, text := range map[string]string{
+		"planJob": PlanJob, "leftoversJob": LeftoversJob, "partialJob": PartialJob,
+		"gateClosedStep": GateClosedStep, "runStep": RunStep, "handedBackStep": HandedBackStep,
+		"stopStep": StopStep, "stoppedStep": StoppedStep, "teardownStep": TeardownStep,
+		"keepJournalStep": KeepJournalStep, "shardFailedStep": ShardFailedStep,
+		"checkoutStep": checkoutStep, "retrySuffix": RetrySuffix,
+		"planFile": PlanFile, "verdictFile": VerdictFile, "historyFile": HistoryFile,
+		"historyArtifact": HistoryArtifact, "allResults": allResults,
+		"checkout": checkoutAction, "script": scriptAction, "appToken": appTokenAction,
+		"testsTitle": fmt.Sprintf(testsTitle,
+			input(InputPullRequest), input(InputCommit), input(InputPipeline), input(InputRequest)),
+	} {
+		funcs[name] = func() string { return text }
+	}
+	return funcs
 }
-
-func constant(text string) func() string { return func() string { return text } }
 
 func input(name string) string { return "${{ inputs." + name + " }}" }
 

@@ -28,7 +28,8 @@ func (v view) InJob(job string) view {
 	return v
 }
 
-// Scratch returns the job's own folder. A self-hosted runner may fail to empty its temporary folder, so no two jobs share one.
+// Scratch returns the job's own folder. A self-hosted runner may fail to empty its temporary folder, so no two jobs
+// share one.
 func (v view) Scratch() string {
 	job := v.Job
 	if job == shardJob {
@@ -37,7 +38,7 @@ func (v view) Scratch() string {
 	return "${{ runner.temp }}/shardline-${{ github.run_id }}-${{ github.run_attempt }}-" + job
 }
 
-// ActionFolder returns where a job finds the repository's copy of the Action. After the plan job it comes with the plan.
+// ActionFolder returns where a job finds the repository's copy of the Action. Later jobs get it with the plan.
 func (v view) ActionFolder() string {
 	if v.Job == "" || v.Job == PlanJob {
 		return Quote(v.Workflows.Action)
@@ -45,7 +46,8 @@ func (v view) ActionFolder() string {
 	return v.Scratch() + "/plan/action"
 }
 
-// Input returns the key for an input of the Action. A copy is run as a script, and takes them as action.yml passes them on.
+// Input returns the key for an input of the Action. A copy of the Action is run as a script, and takes its inputs
+// as action.yml passes them on.
 func (v view) Input(name string) string {
 	switch {
 	case !v.Workflows.LocalAction():
@@ -67,11 +69,12 @@ func (v view) Secrets() []string {
 // Login returns an expression for the credentials of the job's container, or "" if it needs none. GitHub refuses an
 // empty password, which a fork's secret is, so the expression then gives no credentials at all.
 func (v view) Login() string {
+	const login = `secrets.%[1]s && format('{{"username":"%[2]s","password":{0}}}', toJSON(secrets.%[1]s))`
 	var choices []string
 	add := func(condition string, container config.Container) {
 		if container.PasswordSecret != "" && !v.OfPullRequest() {
-			choices = append(choices, fmt.Sprintf(`%[1]ssecrets.%[2]s && format('{{"username":"%[3]s","password":{0}}}', toJSON(secrets.%[2]s))`,
-				condition, container.PasswordSecret, container.Username))
+			choice := fmt.Sprintf(login, container.PasswordSecret, container.Username)
+			choices = append(choices, condition+choice)
 		}
 	}
 	if v.Job == shardJob {
@@ -121,9 +124,11 @@ func (v view) BuildJobs() []string {
 	return ids
 }
 
-// Watched returns patterns for the names of the workflows whose end starts [Watch]. Its own is never among them, or it would not stop.
+// Watched returns patterns for the names of the workflows whose end starts [Watch]. Its own is never among them,
+// or it would start itself for ever.
 func (v view) Watched() []string {
-	names := []string{Title(Wake), Title(Comment)} // a command may have started an attempt that ends without an event
+	// A comment command may have started an attempt that ends without an event.
+	names := []string{Title(Wake), Title(Comment)}
 	for _, pipeline := range v.PipelineNames() {
 		names = append(names, Title(pipeline))
 	}
