@@ -45,16 +45,7 @@ func (r *shardRun) tryInstall(ctx context.Context, name string, limit time.Durat
 	if err != nil {
 		return nil, err
 	}
-	install := script{
-		name:    name,
-		text:    r.host.Config.Workflows.Install,
-		dir:     r.host.Root,
-		env:     r.host.Env,
-		secrets: r.host.Secrets,
-		limit:   limit,
-		logFile: r.scriptLog(name),
-	}
-	env, failure, err := install.run(ctx, r.Job, rules)
+	env, failure, err := r.newScript(name, r.host.Config.Workflows.Install).run(ctx, r.Workspace, limit, rules)
 	if env != nil {
 		r.host.Env = env
 	}

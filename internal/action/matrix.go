@@ -69,7 +69,8 @@ func matrix(c *config.Config, plan *shards.Plan, wave int) (string, error) {
 	text, err := json.Marshal(jobs)
 	if len(jobs) > maxMatrixJobs || len(text) > maxMatrixSize {
 		return "", fmt.Errorf("wave %d has %d shards in a matrix of %d bytes, and GitHub takes %d in %d; "+
-			"lower the pools' max-runners, or split the pipeline", wave, len(jobs), len(text), maxMatrixJobs, maxMatrixSize)
+			"lower the pools' max-runners, or split the pipeline",
+			wave, len(jobs), len(text), maxMatrixJobs, maxMatrixSize)
 	}
 	return string(text), err
 }

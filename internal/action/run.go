@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"syscall"
 
 	"github.com/shardline/shardline/internal/action/job"
@@ -14,7 +13,6 @@ import (
 	"github.com/shardline/shardline/internal/machine"
 	"github.com/shardline/shardline/internal/output/summary"
 	"github.com/shardline/shardline/internal/runner"
-	"github.com/shardline/shardline/internal/runner/results"
 	"github.com/shardline/shardline/internal/workspace"
 	"github.com/shardline/shardline/shards"
 )
@@ -83,28 +81,16 @@ func (r *shardRun) open(ctx context.Context) (pending bool, err error) {
 		KeepGoing: r.Job.Input("keep-going") == "true",
 	}
 	if r.Job.Input("failed") == "" {
-		r.host, r.shard, err = r.OpenShard(ctx, options)
-	} else {
-		r.host, r.shard, err = r.openWithoutCheckout(options)
+		r.host, r.shard, err = r.OpenShardInCheckout(ctx, options)
+	} else { // the checkout may hold another commit, or half of this one
+		cfg := &config.Config{Workflows: config.Workflows{MachineVariable: r.Job.Input("machine-variable")}}
+		r.Root = options.Results
+		r.host, r.shard, err = r.OpenShard(cfg, options)
 	}
 	if err != nil {
 		return false, err
 	}
 	return r.host.HasPending(r.shard)
-}
-
-// openWithoutCheckout reads nothing of the checkout, which may hold another commit or half of this one.
-func (r *shardRun) openWithoutCheckout(options workspace.RunOptions) (*runner.Host, shards.Shard, error) {
-	plan, shard, err := options.ReadShard()
-	if err != nil {
-		return nil, shard, err
-	}
-	cfg := &config.Config{Workflows: config.Workflows{MachineVariable: r.Job.Input("machine-variable")}}
-	host, err := r.Host(cfg, plan, options)
-	if err == nil {
-		host.Root = options.Results
-	}
-	return host, shard, err
 }
 
 func (r *shardRun) installAndRun(ctx context.Context) error {
@@ -140,10 +126,6 @@ func (r *shardRun) shardEnv() []string {
 		"SHARDLINE_SUITES=" + suitesOf(r.shard),
 		"SHARDLINE_ARTIFACTS=" + r.Job.Input("artifacts"),
 	}
-}
-
-func (r *shardRun) scriptLog(name string) string {
-	return filepath.Join(r.host.Results, results.Folder(r.shard.ID, r.host.Attempt), name+".log")
 }
 
 // reportHandBack leaves the job green, since a re-run of it would repeat every later job too.

@@ -11,20 +11,31 @@ import (
 
 	"github.com/shardline/shardline/internal/action/job"
 	"github.com/shardline/shardline/internal/runner/proc"
-	"github.com/shardline/shardline/internal/runner/redact"
+	"github.com/shardline/shardline/internal/runner/results"
 	"github.com/shardline/shardline/internal/runner/triage"
+	"github.com/shardline/shardline/internal/workspace"
 	"github.com/shardline/shardline/shards"
 )
 
 // A script is the project's install or tear-down. shardline runs it, and not the workflow, because only its output
 // shows whether the machine or the code is the cause of a failure.
 type script struct {
-	name, text string
-	dir        string
-	env        []string
-	secrets    redact.Secrets
-	limit      time.Duration
-	logFile    string
+	Name, Text   string
+	Dir, LogFile string
+	Env          []string
+	// Secrets are the names of the variables to mask.
+	Secrets []string
+}
+
+func (r *shardRun) newScript(name, text string) *script {
+	return &script{
+		Name:    name,
+		Text:    text,
+		Dir:     r.host.Root,
+		LogFile: filepath.Join(r.host.Results, results.Folder(r.shard.ID, r.host.Attempt), name+".log"),
+		Env:     r.host.Env,
+		Secrets: r.host.Config.Workflows.Secrets,
+	}
 }
 
 // wrapper saves the environment as the script leaves it: by the trap after "exit 0", and by the last line if the
@@ -37,26 +48,28 @@ source "$shardline_files/script"
 shardline_save`
 
 // run runs the script in a group of its own. It returns the environment that the script leaves, or else why it failed.
-func (s script) run(ctx context.Context, j *job.Job, rules *triage.Rules) ([]string, *shards.Failure, error) {
-	files, err := os.MkdirTemp(j.TempDir(), "shardline-"+s.name)
+func (s *script) run(
+	ctx context.Context, w *workspace.Workspace, limit time.Duration, rules *triage.Rules,
+) ([]string, *shards.Failure, error) {
+	files, err := os.MkdirTemp(w.Job.TempDir(), "shardline-"+s.Name)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer os.RemoveAll(files)
-	if err := os.WriteFile(filepath.Join(files, "script"), []byte(s.text), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(files, "script"), []byte(s.Text), 0o600); err != nil {
 		return nil, nil, err
 	}
-	log, err := os.Create(s.logFile)
+	log, err := os.Create(s.LogFile)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer log.Close()
-	group := j.Group("Output of " + s.name)
+	group := w.Job.Group("Output of " + s.Name)
 	defer group.Close()
-	output := s.secrets.Writer(io.MultiWriter(log, group))
+	output := job.Secrets(w.Env, s.Secrets).Writer(io.MultiWriter(log, group))
 	ended, err := proc.Run(ctx, proc.Command{
-		Args: []string{"bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", wrapper, s.name, files},
-		Dir:  s.dir, Env: s.env, Output: output, Limit: s.limit,
+		Args: []string{"bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", wrapper, s.Name, files},
+		Dir:  s.Dir, Env: s.Env, Output: output, Limit: limit,
 	})
 	err = cmp.Or(err, output.Flush())
 	switch {
@@ -65,11 +78,11 @@ func (s script) run(ctx context.Context, j *job.Job, rules *triage.Rules) ([]str
 	case ended.Interrupted:
 		return nil, nil, context.Canceled
 	case ended.ExitCode == 0 && !ended.TimedOut:
-		return exportedEnv(files, s.env), nil, nil
+		return exportedEnv(files, s.Env), nil, nil
 	}
 	failure, err := rules.JudgeSetup(io.NewSectionReader(log, 0, 1<<62))
 	if err == nil && ended.TimedOut {
-		failure.Reason = fmt.Sprintf("%s ran past its limit of %s; %s", s.name, s.limit, failure.Reason)
+		failure.Reason = fmt.Sprintf("%s ran past its limit of %s; %s", s.Name, limit, failure.Reason)
 	}
 	return nil, failure, err
 }

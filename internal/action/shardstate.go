@@ -38,7 +38,7 @@ const (
 type shardState struct {
 	PID      int
 	Result   shardResult
-	Teardown *savedTeardown
+	Teardown *script
 
 	file string
 }

@@ -28,13 +28,8 @@ var errStopped = errors.New("another shard has confirmed a failure")
 // shardSync connects a running shard with the rest of its run, through artifacts. It takes the place of a matrix's
 // fail-fast, which also cancels a whole wave for one lost runner, and only once the failed job has ended.
 type shardSync struct {
+	*shardRun
 	service *job.ArtifactService
-	shard   string
-	attempt int
-	// journal is the path of the shard's journal, which is uploaded as it grows so that its passes outlive the runner.
-	journal string
-	// keepGoing is set if a failure stops no other shard.
-	keepGoing bool
 
 	cancel       context.CancelCauseFunc
 	loops        sync.WaitGroup
@@ -55,13 +50,7 @@ func (r *shardRun) startSync(ctx context.Context) (running context.Context, clos
 		warn(err)
 		return ctx, func(bool) {}
 	}
-	s := &shardSync{
-		service:   service,
-		shard:     r.shard.ID,
-		attempt:   r.host.Attempt,
-		journal:   results.JournalPath(r.host.Results, r.shard.ID, r.host.Attempt),
-		keepGoing: r.host.KeepsGoing(),
-	}
+	s := &shardSync{shardRun: r, service: service}
 	return s.start(ctx), func(failed bool) { warn(s.close(ctx, failed)) }
 }
 
@@ -70,7 +59,7 @@ func (s *shardSync) start(ctx context.Context) context.Context {
 	ctx, s.cancel = context.WithCancelCause(ctx)
 	// A failure in these loops needs no answer: the next round tries again, and close reports what is still wrong.
 	s.loops.Go(func() { repeat(ctx, maxProgressInterval, func() { _ = s.uploadProgress(ctx) }) })
-	if !s.keepGoing {
+	if !s.host.KeepsGoing() {
 		s.checkStop(ctx)
 		s.loops.Go(func() { repeat(ctx, maxStopInterval, func() { s.checkStop(ctx) }) })
 	}
@@ -84,7 +73,7 @@ func (s *shardSync) close(ctx context.Context, failed bool) error {
 	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
 	var stopErr error
-	if failed && !s.keepGoing {
+	if failed && !s.host.KeepsGoing() {
 		stopErr = s.stopOthers(ctx)
 	}
 	return errors.Join(stopErr, s.uploadProgress(ctx))
@@ -105,14 +94,14 @@ func repeat(ctx context.Context, maxInterval time.Duration, work func()) {
 func (s *shardSync) checkStop(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
-	if found, _ := s.service.Exists(ctx, workflows.StopArtifact(s.attempt)); found {
+	if found, _ := s.service.Exists(ctx, workflows.StopArtifact(s.host.Attempt)); found {
 		s.cancel(errStopped)
 	}
 }
 
 func (s *shardSync) stopOthers(ctx context.Context) error {
-	name := workflows.StopArtifact(s.attempt)
-	err := s.service.Upload(ctx, name, "failed-shard.txt", []byte(s.shard))
+	name := workflows.StopArtifact(s.host.Attempt)
+	err := s.service.Upload(ctx, name, "failed-shard.txt", []byte(s.shard.ID))
 	if err == nil {
 		return nil
 	}
@@ -122,15 +111,17 @@ func (s *shardSync) stopOthers(ctx context.Context) error {
 	return err
 }
 
-// uploadProgress deletes the last upload only once there is a newer one.
+// uploadProgress uploads the journal, so that its passes are kept if the runner is lost. It deletes the last upload
+// only once there is a newer one.
 func (s *shardSync) uploadProgress(ctx context.Context) error {
-	journal, _ := os.ReadFile(s.journal) // there is none before the first try
+	path := results.JournalPath(s.host.Results, s.shard.ID, s.host.Attempt)
+	journal, _ := os.ReadFile(path) // there is none before the first try
 	if len(journal) <= s.uploadedSize {
 		return nil
 	}
 	s.uploads++
-	name := workflows.ProgressArtifact(s.shard, s.uploads, s.attempt)
-	if err := s.service.Upload(ctx, name, filepath.Base(s.journal), journal); err != nil {
+	name := workflows.ProgressArtifact(s.shard.ID, s.uploads, s.host.Attempt)
+	if err := s.service.Upload(ctx, name, filepath.Base(path), journal); err != nil {
 		return err
 	}
 	if s.uploadedName != "" {

@@ -17,9 +17,7 @@ func newCancelCommand(w *workspace.Workspace) *cobra.Command {
 		Short:   "Cancel the unfinished runs of pull requests, as /cancel-ci does",
 		Example: "  shardline cancel 1234\n  shardline cancel --dry-run 1234 1240",
 		Args:    cobra.MinimumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return runCancel(cmd.Context(), w, options, args)
-		},
+		RunE:    runWith(w, &options, runCancel),
 	}
 	options.addFlags(cmd)
 	return cmd

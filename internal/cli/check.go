@@ -20,15 +20,13 @@ func newCheckCommand(w *workspace.Workspace) *cobra.Command {
 		Long:    "Report every problem at once, with its file, line and fix. Errors give status 1; warnings do not.",
 		Example: "  shardline check",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return runCheck(cmd.Context(), w, asJSON)
-		},
+		RunE:    runWith(w, &asJSON, runCheck),
 	}
 	addJSONFlag(cmd, &asJSON)
 	return cmd
 }
 
-func runCheck(ctx context.Context, w *workspace.Workspace, asJSON bool) error {
+func runCheck(ctx context.Context, w *workspace.Workspace, asJSON bool, _ []string) error {
 	problems, tests, err := lint.Check(ctx, w.Location)
 	if err != nil {
 		return err

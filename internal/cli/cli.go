@@ -48,9 +48,10 @@ func newRootCommand(w *workspace.Workspace) *cobra.Command {
 	root.PersistentFlags().StringVarP(&w.Root, "directory", "C", ".", "the repository's root")
 	root.PersistentFlags().StringVar(&w.ConfigFile, "config", "",
 		"the configuration (default: .github/shardline.yml under the root)")
-	for _, group := range commandGroups(w) {
+	for _, group := range commandGroups() {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
-		for _, command := range group.commands {
+		for _, newCommand := range group.commands {
+			command := newCommand(w)
 			command.GroupID = group.title
 			root.AddCommand(command)
 		}

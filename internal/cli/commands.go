@@ -1,55 +1,66 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/shardline/shardline/internal/workspace"
 )
 
+type constructor func(*workspace.Workspace) *cobra.Command
+
 type commandGroup struct {
 	title    string
-	commands []*cobra.Command
+	commands []constructor
 }
 
-func commandGroups(w *workspace.Workspace) []commandGroup {
+func commandGroups() []commandGroup {
 	return []commandGroup{
-		{"Setting up:", []*cobra.Command{
-			newInitCommand(w),
-			newDoctorCommand(w),
-			newMarkersCommand(w),
-			newSchemaCommand(w),
+		{"Setting up:", []constructor{
+			newInitCommand,
+			newDoctorCommand,
+			newMarkersCommand,
+			newSchemaCommand,
 		}},
 
-		{"Tests:", []*cobra.Command{
-			newLocalCommand(w),
-			newListCommand(w),
-			newCheckCommand(w),
-			newPlanCommand(w),
-			newRunCommand(w),
-			newVerdictCommand(w),
-			newTimingsCommand(w),
+		{"Tests:", []constructor{
+			newLocalCommand,
+			newListCommand,
+			newCheckCommand,
+			newPlanCommand,
+			newRunCommand,
+			newVerdictCommand,
+			newTimingsCommand,
 		}},
 
-		{"Accelerators:", []*cobra.Command{newDevicesCommand(w), newLogprobsCommand(w)}},
+		{"Accelerators:", []constructor{newDevicesCommand, newLogprobsCommand}},
 
-		{"In GitHub Actions:", []*cobra.Command{
-			newActionCommand(w),
-			newCommentCommand(w),
-			newWatchCommand(w),
+		{"In GitHub Actions:", []constructor{
+			newActionCommand,
+			newCommentCommand,
+			newWatchCommand,
 		}},
 
-		{"On call:", []*cobra.Command{
-			newStatusCommand(w),
-			newBrokenCommand(w),
-			newFlakyCommand(w),
-			newRunnersCommand(w),
-			newQueueCommand(w),
-			newCoverageCommand(w),
-			newReportCommand(w),
-			newRerunCommand(w),
-			newCancelCommand(w),
-			newPauseCommand(w),
-			newResumeCommand(w),
+		{"On call:", []constructor{
+			newStatusCommand,
+			newBrokenCommand,
+			newFlakyCommand,
+			newRunnersCommand,
+			newQueueCommand,
+			newCoverageCommand,
+			newReportCommand,
+			newRerunCommand,
+			newCancelCommand,
+			newPauseCommand,
+			newResumeCommand,
 		}},
 	}
+}
+
+// runWith returns a RunE that calls a command's run function, with the options as the flags have set them.
+func runWith[Options any](
+	w *workspace.Workspace, options *Options, run func(context.Context, *workspace.Workspace, Options, []string) error,
+) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error { return run(cmd.Context(), w, *options, args) }
 }

@@ -14,9 +14,13 @@ import (
 	"github.com/shardline/shardline/internal/workspace"
 )
 
+type coverageOptions struct {
+	backend string
+	json    bool
+}
+
 func newCoverageCommand(w *workspace.Workspace) *cobra.Command {
-	var asJSON bool
-	var backendName string
+	var options coverageOptions
 	cmd := &cobra.Command{
 		Use:   "coverage",
 		Short: "Count the tests by backend and directory, and show what does not run",
@@ -24,29 +28,28 @@ func newCoverageCommand(w *workspace.Workspace) *cobra.Command {
 			"suites that nothing runs.\nIt reads the checkout only.",
 		Example: "  shardline coverage --backend npu",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return runCoverage(cmd.Context(), w, strings.ToLower(backendName), asJSON)
-		},
+		RunE:    runWith(w, &options, runCoverage),
 	}
-	cmd.Flags().StringVar(&backendName, "backend", "",
+	cmd.Flags().StringVar(&options.backend, "backend", "",
 		"count what this backend lacks, and list only its disabled tests and idle suites")
-	addJSONFlag(cmd, &asJSON)
+	addJSONFlag(cmd, &options.json)
 	return cmd
 }
 
-func runCoverage(ctx context.Context, w *workspace.Workspace, backendName string, asJSON bool) error {
-	if backendName != "" && !slices.Contains(backend.Names(), backendName) {
-		return fmt.Errorf("--backend cannot be %q; give one of %s", backendName, strings.Join(backend.Names(), ", "))
+func runCoverage(ctx context.Context, w *workspace.Workspace, options coverageOptions, _ []string) error {
+	name := strings.ToLower(options.backend)
+	if name != "" && !slices.Contains(backend.Names(), name) {
+		return fmt.Errorf("--backend cannot be %q; give one of %s", name, strings.Join(backend.Names(), ", "))
 	}
 	p, err := w.Project(ctx)
 	if err != nil {
 		return err
 	}
 	printUnreadable(w, p)
-	coverage := oncall.Cover(p.Tests, p.TestsWithoutPipeline(), backendName)
-	if asJSON {
+	coverage := oncall.Cover(p.Tests, p.TestsWithoutPipeline(), name)
+	if options.json {
 		return w.PrintJSON(coverage)
 	}
-	report.Coverage(w.Stdout, coverage, backendName)
+	report.Coverage(w.Stdout, coverage, name)
 	return nil
 }

@@ -14,49 +14,47 @@ import (
 	"github.com/shardline/shardline/internal/workspace"
 )
 
-// driverFlags say which driver's tool to ask.
-type driverFlags struct {
+// devicesOptions are those of devices. Its subcommand shares backend and timeout.
+type devicesOptions struct {
 	backend string
 	timeout time.Duration
+	json    bool
 }
 
-func (f *driverFlags) driver() (device.Driver, error) {
+func (o *devicesOptions) driver() (device.Driver, error) {
 	switch {
-	case f.timeout <= 0:
+	case o.timeout <= 0:
 		return device.Driver{}, errors.New("--timeout must be above 0")
-	case f.backend == "":
+	case o.backend == "":
 		return device.Installed()
 	}
-	return device.DriverOf(strings.ToLower(f.backend))
+	return device.DriverOf(strings.ToLower(o.backend))
 }
 
 func newDevicesCommand(w *workspace.Workspace) *cobra.Command {
-	var flags driverFlags
-	var asJSON bool
+	var options devicesOptions
 	cmd := &cobra.Command{
 		Use:     "devices",
 		Short:   "List this machine's accelerators, with their memory and health",
 		Example: "  shardline devices\n  shardline devices --backend npu --json",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return runDevices(cmd.Context(), w, flags, asJSON)
-		},
+		RunE:    runWith(w, &options, runDevices),
 	}
-	cmd.PersistentFlags().StringVar(&flags.backend, "backend", "",
+	cmd.PersistentFlags().StringVar(&options.backend, "backend", "",
 		strings.Join(backend.NamesWithDriver(), " or ")+" (default: the one whose tool is on PATH)")
-	cmd.PersistentFlags().DurationVar(&flags.timeout, "timeout", device.DefaultTimeout,
+	cmd.PersistentFlags().DurationVar(&options.timeout, "timeout", device.DefaultTimeout,
 		"how long the driver's tool may take")
-	addJSONFlag(cmd, &asJSON)
-	cmd.AddCommand(newDevicesWaitCommand(w, &flags))
+	addJSONFlag(cmd, &options.json)
+	cmd.AddCommand(newDevicesWaitCommand(w, &options))
 	return cmd
 }
 
-func runDevices(ctx context.Context, w *workspace.Workspace, flags driverFlags, asJSON bool) error {
-	driver, err := flags.driver()
+func runDevices(ctx context.Context, w *workspace.Workspace, options devicesOptions, _ []string) error {
+	driver, err := options.driver()
 	if err != nil {
 		return err
 	}
-	devices, err := driver.Query(ctx, w.Env, flags.timeout)
+	devices, err := driver.Query(ctx, w.Env, options.timeout)
 	if err != nil {
 		return err
 	}
@@ -64,7 +62,7 @@ func runDevices(ctx context.Context, w *workspace.Workspace, flags driverFlags, 
 	if warning != "" {
 		w.Logf("warning: %s", warning)
 	}
-	if asJSON {
+	if options.json {
 		return w.PrintJSON(devices)
 	}
 	terminal.Devices(w.Stdout, devices, visible)

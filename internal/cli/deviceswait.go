@@ -11,7 +11,7 @@ import (
 	"github.com/shardline/shardline/internal/workspace"
 )
 
-func newDevicesWaitCommand(w *workspace.Workspace, flags *driverFlags) *cobra.Command {
+func newDevicesWaitCommand(w *workspace.Workspace, options *devicesOptions) *cobra.Command {
 	checker := device.Checker{Env: w.Env, Logf: w.Logf}
 	cmd := &cobra.Command{
 		Use:   "wait",
@@ -22,7 +22,7 @@ func newDevicesWaitCommand(w *workspace.Workspace, flags *driverFlags) *cobra.Co
 		Example: "  shardline devices wait --count 4 --free 0.9 --patience 3m && python3 serve.py",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return runDevicesWait(cmd.Context(), w, *flags, checker)
+			return runDevicesWait(cmd.Context(), w, *options, checker)
 		},
 	}
 	cmd.Flags().IntVar(&checker.Need, "count", 1, "the least number of devices")
@@ -32,7 +32,7 @@ func newDevicesWaitCommand(w *workspace.Workspace, flags *driverFlags) *cobra.Co
 	return cmd
 }
 
-func runDevicesWait(ctx context.Context, w *workspace.Workspace, flags driverFlags, checker device.Checker) error {
+func runDevicesWait(ctx context.Context, w *workspace.Workspace, options devicesOptions, checker device.Checker) error {
 	inRange := checker.Free >= 0 && checker.Free <= 1 // false for NaN
 	if !inRange {
 		return fmt.Errorf("--free is a share from 0 to 1, such as 0.7, not %v", checker.Free)
@@ -40,12 +40,12 @@ func runDevicesWait(ctx context.Context, w *workspace.Workspace, flags driverFla
 	if checker.Need < 1 || checker.Patience < 0 {
 		return errors.New("--count must be at least 1, and --patience at least 0")
 	}
-	driver, err := flags.driver()
+	driver, err := options.driver()
 	if err != nil {
 		return err
 	}
 	checker.Driver = driver
-	checker.Timeout = flags.timeout
+	checker.Timeout = options.timeout
 	devices, err := checker.Wait(ctx)
 	if err == nil {
 		w.Logf("devices ready: %d", len(devices))

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -18,15 +19,13 @@ func newDoctorCommand(w *workspace.Workspace) *cobra.Command {
 It changes nothing. A problem gives status 1. What the token may not see is unknown, and does not.`,
 		Example: "  shardline doctor",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return runDoctor(cmd.Context(), w, asJSON)
-		},
+		RunE:    runWith(w, &asJSON, runDoctor),
 	}
 	addJSONFlag(cmd, &asJSON)
 	return cmd
 }
 
-func runDoctor(ctx context.Context, w *workspace.Workspace, asJSON bool) error {
+func runDoctor(ctx context.Context, w *workspace.Workspace, asJSON bool, _ []string) error {
 	cfg, err := w.LoadConfig()
 	if err != nil {
 		return err
@@ -49,14 +48,9 @@ func runDoctor(ctx context.Context, w *workspace.Workspace, asJSON bool) error {
 	} else {
 		findings.Write(w.Stdout, w.Palette(w.Stdout))
 	}
-	switch {
-	case err != nil:
-		return err
-	case facts.Outage != nil:
-		return facts.Outage
-	case findings.Count(doctor.Problem) > 0:
+	err = cmp.Or(err, facts.Outage)
+	if err == nil && findings.Count(doctor.Problem) > 0 {
 		return workspace.ErrRed
-	default:
-		return nil
 	}
+	return err
 }

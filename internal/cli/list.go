@@ -19,15 +19,13 @@ func newListCommand(w *workspace.Workspace) *cobra.Command {
 		Long:    "List the registered tests. Those that cannot be read are named on standard error.",
 		Example: "  shardline list\n  shardline list --json | jq '.[] | select(.backend == \"npu\")'",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return runList(cmd.Context(), w, asJSON)
-		},
+		RunE:    runWith(w, &asJSON, runList),
 	}
 	addJSONFlag(cmd, &asJSON)
 	return cmd
 }
 
-func runList(ctx context.Context, w *workspace.Workspace, asJSON bool) error {
+func runList(ctx context.Context, w *workspace.Workspace, asJSON bool, _ []string) error {
 	p, err := w.Project(ctx)
 	if err != nil {
 		return err

@@ -35,9 +35,7 @@ func newLocalCommand(w *workspace.Workspace) *cobra.Command {
 			"It starts afresh unless given --resume, since the code may have been edited.\n\n" + specHelp,
 		Example: "  shardline local\n  shardline local --pool cpu --keep-going\n" +
 			"  shardline local test_lora.py::TestLoRA.test_merge",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return runLocal(cmd.Context(), w, options, args)
-		},
+		RunE: runWith(w, &options, runLocal),
 	}
 	options.addFlags(cmd)
 	addVerdictFlags(cmd, &options.verdict)

@@ -27,7 +27,7 @@ func newLogprobsCommand(w *workspace.Workspace) *cobra.Command {
 			if !cmd.Flags().Changed("decode-atol") {
 				limits.DecodeAtol = 2 * limits.Atol
 			}
-			return runLogprobs(w, args[0], args[1], limits, asJSON)
+			return runLogprobs(w, args, limits, asJSON)
 		},
 	}
 	cmd.Flags().Float64Var(&limits.Atol, "atol", logprob.DefaultAtol, "the limit for the first token")
@@ -37,16 +37,16 @@ func newLogprobsCommand(w *workspace.Workspace) *cobra.Command {
 	return cmd
 }
 
-func runLogprobs(w *workspace.Workspace, baselineFile, candidateFile string, limits logprob.Limits, asJSON bool) error {
+func runLogprobs(w *workspace.Workspace, files []string, limits logprob.Limits, asJSON bool) error {
 	valid := min(limits.Atol, limits.DecodeAtol) >= 0 && !math.IsInf(limits.Atol+limits.DecodeAtol, 0)
 	if !valid {
 		return errors.New("--atol and --decode-atol must be finite and at least 0")
 	}
-	baseline, err := logprob.Read(baselineFile)
+	baseline, err := logprob.Read(files[0])
 	if err != nil {
 		return err
 	}
-	candidate, err := logprob.Read(candidateFile)
+	candidate, err := logprob.Read(files[1])
 	if err != nil {
 		return err
 	}

@@ -68,7 +68,7 @@ func TestARateLimitOnPageTwoIsSaid(t *testing.T) {
 	c.Shardline(3, "flaky", "--json").Says("{\n  \"incomplete\"", "rate limit")
 	c.Env = append(c.Env, "GITHUB_ACTIONS=true", "GITHUB_STEP_SUMMARY="+c.Path("summary"))
 	c.Shardline(3, "report", "-o", c.Path("out/report.html"))
-	clitest.Output{t, c.Read("summary"), c.Read("out/report.html")}.Says("Incomplete", "CI from", "<main>", "Incomplete", "<h1>")
+	clitest.Text(t, c.Read("summary")+c.Read("out/report.html")).Says("Incomplete", "CI from", "<main>", "Incomplete", "<h1>")
 }
 
 func TestRunnersAndItsCache(t *testing.T) {
@@ -89,7 +89,7 @@ func TestRunnersAndItsCache(t *testing.T) {
 	c.Shardline(0, "report", "-o", c.Path("r.html"), "--markdown").Says("box-7 was at fault in 3 of its 3 jobs")
 	c.Shardline(2, "report", "-o", c.Path("r.html"), "--run", "1").Says("--run")
 	onEvent(c, hub, github.Event{Name: "schedule"}).Step(0, "report", fmt.Sprintf(`ARGS=--output "%s" --since "2026-03-02 09:30"`, c.Path("a b.html")))
-	clitest.Output{t, c.Read("summary"), c.Read("a b.html")}.Says("2 Mar 09:30", "box-7", "<html", "box-7")
+	clitest.Text(t, c.Read("summary")+c.Read("a b.html")).Says("2 Mar 09:30", "box-7", "<html", "box-7")
 }
 
 func TestCoverage(t *testing.T) {

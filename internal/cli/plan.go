@@ -26,9 +26,7 @@ func newPlanCommand(w *workspace.Workspace) *cobra.Command {
   git diff --name-only --no-renames origin/main... > changed.txt
   shardline plan --pipeline pr --changed changed.txt --json > plan.json
   shardline plan --explain test_lora.py`,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return runPlan(cmd.Context(), w, options, args)
-		},
+		RunE: runWith(w, &options, runPlan),
 	}
 	options.addFlags(cmd)
 	cmd.Flags().BoolVar(&options.json, "json", false, "print the plan as run and verdict take it")

@@ -40,9 +40,7 @@ The status is 1 if a run could not be restarted. Unlike the comment, this does n
 			}
 			return nil
 		},
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return runRerun(cmd.Context(), w, options, args)
-		},
+		RunE: runWith(w, &options, runRerun),
 	}
 	options.addFlags(cmd)
 	addSinceFlag(cmd, &options.since)

@@ -48,7 +48,7 @@ func runShard(ctx context.Context, w *workspace.Workspace, options workspace.Run
 	if len(args) > 0 || options.Results == "" {
 		return errors.New("with --plan, give --shard and --results and no further arguments")
 	}
-	host, shard, err := w.OpenShard(ctx, options)
+	host, shard, err := w.OpenShardInCheckout(ctx, options)
 	if err != nil {
 		return err
 	}

@@ -29,9 +29,7 @@ func newStatusCommand(w *workspace.Workspace) *cobra.Command {
 		Example: `  shardline status 1234
   shardline status 1234 --watch`,
 		Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return runStatus(cmd.Context(), w, options, args)
-		},
+		RunE: runWith(w, &options, runStatus),
 	}
 	cmd.Flags().BoolVar(&options.json, "json", false, "print JSON; with --watch, one value for each change")
 	cmd.Flags().BoolVar(&options.follow, "watch", false, "show each change, until no run is under way")

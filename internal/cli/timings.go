@@ -31,9 +31,7 @@ func newTimingsCommand(w *workspace.Workspace) *cobra.Command {
 			"\"shardline local\" in this checkout, unless --ci or --history is given.",
 		Example: "  shardline timings\n  shardline timings --ci --write",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return runTimings(cmd.Context(), w, options)
-		},
+		RunE:    runWith(w, &options, runTimings),
 	}
 	cmd.Flags().StringVar(&options.file, "history", "", "take the times from this `file`")
 	cmd.Flags().BoolVar(&options.fromCI, "ci", false, "take the times from the default branch's runs on GitHub")
@@ -44,7 +42,7 @@ func newTimingsCommand(w *workspace.Workspace) *cobra.Command {
 	return cmd
 }
 
-func runTimings(ctx context.Context, w *workspace.Workspace, options timingsOptions) error {
+func runTimings(ctx context.Context, w *workspace.Workspace, options timingsOptions, _ []string) error {
 	p, err := w.Project(ctx)
 	if err != nil {
 		return err

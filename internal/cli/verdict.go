@@ -12,28 +12,30 @@ import (
 	"github.com/shardline/shardline/internal/workspace"
 )
 
+type verdictOptions struct {
+	workspace.VerdictOptions
+	planFile string
+}
+
 func newVerdictCommand(w *workspace.Workspace) *cobra.Command {
-	var planFile string
-	var options workspace.VerdictOptions
+	var options verdictOptions
 	cmd := &cobra.Command{
 		Use:     "verdict",
 		Short:   "Compare a plan with its results",
 		Long:    "Compare a plan with the journals of all its shards and attempts. A test with no result is red.",
 		Example: "  shardline verdict --plan plan.json --results results",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return runVerdict(cmd.Context(), w, planFile, options)
-		},
+		RunE:    runWith(w, &options, runVerdict),
 	}
-	cmd.Flags().StringVar(&planFile, "plan", "", "the plan's `file`")
-	addVerdictFlags(cmd, &options)
+	cmd.Flags().StringVar(&options.planFile, "plan", "", "the plan's `file`")
+	addVerdictFlags(cmd, &options.VerdictOptions)
 	_ = cmd.MarkFlagRequired("plan") // fails only for a flag that does not exist
 	_ = cmd.MarkFlagRequired("results")
 	return cmd
 }
 
-func runVerdict(ctx context.Context, w *workspace.Workspace, planFile string, options workspace.VerdictOptions) error {
-	plan, err := results.ReadPlan(planFile)
+func runVerdict(ctx context.Context, w *workspace.Workspace, options verdictOptions, _ []string) error {
+	plan, err := results.ReadPlan(options.planFile)
 	if err != nil {
 		return err
 	}
@@ -44,7 +46,7 @@ func runVerdict(ctx context.Context, w *workspace.Workspace, planFile string, op
 	if err != nil {
 		return err
 	}
-	return w.ShowVerdict(verdict, options)
+	return w.ShowVerdict(verdict, options.VerdictOptions)
 }
 
 // addVerdictFlags adds the flags that verdict and local share.

@@ -30,9 +30,7 @@ With --wait it then stays for as long as there is work that no event will announ
 workflow token started. The watch workflow does that.`,
 		Example: "  shardline watch\n  shardline watch --wait",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return runWatch(cmd.Context(), w, options)
-		},
+		RunE:    runWith(w, &options, runWatch),
 	}
 	cmd.Flags().BoolVar(&options.wait, "wait", false, "stay and poll while there is work that no event will announce")
 	cmd.Flags().DurationVar(&options.interval, "interval", watch.PollInterval,
@@ -40,7 +38,7 @@ workflow token started. The watch workflow does that.`,
 	return cmd
 }
 
-func runWatch(ctx context.Context, w *workspace.Workspace, options watchOptions) error {
+func runWatch(ctx context.Context, w *workspace.Workspace, options watchOptions, _ []string) error {
 	event, err := github.ReadEvent(w.Getenv)
 	if err != nil {
 		return err

@@ -27,41 +27,40 @@ type RunOptions struct {
 	KeepGoing                bool
 }
 
-// ReadShard reads the plan, and finds the shard in it.
-func (o RunOptions) ReadShard() (*shards.Plan, shards.Shard, error) {
-	plan, err := results.ReadPlan(o.PlanFile)
+// OpenShard reads the plan, and returns the shard that the options name and a host for it. It reads nothing of the
+// checkout.
+func (w *Workspace) OpenShard(cfg *config.Config, options RunOptions) (*runner.Host, shards.Shard, error) {
+	plan, err := results.ReadPlan(options.PlanFile)
 	if err != nil {
 		return nil, shards.Shard{}, err
 	}
-	shard, found := plan.Shard(o.Shard)
+	shard, found := plan.Shard(options.Shard)
 	if !found {
 		var ids []string
 		for _, shard := range plan.AllShards() {
 			ids = append(ids, shard.ID)
 		}
-		return nil, shard, fmt.Errorf("%s has no shard %q%s", o.PlanFile, o.Shard, suggest.DidYouMean(o.Shard, ids))
+		hint := suggest.DidYouMean(options.Shard, ids)
+		return nil, shard, fmt.Errorf("%s has no shard %q%s", options.PlanFile, options.Shard, hint)
 	}
-	return plan, shard, nil
+	host, err := w.Host(cfg, plan, options)
+	return host, shard, err
 }
 
-// OpenShard finds the shard that the options name, and makes sure that this checkout is the plan's.
-func (w *Workspace) OpenShard(ctx context.Context, options RunOptions) (*runner.Host, shards.Shard, error) {
+// OpenShardInCheckout is [Workspace.OpenShard] for the checkout's configuration. The commit must be the plan's.
+func (w *Workspace) OpenShardInCheckout(ctx context.Context, options RunOptions) (*runner.Host, shards.Shard, error) {
 	cfg, err := w.LoadTestConfig()
 	if err != nil {
 		return nil, shards.Shard{}, err
 	}
-	plan, shard, err := options.ReadShard()
+	host, shard, err := w.OpenShard(cfg, options)
 	if err != nil {
-		return nil, shard, err
-	}
-	if err := w.checkCommit(ctx, plan); err != nil {
 		return nil, shard, err
 	}
 	if _, known := cfg.Pools[shard.Pool]; !known {
 		w.Logf("the configuration has no pool %q, so no pool's settings apply and no device is checked", shard.Pool)
 	}
-	host, err := w.Host(cfg, plan, options)
-	return host, shard, err
+	return host, shard, w.checkCommit(ctx, host.Plan)
 }
 
 func (w *Workspace) checkCommit(ctx context.Context, plan *shards.Plan) error {

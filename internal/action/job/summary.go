@@ -40,7 +40,8 @@ func (j *Job) Close() error {
 		}
 	}
 	if j.dropped > 0 && room > 0 {
-		fmt.Fprintf(&text, "GitHub's size limit left no room for %s of this summary.\n", format.Count(j.dropped, "part"))
+		fmt.Fprintf(&text, "GitHub's size limit left no room for %s of this summary.\n",
+			format.Count(j.dropped, "part"))
 	}
 	return j.appendTo("GITHUB_STEP_SUMMARY", text.String())
 }

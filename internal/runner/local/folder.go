@@ -19,25 +19,11 @@ func StateDir(root string) (string, error) {
 	return dir, results.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"))
 }
 
-// Resume returns the plan that dir holds, if it is for the same tests, commit and quarantine as fresh. Learned
-// times or an edited estimate may have split fresh differently, and the results so far belong to the old plan.
-func Resume(dir string, fresh *shards.Plan) (*shards.Plan, bool) {
-	old, err := results.ReadPlan(planFile(dir))
-	same := err == nil && old.Commit == fresh.Commit && old.Pipeline == fresh.Pipeline &&
-		slices.Equal(old.Problems, fresh.Problems) && maps.Equal(placementByTest(old), placementByTest(fresh))
-	return old, same
-}
-
-// StartAfresh removes the results of earlier runs from dir, and stores the plan there.
-func StartAfresh(dir string, plan *shards.Plan) error {
-	if err := results.Clear(dir); err != nil {
-		return err
-	}
-	return results.WriteJSON(planFile(dir), plan)
-}
-
-func planFile(dir string) string {
-	return filepath.Join(dir, "plan.json")
+// sameTests reports whether two plans are for the same tests, commit and quarantine. Learned times or an edited
+// estimate may have split them differently.
+func sameTests(a, b *shards.Plan) bool {
+	return a.Commit == b.Commit && a.Pipeline == b.Pipeline &&
+		slices.Equal(a.Problems, b.Problems) && maps.Equal(placementByTest(a), placementByTest(b))
 }
 
 // placement is what a test's verdict depends on, besides its tries.

@@ -21,16 +21,21 @@ func Prepare(host *runner.Host, root string, resume bool) (release func(), err e
 	if err != nil {
 		return nil, err
 	}
+	planFile := filepath.Join(host.Results, "plan.json")
 	if resume {
-		if old, same := Resume(host.Results, host.Plan); same {
+		old, err := results.ReadPlan(planFile)
+		if err == nil && sameTests(old, host.Plan) {
 			host.Plan = old
 			return release, nil
 		}
 		host.Logf("starting afresh: there is no earlier run of these tests at this commit")
 	}
-	if err := StartAfresh(host.Results, host.Plan); err != nil {
-		release()
-		return nil, err
+	err = results.Clear(host.Results)
+	if err == nil {
+		err = results.WriteJSON(planFile, host.Plan)
 	}
-	return release, nil
+	if err != nil {
+		release()
+	}
+	return release, err
 }
