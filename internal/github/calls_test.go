@@ -153,11 +153,10 @@ var calls = map[string]func(*testing.T, *github.Client, world){
 			same(t, value(github.Collect(c.Runs(t.Context(), filter))), []github.Run{w.run})
 		}
 	},
-	"RerunFailedJobs Jobs FirstJobs AllJobs AttemptJobs Annotations": func(t *testing.T, c *github.Client, w world) {
+	"RerunFailedJobs Jobs AllJobs AttemptJobs Annotations": func(t *testing.T, c *github.Client, w world) {
 		before := w.Jobs(w.run.ID)
 		succeeds(t, c.RerunFailedJobs(t.Context(), w.run.ID))
 		same(t, value(c.Jobs(t.Context(), w.run.ID)), w.Jobs(w.run.ID))
-		same(t, value(c.FirstJobs(t.Context(), w.run.ID)), w.Jobs(w.run.ID))
 		same(t, value(c.AttemptJobs(t.Context(), w.run.ID, 1)), before)
 		same(t, value(c.AllJobs(t.Context(), w.run.ID)), slices.Concat(before, w.Jobs(w.run.ID)))
 		same(t, value(c.Annotations(t.Context(), before[1].CheckRunID)), []github.Annotation{{Level: "failure", Message: githubtest.RunnerLost, Path: ".github"}})

@@ -55,11 +55,6 @@ func (c *Client) Jobs(ctx context.Context, runID int64) ([]Job, error) {
 	return Collect(paged(ctx, c, listJobs(runID, "/jobs", "latest"), jobsOf))
 }
 
-// FirstJobs is like [Client.Jobs], in one request: it stops after 100 jobs.
-func (c *Client) FirstJobs(ctx context.Context, runID int64) ([]Job, error) {
-	return fetch(ctx, c, listJobs(runID, "/jobs", "latest").page(1), jobsOf)
-}
-
 // AllJobs returns the jobs of all attempts of a run.
 func (c *Client) AllJobs(ctx context.Context, runID int64) ([]Job, error) {
 	return Collect(paged(ctx, c, listJobs(runID, "/jobs", "all"), jobsOf))

@@ -31,12 +31,9 @@ func (r *reader) readJobs() (found Answer[[]github.Job]) {
 			found.Err = cmp.Or(found.Err, fmt.Errorf("only the jobs of %d runs were read", maxRuns))
 			break
 		}
-		jobs := ask(r, func(ctx context.Context) ([]github.Job, error) { return r.client.FirstJobs(ctx, run.ID) })
+		jobs := ask(r, func(ctx context.Context) ([]github.Job, error) { return r.client.Jobs(ctx, run.ID) })
 		found.Value = append(found.Value, jobs.Value...)
 		found.Err = cmp.Or(found.Err, jobs.Err)
-		if len(jobs.Value) == github.PageSize {
-			found.Err = cmp.Or(found.Err, fmt.Errorf("only %d jobs of run %d were read", github.PageSize, run.ID))
-		}
 		pending = slices.DeleteFunc(pending, func(need runnerNeed) bool {
 			return slices.ContainsFunc(jobs.Value, need.servedBy)
 		})
