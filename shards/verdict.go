@@ -49,7 +49,9 @@ func Judge(plan *Plan, journal *Journal) *Verdict {
 		v.Conclusion = ConclusionFailure
 	}
 	v.judgePools()
-	if runners := v.FaultyRunners(); len(runners) > 0 {
+	// After a failure of the code nothing more runs, so no machine is to blame for what is left.
+	stopped := !plan.KeepGoing && slices.ContainsFunc(v.Tests, Result.RulesOutRecovery)
+	if runners := v.FaultyRunners(); len(runners) > 0 && !stopped {
 		v.AddObjection("tests were handed back, and no healthy machine has run them; at fault: " +
 			strings.Join(runners, ", "))
 	}

@@ -198,3 +198,12 @@ func FuzzJournal(f *testing.F) {
 		}
 	})
 }
+
+func TestNoMachineIsBlamedForWhatAFailureStopped(t *testing.T) {
+	plan := planOf("a", "b")
+	for tries, objections := range map[string]int{"a:handed_back b:handed_back": 1, "a:handed_back b:handed_back a:failed": 0} {
+		if got := Judge(plan, journalOf(plan, tries)); got.Green() || len(got.Objections) != objections {
+			t.Errorf("%s: the objections are %q", tries, got.Objections)
+		}
+	}
+}

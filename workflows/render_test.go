@@ -282,3 +282,12 @@ func TestResultsOfShardLeaveOutWhatARunningShardMayDelete(t *testing.T) {
 		}
 	}
 }
+
+func TestJobsWithAWriteTokenCanHaveRunnersOfTheirOwn(t *testing.T) {
+	for file, text := range render(t, most+"  runs-on: shared\n  trusted-runs-on: safe\n", config.DefaultPath) {
+		trusted := slices.Contains([]string{File(Comment), File(Watch), File(Report)}, filepath.Base(file))
+		if strings.Contains(text, `runs-on: ["safe"]`) != trusted || strings.Contains(text, `runs-on: ["shared"]`) == trusted {
+			t.Errorf("%s is on the wrong runners", file)
+		}
+	}
+}

@@ -93,6 +93,14 @@ func (v view) Login() string {
 // OfPullRequest is true in the workflow that is dispatched on the default branch with a pull request's commit.
 func (v view) OfPullRequest() bool { return v.Name == Tests }
 
+// RunsOn returns the runners of a job that runs no tests. Those of a pipeline still run the pull request's Action.
+func (v view) RunsOn() []string {
+	if slices.Contains([]string{Comment, Watch, Report}, v.Name) && len(v.Workflows.TrustedRunsOn) > 0 {
+		return v.Workflows.TrustedRunsOn
+	}
+	return v.Workflows.RunsOn
+}
+
 func (v view) CustomConfig() bool { return v.ConfigPath != config.DefaultPath }
 
 func (v view) On(event string) bool { return slices.Contains(v.Pipeline.Events, event) }

@@ -2,7 +2,6 @@ package config
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -32,9 +31,17 @@ func (c *Config) checkApp(root place) {
 		at.key("key-secret").failf(
 			"must be a secret's name, such as SHARDLINE_APP_KEY, that does not start with GITHUB_")
 	}
-	isKey := func(name string) bool { return strings.EqualFold(name, app.KeySecret) }
-	if slices.ContainsFunc(c.Workflows.Secrets, isKey) {
-		root.key("workflows").key("secrets").failf("cannot have the App's key, which would give tests a write token")
+	refuseKey := func(at place, secret string) {
+		if secret != "" && strings.EqualFold(secret, app.KeySecret) {
+			at.failf("cannot have the App's key, which would give tests a write token")
+		}
+	}
+	for _, secret := range c.Workflows.Secrets {
+		refuseKey(root.key("workflows").key("secrets"), secret)
+	}
+	refuseKey(root.key("workflows").key("container").key("password-secret"), c.Workflows.Container.PasswordSecret)
+	for name, pool := range c.Pools {
+		refuseKey(root.key("pools").key(name).key("container").key("password-secret"), pool.Container.PasswordSecret)
 	}
 	account := root.key("commands").key("account")
 	const fix = "with workflows.app, write the App's login, such as my-app[bot]"

@@ -16,6 +16,7 @@ type Workflows struct {
 	Binary          string    `yaml:"binary" doc:"The path or name of a shardline binary that every runner already has."`
 	Mirror          string    `yaml:"mirror" doc:"The URL of a folder that holds the release's binaries."`
 	RunsOn          List      `yaml:"runs-on" doc:"The labels of the runners for the jobs that run no tests. Default: ubuntu-latest."`
+	TrustedRunsOn   List      `yaml:"trusted-runs-on" doc:"The labels of the runners for comment, watch and report, which must never run a pull request's code. Default: runs-on."`
 	Container       Container `yaml:"container" doc:"The container that those jobs run in, for runners that take no job without one. It needs bash and git."`
 	MachineVariable string    `yaml:"machine-variable" doc:"The variable that holds the machine's name in a shard's job, where runners are named anew for each job. Default: RUNNER_NAME."`
 	Branches        List      `yaml:"branches" doc:"The branches on which a push starts a pipeline. Default: main and master."`
@@ -99,6 +100,7 @@ func (c Container) check(at place) {
 	if c.Options != "" && !written {
 		image.failf(`is missing; options need an image, or write image: "" to run on the runner itself`)
 	}
+	image.matches(c.Image, `[\w.:/@-]+`, "write the image's name and tag, with no spaces or expressions")
 	if c.Username != "" || c.PasswordSecret != "" {
 		image.require(len(c.Image), "a login needs an image")
 		at.key("username").require(len(c.Username), "password-secret needs a user")

@@ -37,7 +37,7 @@ jobs:
       [[- if not .Workflows.App.Used]]
       actions: write # re-run, cancel, hand over
       checks: read # why a job ended
-      issues: read # the repository's latest comments
+      issues: write # the repository's latest comments; a label that does not exist yet
       pull-requests: write # comments and reactions
       [[- end]]
       [[- template "packages" .]]
@@ -48,7 +48,7 @@ jobs:
           permission-actions: write
           permission-checks: read
           permission-contents: read
-          permission-issues: read
+          permission-issues: write
           permission-pull-requests: write
       - [[template "app login" .]]
       [[- end]]

@@ -31,6 +31,9 @@ func runnerNeeds(c *config.Config) []runnerNeed {
 	for _, pool := range c.Fleet() {
 		needs = append(needs, runnerNeed{"pools." + pool.Name + ".runs-on", pool.RunsOn})
 	}
+	if len(c.Workflows.TrustedRunsOn) > 0 {
+		needs = append(needs, runnerNeed{"workflows.trusted-runs-on", c.Workflows.TrustedRunsOn})
+	}
 	return append(needs, runnerNeed{"workflows.runs-on", c.Workflows.RunsOn})
 }
 

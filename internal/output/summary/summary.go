@@ -65,7 +65,8 @@ func Verdict(v *shards.Verdict) []string {
 	var notRun []shards.Result
 	for _, result := range v.Tests {
 		if result.Status.Failed() && result.Blocks() {
-			title := fmt.Sprintf("❌ %s: %s in the shard %s", format.Name(result.TestID), result.Status, result.Shard)
+			name := format.Name(result.TestID)
+			title := fmt.Sprintf("❌ %s: %s in the shard %s", name, result.Status, failedIn(result))
 			lines := append(Evidence(result.Failure), "", format.Reproduce(v.Pipeline, result.TestID))
 			blocks = append(blocks, markdown.Paragraph(title)+markdown.Preformatted(lines))
 		} else if result.Status == shards.StatusNotRun && result.WhyNotRun == "" {
@@ -138,4 +139,14 @@ func Evidence(failure *shards.Failure) []string {
 	}
 	cause := "Cause: " + format.Cause(failure.Cause)
 	return slices.Concat([]string{failure.Reason, cause}, failure.Cases, failure.Lines)
+}
+
+// failedIn returns the shard of a result's last failure, which may be one of the recovery wave.
+func failedIn(result shards.Result) string {
+	for _, try := range slices.Backward(result.Tries) {
+		if try.Outcome.Failed() {
+			return try.Shard
+		}
+	}
+	return result.Shard
 }

@@ -41,7 +41,17 @@ func Check(root string, c *config.Config, configPath string) (problems []shards.
 		warn(configPath, "the Action is not at "+c.Workflows.Action+
 			`, so no workflow can run; "shardline init" says how to supply it`)
 	}
+	if sharesWriteToken(c.Workflows) {
+		warn(configPath, "jobs with the write token share workflows.runs-on with code from pull requests; set "+
+			"workflows.trusted-runs-on to other runners, or to the same if each is thrown away after one job")
+	}
 	return problems
+}
+
+// sharesWriteToken goes by the labels of GitHub's own runners, which keep nothing from job to job.
+func sharesWriteToken(w config.Workflows) bool {
+	hosted := shards.Globs{"ubuntu-*", "macos-*"}
+	return len(w.TrustedRunsOn) == 0 && (len(w.RunsOn) != 1 || !hosted.Match(w.RunsOn[0]))
 }
 
 func exists(fsys fs.FS, pattern string) bool {
