@@ -23,7 +23,8 @@ var sources = []struct {
 type Source interface {
 	// Role says what Read needs of a file, which need not exist.
 	Role(file string) FileRole
-	// Read finds the tests in a tree. The methods below are called only after it.
+	// Read finds the tests in a tree, each once, and reports the bad ones as problems.
+	// The methods below are called only after it.
 	Read(fsys fs.FS) (TestSet, error)
 	// Select says which tests a change needs. The change is not empty.
 	Select(p *Project, changed []string) (Impact, error)

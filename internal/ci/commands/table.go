@@ -19,17 +19,19 @@ const (
 // and the check of commands.aliases all read it. To add a command, write its handler in a new file and add a row.
 func table() []row {
 	return []row{
-		{3, (*task).tagAndRerun, []command{
+		{order: 3, handle: (*task).tagAndRerun, commands: []command{
 			{"tag-run-ci-label", "[PIPELINE]", "Adds the label that lets CI run, and starts it.", []right{toTag}},
 			{rerunFailedName, "", "Re-runs what failed, was cancelled or timed out.", []right{toRerun}},
 			{"tag-and-rerun-ci", "[PIPELINE]", "Does both.", []right{toTag, toRerun}},
 		}},
-		{4, (*task).runTests, []command{
+		{order: 4, handle: (*task).runTests, commands: []command{
 			{rerunTestName, "SPEC…", "Runs just those tests: " + specForms + ".", []right{toRunTests}},
 			{rerunGroupName, "DIR…", "Runs the tests of those directories.", []right{toRunTests}},
 		}},
-		{2, (*task).cancel, []command{{"cancel-ci", "", "Cancels the unfinished runs.", []right{toRerun}}}},
-		{1, (*task).help, []command{{helpName, "", "Shows this table.", nil}}},
+		{order: 2, handle: (*task).cancel, commands: []command{
+			{"cancel-ci", "", "Cancels the unfinished runs.", []right{toRerun}},
+		}},
+		{order: 1, handle: (*task).help, commands: []command{{helpName, "", "Shows this table.", nil}}},
 	}
 }
 

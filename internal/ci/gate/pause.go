@@ -48,7 +48,7 @@ func (p *Pause) Holds(ctx context.Context, pull github.PullRequest) (bool, error
 	return p.issue.Open, nil
 }
 
-// Set opens or closes the issue, and returns it. Unless minBase is nil, that becomes its demand, as by [WithMinBase].
+// Set opens or closes the issue, and returns it. Unless minBase is nil, it becomes the required base commit.
 func (p *Pause) Set(ctx context.Context, on bool, minBase *string) (github.Issue, error) {
 	issue, err := p.client.Issue(ctx, p.number)
 	if err != nil {

@@ -28,7 +28,9 @@ func (f Facts) inARow(alike func(Attempt) bool) int {
 	return count
 }
 
-func (f Facts) atClosedGatesCap() bool { return !f.Woken && f.inARow(Attempt.atGate) >= maxClosedGates }
+func (f Facts) atClosedGatesCap() bool {
+	return !f.LabelsOrDraftChanged && f.inARow(Attempt.atGate) >= maxClosedGates
+}
 
 // attempts returns the latest attempt and the earlier ones, latest first.
 func (f Facts) attempts() []Attempt {
@@ -61,8 +63,8 @@ func (f Facts) atRedispatchCap() bool {
 // AddedPass reports whether a test passed in the latest attempt.
 func (f Facts) AddedPass() bool { return f.addedPass(0) }
 
-// addedPass is about the attempt that lies so far back from the latest. Its own verdict or any later one tells.
-// Where the verdict's job was lost in all of those, the shards' jobs do.
+// addedPass is about the attempt back places before the latest. It asks that attempt's verdict or any later one, and
+// the shards' jobs if all those verdicts were lost.
 func (f Facts) addedPass(back int) bool {
 	attempts := f.attempts()
 	for _, attempt := range slices.Backward(attempts[:back+1]) {

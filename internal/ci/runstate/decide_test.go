@@ -69,7 +69,7 @@ func TestDecideWithoutARequest(t *testing.T) {
 		"opened after a green run": {Facts{Latest: atGate(github.Success)}, 1, RerunAll, GateOpened},
 		"still closed":             {Facts{Latest: gated, Gate: gate.Decision{Cause: gate.Draft}}, 1, Blocked, GateClosed},
 		"only looks open":          {Facts{Latest: gated, Earlier: []Attempt{gated, gated}}, 3, Leave, GateStaysClosed},
-		"woken":                    {Facts{Latest: gated, Earlier: []Attempt{gated, gated}, Woken: true}, 3, RerunFailed, GateOpened},
+		"woken":                    {Facts{Latest: gated, Earlier: []Attempt{gated, gated}, LabelsOrDraftChanged: true}, 3, RerunFailed, GateOpened},
 	} {
 		c.facts.Run = github.Run{Event: "pull_request", Status: github.Completed, Conclusion: c.facts.Latest.Jobs[0].Conclusion, Attempt: c.attempt}
 		if got := Decide(Request{Automatic: true}, c.facts); got.Action != c.action || got.Reason != c.reason {

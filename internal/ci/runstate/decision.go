@@ -82,7 +82,7 @@ var messages = map[Reason]string{
 		"Resolve them and push.",
 	NeedsApproval: "It awaits approval. Ask a maintainer to approve it on its page.",
 	StartupFailed: "GitHub could not start its workflow. Fix what its page reports, and push.",
-	FixedOnBase: "It failed as the default branch did at the time, which is mended as of %.12s. " +
+	FixedOnBase: "It failed as the default branch did at the time, which is fixed as of %.12s. " +
 		"A rerun would test the old merge commit and fail again. " +
 		"Update the branch: merge the base branch into it, or rebase it, and push.",
 	NoRerunLeft:    "It has had the 50 re-runs that GitHub allows. Push a commit to get a new run.",

@@ -18,8 +18,8 @@ type Facts struct {
 	Earlier []Attempt
 	// Gate is what the gate or the pause says now. It is asked only if the run might be restarted.
 	Gate gate.Decision
-	// Woken is set if a person has changed the labels or the draft state since the latest attempt began.
-	Woken bool
+	// LabelsOrDraftChanged is set if a person has changed either since the latest attempt began.
+	LabelsOrDraftChanged bool
 	// FixedBy is the commit of the default branch that fixed a failure which the run shares with that branch.
 	FixedBy string
 

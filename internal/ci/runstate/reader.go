@@ -58,7 +58,7 @@ func (r *Reader) ReadAll(ctx context.Context, pull github.PullRequest, runs []gi
 		if err != nil {
 			return nil, err
 		}
-		facts.Woken = slices.ContainsFunc(runs, func(wake github.Run) bool {
+		facts.LabelsOrDraftChanged = slices.ContainsFunc(runs, func(wake github.Run) bool {
 			return workflows.IsWake(wake.Path) && wake.CreatedAt.After(run.StartedAt)
 		})
 		all = append(all, facts)

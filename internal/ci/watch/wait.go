@@ -16,8 +16,8 @@ import (
 const (
 	// PollInterval is the usual [Job.Interval].
 	PollInterval = 30 * time.Second
-	// paidIntervals lie between a poll that used up requests and the next. With a sweep, that stays under two minutes.
-	paidIntervals = 3
+	// intervalsAfterCostlyPoll is the pause after a poll that used up requests. It stays under two minutes.
+	intervalsAfterCostlyPoll = 3
 	// handOverAfter is well within the hour that an App's token lasts.
 	handOverAfter = 45 * time.Minute
 	// giveUpAfter adds the longest wait for the rate limit. The workflow's timeout-minutes is longer still.
@@ -93,7 +93,7 @@ func (w *waiter) stay(ctx context.Context) (handedOver bool, err error) {
 			w.sweep(ctx, github.Event{}, scope)
 		}
 		if w.client.Requests() > requests {
-			w.nextPoll = polledAt.Add(paidIntervals * w.job.Interval)
+			w.nextPoll = polledAt.Add(intervalsAfterCostlyPoll * w.job.Interval)
 		}
 		age := w.now.Sub(started)
 		switch {

@@ -95,7 +95,7 @@ func outdatedPulls(s *oncall.Snapshot) []concern {
 	}
 	c := concern{
 		Kind: "Outdated", Advice: "A rerun cannot help: the author must update the branch.",
-		Headline: "A breakage that is mended still keeps " + format.Count(len(outdated), "pull request") + " red",
+		Headline: "A breakage that is fixed still keeps " + format.Count(len(outdated), "pull request") + " red",
 	}
 	for _, pull := range outdated {
 		c.Links = append(c.Links, link{fmt.Sprintf("#%d", pull.Number), pull.URL})
@@ -110,7 +110,7 @@ func frequentFlakes(s *oncall.Snapshot) (all []concern) {
 				Kind: "Flaky", Quote: shortLine(f.Reason), Links: []link{{"Latest flake", f.URL}},
 				Headline: fmt.Sprintf("%s flaked on %d of %d commits, in the pipeline %s",
 					path.Base(f.File), f.Flakes, f.Commits, f.Pipeline),
-				Advice: fmt.Sprintf("That cost %s device-minutes. Mend it, or quarantine it.",
+				Advice: fmt.Sprintf("That cost %s device-minutes. Fix it, or quarantine it.",
 					minutes(f.DeviceMinutes)),
 			})
 		}

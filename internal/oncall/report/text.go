@@ -43,8 +43,8 @@ func Broken(w io.Writer, s *oncall.Snapshot) {
 		}
 	}
 	if outdated := s.Outdated(); len(outdated) > 0 {
-		fmt.Fprintln(w, "\nRed from a breakage that is mended. A rerun cannot help; the author must update the branch:")
-		t := newTable("", "Pull request", "Author", "Test", "Mended by")
+		fmt.Fprintln(w, "\nRed from a breakage that is fixed. A rerun cannot help; the author must update the branch:")
+		t := newTable("", "Pull request", "Author", "Test", "Fixed by")
 		for _, pull := range outdated {
 			t.add(fmt.Sprintf("#%d %s", pull.Number, shortLine(pull.Title)),
 				pull.Author, pull.Test.File, shortCommit(pull.FixedBy))

@@ -50,7 +50,7 @@ func NextSteps(root string, c *config.Config, configPath string, fresh bool) (to
 		todo = append(todo, fmt.Sprintf(supplyAction, shellescape.Quote(path.Clean(c.Workflows.Action))))
 	}
 	for _, problem := range missingFiles(root, c) {
-		todo = append(todo, "Mend this: "+problem+".")
+		todo = append(todo, "Fix this: "+problem+".")
 	}
 	labels := c.NeededLabels()
 	if fresh && len(labels) > 0 {

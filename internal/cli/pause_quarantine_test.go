@@ -36,7 +36,7 @@ func comment(c *clitest.Checkout, hub *githubtest.Server, number int, command st
 	return clitest.Text(c.T, comments[len(comments)-1].Body)
 }
 
-func TestPauseAndLeastBase(t *testing.T) {
+func TestPauseAndMinBase(t *testing.T) {
 	t.Parallel()
 	hub, c := githubtest.New(t), clitest.New(t, clitest.OnePool, map[string]string{"t/a.py": clitest.CPUScript(1, "print()")})
 	c.Env = append(c.Env, hub.Env()...)
@@ -82,7 +82,7 @@ func TestPauseAndLeastBase(t *testing.T) {
 	}
 }
 
-func TestARerunKeepsItsBudgetWithAHistoryAndALeastBase(t *testing.T) {
+func TestARerunKeepsItsBudgetWithAHistoryAndAMinBase(t *testing.T) {
 	t.Parallel()
 	hub := githubtest.New(t)
 	issue := hub.AddIssue(github.Issue{Body: "MIN_BASE_SHA: " + hub.Tip("main")}).Number
