@@ -15,13 +15,10 @@ import (
 type Artifact struct {
 	ID        int64
 	Name      string
-	Size      int64 // zipped
+	Size      int64 `json:"size_in_bytes"` // zipped
 	Expired   bool
-	CreatedAt time.Time
-
-	RunID               int64
-	HeadSHA, HeadBranch string
-	Fork                bool
+	CreatedAt time.Time `json:"created_at"`
+	RunID     int64     `json:"-"`
 }
 
 // NewestFirst orders artifacts by the time of their upload. Within one second, nothing tells which is the later.
@@ -105,24 +102,11 @@ func (c *Client) follow(ctx context.Context, redirect *http.Response, limit int6
 }
 
 type wireArtifact struct {
-	ID        int64
-	Name      string
-	Size      int64 `json:"size_in_bytes"`
-	Expired   bool
-	CreatedAt time.Time `json:"created_at"`
-	Run       struct {
-		ID               int64
-		HeadSHA          string `json:"head_sha"`
-		HeadBranch       string `json:"head_branch"`
-		RepositoryID     int64  `json:"repository_id"`
-		HeadRepositoryID int64  `json:"head_repository_id"`
-	} `json:"workflow_run"`
+	Artifact
+	Run struct{ ID int64 } `json:"workflow_run"`
 }
 
 func artifactOf(a wireArtifact) Artifact {
-	return Artifact{
-		ID: a.ID, Name: a.Name, Size: a.Size, Expired: a.Expired, CreatedAt: a.CreatedAt,
-		RunID: a.Run.ID, HeadSHA: a.Run.HeadSHA, HeadBranch: a.Run.HeadBranch,
-		Fork: a.Run.HeadRepositoryID == 0 || a.Run.HeadRepositoryID != a.Run.RepositoryID,
-	}
+	a.RunID = a.Run.ID
+	return a.Artifact
 }

@@ -17,12 +17,14 @@ const MaxCommentBytes = 65536
 
 // Comment is a comment on an issue, or in the conversation of a pull request.
 type Comment struct {
-	ID                   int64
-	Issue                int // the number of the issue or pull request
-	Author               User
-	Body, URL            string
-	Reactions            map[string]int // how many of each, by anyone; nil without any
-	CreatedAt, UpdatedAt time.Time
+	ID        int64
+	Issue     int  `json:"-"` // the number of the issue or pull request
+	Author    User `json:"-"`
+	Body      string
+	URL       string         `json:"html_url"`
+	Reactions map[string]int // how many of each, by anyone; nil without any
+	CreatedAt time.Time      `json:"created_at"`
+	UpdatedAt time.Time      `json:"updated_at"`
 }
 
 // Comments returns the comments of an issue or pull request, oldest first.
@@ -63,21 +65,18 @@ func (c *Client) EditComment(ctx context.Context, id int64, body string) error {
 }
 
 type wireComment struct {
-	ID        int64
+	Comment
 	User      wireUser
-	Body      string
-	URL       string `json:"html_url"`
 	IssueURL  string `json:"issue_url"`
 	Reactions map[string]any
-	CreatedAt time.Time `json:"created_at"`
-	UpdatedAt time.Time `json:"updated_at"`
 }
 
 func commentOf(c wireComment) Comment {
-	return Comment{
-		ID: c.ID, Issue: int(trailingID(c.IssueURL)), Author: userOf(c.User), Body: c.Body, URL: c.URL,
-		Reactions: reactionCounts(c.Reactions), CreatedAt: c.CreatedAt, UpdatedAt: c.UpdatedAt,
-	}
+	comment := c.Comment
+	comment.Issue = int(trailingID(c.IssueURL))
+	comment.Author = userOf(c.User)
+	comment.Reactions = reactionCounts(c.Reactions)
+	return comment
 }
 
 // trailingID returns the number that ends an API address, or 0.

@@ -35,10 +35,11 @@ func (j Job) CarriedOver() bool {
 
 // Step is one step of a job.
 type Step struct {
-	Number                 int
-	Name                   string
-	Status, Conclusion     string
-	StartedAt, CompletedAt time.Time
+	Number             int
+	Name               string
+	Status, Conclusion string
+	StartedAt          time.Time `json:"started_at"`
+	CompletedAt        time.Time `json:"completed_at"`
 }
 
 // Annotation is a message on a job, from one of its steps or from GitHub (a lost runner, a time limit).
@@ -97,7 +98,7 @@ type wireJob struct {
 	ID                       int64
 	Name, Status, Conclusion string
 	Labels                   []string
-	Steps                    []wireStep
+	Steps                    []Step
 
 	RunID       int64     `json:"run_id"`
 	Attempt     int       `json:"run_attempt"`
@@ -115,16 +116,7 @@ func jobOf(j wireJob) Job {
 	return Job{
 		ID: j.ID, RunID: j.RunID, CheckRunID: trailingID(j.CheckRunURL), Attempt: j.Attempt,
 		Name: j.Name, URL: j.URL, Status: j.Status, Conclusion: j.Conclusion,
-		RunsOn: append([]string(nil), j.Labels...), Runner: j.Runner, Steps: convertAll(stepOf, j.Steps),
+		RunsOn: append([]string(nil), j.Labels...), Runner: j.Runner, Steps: append([]Step(nil), j.Steps...),
 		CreatedAt: j.CreatedAt, StartedAt: j.StartedAt, CompletedAt: j.CompletedAt,
 	}
 }
-
-type wireStep struct {
-	Number                   int
-	Name, Status, Conclusion string
-	StartedAt                time.Time `json:"started_at"`
-	CompletedAt              time.Time `json:"completed_at"`
-}
-
-func stepOf(s wireStep) Step { return Step(s) }

@@ -14,19 +14,26 @@ import (
 // PullRequest is a pull request as it stood when it was read.
 type PullRequest struct {
 	Number      int
-	Title, URL  string
-	Author      User
-	Open, Draft bool
-	Conflicting bool // known only to Client.PullRequest, and only once GitHub has tried the merge
+	Title       string
+	URL         string `json:"html_url"`
+	Author      User   `json:"-"`
+	Open        bool   `json:"-"`
+	Draft       bool
+	Conflicting bool `json:"-"` // known only to Client.PullRequest, and only once GitHub has tried the merge
 	Labels      []string
 
-	HeadSHA, HeadBranch string
-	HeadRepository      string // owner/name; empty if the fork was deleted
-	Fork                bool
-	BaseSHA, BaseBranch string
-	MergeSHA            string // the test merge while open; once merged, the commit on the base branch
+	HeadSHA, HeadBranch string `json:"-"`
+	HeadRepository      string `json:"-"` // owner/name; empty if the fork was deleted
+	Fork                bool   `json:"-"`
+	BaseSHA, BaseBranch string `json:"-"`
+	// MergeSHA is the test merge while open; once merged, the commit on the base branch.
+	MergeSHA string `json:"merge_commit_sha"`
 
-	CreatedAt, UpdatedAt, ClosedAt, MergedAt time.Time // zero where it has not happened
+	// These are zero where it has not happened.
+	CreatedAt time.Time `json:"created_at"`
+	UpdatedAt time.Time `json:"updated_at"`
+	ClosedAt  time.Time `json:"closed_at"`
+	MergedAt  time.Time `json:"merged_at"`
 }
 
 // HasLabel ignores letter case, as GitHub does.
@@ -48,9 +55,6 @@ type ChangedFile struct {
 	BlobSHA      string `json:"sha"`
 }
 
-// MaxPullFiles is where GitHub cuts off the files of a pull request.
-const MaxPullFiles = 3000
-
 // PullRequest returns one pull request.
 func (c *Client) PullRequest(ctx context.Context, number int) (PullRequest, error) {
 	return fetch(ctx, c, apiCall{
@@ -70,7 +74,7 @@ func (c *Client) PullRequests(ctx context.Context, filter PullFilter) iter.Seq2[
 	}, each(pullOf))
 }
 
-// PullFiles returns the files that a pull request changes. A list of MaxPullFiles may be incomplete.
+// PullFiles returns the files that a pull request changes. GitHub cuts the list off at 3,000.
 func (c *Client) PullFiles(ctx context.Context, number int) ([]ChangedFile, error) {
 	return Collect(paged(ctx, c, apiCall{
 		path:  fmt.Sprintf("pulls/%d/files", number),
@@ -88,34 +92,26 @@ func (c *Client) AddLabels(ctx context.Context, number int, labels ...string) er
 }
 
 type wirePull struct {
-	Number       int
-	Title, State string
-	User         wireUser
-	Draft        bool
-	Mergeable    *bool
-	Labels       []wireLabel
-	Head, Base   struct {
+	PullRequest
+	State          string
+	User           wireUser
+	Mergeable      *bool
+	MergeableState string `json:"mergeable_state"`
+	Labels         []wireLabel
+	Head, Base     struct {
 		SHA, Ref string
 		Repo     wireRepositoryName
 	}
-
-	URL            string    `json:"html_url"`
-	MergeableState string    `json:"mergeable_state"`
-	MergeSHA       string    `json:"merge_commit_sha"`
-	CreatedAt      time.Time `json:"created_at"`
-	UpdatedAt      time.Time `json:"updated_at"`
-	ClosedAt       time.Time `json:"closed_at"`
-	MergedAt       time.Time `json:"merged_at"`
 }
 
 func pullOf(p wirePull) PullRequest {
-	return PullRequest{
-		Number: p.Number, Title: p.Title, URL: p.URL, Author: userOf(p.User), Open: p.State == "open", Draft: p.Draft,
-		Conflicting: p.MergeableState == "dirty" || p.Mergeable != nil && !*p.Mergeable,
-		Labels:      convertAll(labelOf, p.Labels),
-		HeadSHA:     p.Head.SHA, HeadBranch: p.Head.Ref, HeadRepository: p.Head.Repo.FullName,
-		Fork:    isFork(p.Head.Repo, p.Base.Repo),
-		BaseSHA: p.Base.SHA, BaseBranch: p.Base.Ref, MergeSHA: p.MergeSHA,
-		CreatedAt: p.CreatedAt, UpdatedAt: p.UpdatedAt, ClosedAt: p.ClosedAt, MergedAt: p.MergedAt,
-	}
+	pull := p.PullRequest
+	pull.Author = userOf(p.User)
+	pull.Open = p.State == "open"
+	pull.Conflicting = p.MergeableState == "dirty" || p.Mergeable != nil && !*p.Mergeable
+	pull.Labels = convertAll(labelOf, p.Labels)
+	pull.HeadSHA, pull.HeadBranch, pull.HeadRepository = p.Head.SHA, p.Head.Ref, p.Head.Repo.FullName
+	pull.Fork = isFork(p.Head.Repo, p.Base.Repo)
+	pull.BaseSHA, pull.BaseBranch = p.Base.SHA, p.Base.Ref
+	return pull
 }

@@ -12,8 +12,9 @@ import (
 	gh "github.com/google/go-github/v60/github"
 )
 
-// apiCall describes one request. Its answer is decoded into a wire type of our own, which names only the fields that
+// apiCall describes one request. Its answer is decoded into a type of our own, which names only the fields that
 // are used. go-github's types name every field, and fail as a whole when one has a type that they do not expect.
+// A wire type adds the fields that need converting.
 type apiCall struct {
 	method string // default GET
 	path   string // escaped; relative to the repository, or with a leading slash to the API

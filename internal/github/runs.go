@@ -30,28 +30,28 @@ const (
 // Run is a workflow run, as of its latest attempt.
 type Run struct {
 	ID         int64
-	Number     int // counts the runs of one workflow
-	Attempt    int
-	WorkflowID int64
+	Number     int    `json:"run_number"` // counts the runs of one workflow
+	Attempt    int    `json:"run_attempt"`
+	WorkflowID int64  `json:"workflow_id"`
 	Name       string // the workflow's
 	Path       string // such as .github/workflows/pr.yml
-	Title      string // the run-name, or GitHub's default
-	Event, URL string
+	Title      string `json:"display_title"` // the run-name, or GitHub's default
+	URL        string `json:"html_url"`
 
-	Status, Conclusion string
+	Event, Status, Conclusion string
 
-	HeadSHA        string // for a pull request its head, not the merge commit
-	HeadBranch     string
-	HeadRepository string // owner/name; empty if the fork was deleted
-	Fork           bool
-	PullRequests   []int // the open ones with this head; always empty for a fork
+	HeadSHA        string `json:"head_sha"` // for a pull request its head, not the merge commit
+	HeadBranch     string `json:"head_branch"`
+	HeadRepository string `json:"-"` // owner/name; empty if the fork was deleted
+	Fork           bool   `json:"-"`
+	PullRequests   []int  `json:"-"` // the open ones with this head; always empty for a fork
 
 	Actor           User // who caused the first attempt
-	TriggeringActor User // who caused the latest
+	TriggeringActor User `json:"-"` // who caused the latest
 
-	CreatedAt time.Time
-	StartedAt time.Time // of the latest attempt
-	UpdatedAt time.Time
+	CreatedAt time.Time `json:"created_at"`
+	StartedAt time.Time `json:"run_started_at"` // of the latest attempt
+	UpdatedAt time.Time `json:"updated_at"`
 }
 
 // Workflow returns the name of the workflow's file, such as pr.yml.
@@ -95,24 +95,11 @@ func (c *Client) RerunFailedJobs(ctx context.Context, id int64) error {
 func runPath(id int64) string { return fmt.Sprintf("actions/runs/%d", id) }
 
 type wireRun struct {
-	ID                 int64
-	Name, Path, Event  string
-	Status, Conclusion string
-	Repository         wireRepositoryName
-	Actor              wireUser
-
-	Number          int                `json:"run_number"`
-	Attempt         int                `json:"run_attempt"`
-	WorkflowID      int64              `json:"workflow_id"`
-	Title           string             `json:"display_title"`
-	URL             string             `json:"html_url"`
-	HeadSHA         string             `json:"head_sha"`
-	HeadBranch      string             `json:"head_branch"`
+	Run
+	Repository      wireRepositoryName
 	HeadRepository  wireRepositoryName `json:"head_repository"`
-	TriggeringActor wireUser           `json:"triggering_actor"`
-	CreatedAt       time.Time          `json:"created_at"`
-	StartedAt       time.Time          `json:"run_started_at"`
-	UpdatedAt       time.Time          `json:"updated_at"`
+	Actor           wireUser
+	TriggeringActor wireUser `json:"triggering_actor"`
 	PullRequests    []struct {
 		Number     int
 		Head, Base struct{ Repo struct{ ID int64 } }
@@ -120,26 +107,15 @@ type wireRun struct {
 }
 
 func runOf(r wireRun) Run {
-	file, _, _ := strings.Cut(r.Path, "@") // a ref may follow
-	return Run{
-		ID: r.ID, Number: r.Number, Attempt: r.Attempt, WorkflowID: r.WorkflowID,
-		Name: r.Name, Path: file, Title: r.Title, Event: r.Event, URL: r.URL,
-		Status: r.Status, Conclusion: r.Conclusion,
-		HeadSHA: r.HeadSHA, HeadBranch: r.HeadBranch, HeadRepository: r.HeadRepository.FullName,
-		Fork:         isFork(r.HeadRepository, r.Repository),
-		PullRequests: r.ownPullRequests(),
-		Actor:        userOf(r.Actor), TriggeringActor: userOf(r.TriggeringActor),
-		CreatedAt: r.CreatedAt, StartedAt: r.StartedAt, UpdatedAt: r.UpdatedAt,
-	}
-}
-
-// ownPullRequests leaves out those that ask to merge our branch into some fork: their numbers are the fork's.
-func (r wireRun) ownPullRequests() []int {
-	var numbers []int
+	run := r.Run
+	run.Path, _, _ = strings.Cut(r.Path, "@") // a ref may follow
+	run.HeadRepository = r.HeadRepository.FullName
+	run.Fork = isFork(r.HeadRepository, r.Repository)
+	run.Actor, run.TriggeringActor = userOf(r.Actor), userOf(r.TriggeringActor)
 	for _, pull := range r.PullRequests {
-		if pull.Base.Repo.ID == pull.Head.Repo.ID {
-			numbers = append(numbers, pull.Number)
+		if pull.Base.Repo.ID == pull.Head.Repo.ID { // the others ask to merge into some fork, and have its numbers
+			run.PullRequests = append(run.PullRequests, pull.Number)
 		}
 	}
-	return numbers
+	return run
 }

@@ -59,7 +59,7 @@ func (s *Server) addArtifact(r *run, name string, archive []byte) (github.Artifa
 	}
 	added := &artifact{attempt: r.Attempt, archive: archive, Artifact: github.Artifact{
 		ID: s.nextArtifactID(), Name: name, Size: int64(len(archive)), CreatedAt: s.now,
-		RunID: runID, HeadSHA: r.HeadSHA, HeadBranch: r.HeadBranch, Fork: r.Fork,
+		RunID: runID,
 	}}
 	s.artifacts = append(s.artifacts, added)
 	return added.Artifact, nil
@@ -118,7 +118,7 @@ func (c *call) listArtifacts(of *run) reply {
 		slices.Reverse(found)
 	}
 	return ok(object{"total_count": len(found), "artifacts": page(c, found, func(a *artifact) object {
-		return c.view.artifact(a.Artifact, c.expired(a), c.runs[a.RunID].HeadRepository)
+		return c.view.artifact(a.Artifact, c.expired(a), c.runs[a.RunID].Run)
 	})})
 }
 

@@ -136,7 +136,7 @@ func (c *call) listPullFiles(t *thread) reply {
 	if !t.isPull {
 		return notFound()
 	}
-	return ok(page(c, first(c.pullFiles(t), github.MaxPullFiles), c.view.changedFile))
+	return ok(page(c, first(c.pullFiles(t), 3000), c.view.changedFile))
 }
 
 // sortListed obeys the parameters sort and direction.

@@ -224,12 +224,12 @@ func (v view) annotation(a github.Annotation) object {
 	}, "blob_href start_column? end_column? raw_details?")
 }
 
-func (v view) artifact(a github.Artifact, expired bool, headRepository string) object {
+func (v view) artifact(a github.Artifact, expired bool, r github.Run) object {
 	return v.pad(object{
 		"id": a.ID, "name": a.Name, "size_in_bytes": a.Size, "expired": expired,
 		"created_at": timeOrNull(a.CreatedAt), "updated_at": timeOrNull(a.CreatedAt), "expires_at": timeOrNull(a.CreatedAt.Add(retention)),
 		"workflow_run": object{
-			"id": a.RunID, "repository_id": idOf(Repository), "head_repository_id": idOf(headRepository), "head_branch": a.HeadBranch, "head_sha": a.HeadSHA,
+			"id": a.RunID, "repository_id": idOf(Repository), "head_repository_id": idOf(r.HeadRepository), "head_branch": r.HeadBranch, "head_sha": r.HeadSHA,
 		},
 	}, "node_id url archive_download_url")
 }
