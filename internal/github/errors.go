@@ -2,8 +2,10 @@ package github
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -73,25 +75,18 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Cause }
 
-// failed turns go-github's error, if there is one, into ours.
+// failed describes an error, if there is one, that is not a refusal of GitHub's.
 func (call apiCall) failed(err error) error {
 	if err == nil {
 		return nil
 	}
-	if _, ours := errors.AsType[*Error](err); ours {
-		return err
-	}
-	failure := &Error{Action: call.action, Cause: err}
-	if response, message := refusalIn(err); response != nil { //nolint:bodyclose // go-github has closed it
-		failure.Status, failure.Message = response.StatusCode, message
-		failure.Cause = causeOf(response, message, call.needs)
-	} else if !errors.Is(err, ErrTooLarge) && !errors.Is(err, ErrNotFound) {
+	if !errors.Is(err, ErrTooLarge) && !errors.Is(err, ErrNotFound) {
 		if wrapper, found := errors.AsType[*url.Error](err); found {
 			err = wrapper.Err // a download's URL is a credential
 		}
-		failure.Cause = fmt.Errorf("%w: %w", ErrUnavailable, err)
+		err = fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
-	return failure
+	return &Error{Action: call.action, Cause: err}
 }
 
 func causeOf(response *http.Response, message string, needs permission) error {
@@ -134,30 +129,15 @@ func causeOfForbidden(message string, needs permission) error {
 	}
 }
 
-// refusalIn returns the answer behind an error of go-github, or nil if none came.
-func refusalIn(err error) (response *http.Response, message string) {
-	if primary, found := errors.AsType[*gh.RateLimitError](err); found {
-		return primary.Response, primary.Message
-	}
-	if secondary, found := errors.AsType[*gh.AbuseRateLimitError](err); found {
-		return secondary.Response, secondary.Message
-	}
-	if twoFactor, found := errors.AsType[*gh.TwoFactorAuthError](err); found {
-		return twoFactor.Response, twoFactor.Message
-	}
-	refusal, found := errors.AsType[*gh.ErrorResponse](err)
-	if !found {
-		return nil, ""
-	}
-	message = cmp.Or(refusal.Message, http.StatusText(refusal.Response.StatusCode))
+// messageOf returns GitHub's own words in a refusal. It leaves the body to be read again.
+func messageOf(response *http.Response) string {
+	body, _ := io.ReadAll(response.Body) // the meter has read it into memory
+	replaceBody(response, body)
+	var refusal gh.ErrorResponse
+	_ = json.Unmarshal(body, &refusal) // a proxy may answer with a web page
+	message := cmp.Or(refusal.Message, http.StatusText(response.StatusCode))
 	for _, detail := range refusal.Errors {
 		message += "; " + cmp.Or(detail.Message, detail.Field+" "+detail.Code)
 	}
-	return refusal.Response, message
-}
-
-// messageOf leaves the body to be read again.
-func messageOf(response *http.Response) string {
-	_, message := refusalIn(gh.CheckResponse(response)) //nolint:bodyclose // the caller's response
 	return message
 }

@@ -3,7 +3,6 @@ package github
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -43,8 +42,15 @@ func (c *Client) do(ctx context.Context, call apiCall, answer any) (*gh.Response
 		return nil, call.failed(err)
 	}
 	response, err := library.Do(ctx, request, answer)
-	if _, accepted := errors.AsType[*gh.AcceptedError](err); accepted {
+	switch {
+	case response == nil:
+		return nil, call.failed(err)
+	case response.StatusCode == http.StatusAccepted: // which go-github takes for an error
 		return response, nil
+	case response.StatusCode >= http.StatusMultipleChoices:
+		message := messageOf(response.Response)
+		cause := causeOf(response.Response, message, call.needs)
+		return response, &Error{call.action, cause, response.StatusCode, message}
 	}
 	return response, call.failed(err)
 }
