@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"strings"
 )
@@ -40,7 +39,7 @@ func unzip(archive []byte, limit int64) (map[string][]byte, error) {
 			return nil, tooLarge(limit)
 		}
 		room -= entry.UncompressedSize64
-		files[entry.Name], err = readEntry(entry)
+		files[entry.Name], err = fs.ReadFile(reader, entry.Name)
 		if err != nil {
 			return nil, fmt.Errorf("%w: the entry %.200q: %w", ErrBadArchive, entry.Name, err)
 		}
@@ -50,13 +49,4 @@ func unzip(archive []byte, limit int64) (map[string][]byte, error) {
 
 func staysInside(name string) bool {
 	return fs.ValidPath(name) && name != "." && !strings.ContainsAny(name, "\\\x00")
-}
-
-func readEntry(entry *zip.File) ([]byte, error) {
-	content, err := entry.Open()
-	if err != nil {
-		return nil, err
-	}
-	defer content.Close()
-	return io.ReadAll(content)
 }

@@ -15,6 +15,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"testing/fstest"
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
@@ -167,13 +168,6 @@ func withoutURL(err error) error {
 func zipOneFile(name string, content []byte) ([]byte, error) {
 	var archive bytes.Buffer
 	writer := zip.NewWriter(&archive)
-	file, err := writer.Create(name)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := file.Write(content); err != nil {
-		return nil, err
-	}
-	err = writer.Close()
+	err := errors.Join(writer.AddFS(fstest.MapFS{name: {Data: content, Mode: 0o644}}), writer.Close())
 	return archive.Bytes(), err
 }
