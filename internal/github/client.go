@@ -21,7 +21,6 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/oauth2"
@@ -50,13 +49,11 @@ type Client struct {
 	downloads   *http.Client // has no token
 }
 
-var repositoryName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(\w[\w-]*)/(\.*[\w-][\w.-]*)$`)
-})
+var repositoryName = regexp.MustCompile(`^(\w[\w-]*)/(\.*[\w-][\w.-]*)$`)
 
 // New returns a client. It makes no request.
 func New(options Options) (*Client, error) {
-	parts := repositoryName().FindStringSubmatch(options.Repository)
+	parts := repositoryName.FindStringSubmatch(options.Repository)
 	if parts == nil {
 		return nil, fmt.Errorf("the repository %q is not of the form owner/name", options.Repository)
 	}

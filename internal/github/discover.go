@@ -100,7 +100,7 @@ func parseRemote(remote string) (host, repository string, err error) {
 	if host == "ssh."+publicHost || host == "www."+publicHost {
 		host = publicHost
 	}
-	if host == "" || !repositoryName().MatchString(repository) {
+	if host == "" || !repositoryName.MatchString(repository) {
 		return "", "", errors.New("the git remote names no repository on GitHub")
 	}
 	return host, repository, nil

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"regexp"
-	"sync"
 	"time"
 )
 
@@ -81,9 +80,7 @@ func (c *Client) Annotations(ctx context.Context, checkRunID int64) ([]Annotatio
 	}, asIs[[]Annotation]))
 }
 
-var logTimestamp = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^\x{feff}?\d{4}-[\d-]+T[\d:.]+Z `)
-})
+var logTimestamp = regexp.MustCompile(`(?m)^\x{feff}?\d{4}-[\d-]+T[\d:.]+Z `)
 
 // JobLog returns a job's log without the time on each line. One of more than limit bytes is ErrTooLarge.
 func (c *Client) JobLog(ctx context.Context, jobID, limit int64) ([]byte, error) {
@@ -91,7 +88,7 @@ func (c *Client) JobLog(ctx context.Context, jobID, limit int64) ([]byte, error)
 		path:  fmt.Sprintf("actions/jobs/%d/logs", jobID),
 		needs: readActions, action: fmt.Sprintf("read the log of job %d", jobID),
 	}, limit)
-	return logTimestamp().ReplaceAll(log, nil), err
+	return logTimestamp.ReplaceAll(log, nil), err
 }
 
 type wireJob struct {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/shardline/shardline/internal/github"
@@ -151,16 +150,14 @@ func (s *Snapshot) pullFailures() []pullFailure {
 }
 
 // mergedPull matches the subjects that GitHub gives to merges and squashes.
-var mergedPull = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^Merge pull request #(\d+) |\(#(\d+)\)\s*$`)
-})
+var mergedPull = regexp.MustCompile(`^Merge pull request #(\d+) |\(#(\d+)\)\s*$`)
 
 func suspectOf(commit github.Commit) Suspect {
 	subject, _, _ := strings.Cut(commit.Message, "\n")
 	suspect := Suspect{
 		Commit: commit.SHA, Subject: strings.TrimSpace(subject), Author: commit.Author.Login, URL: commit.URL,
 	}
-	if match := mergedPull().FindStringSubmatch(subject); match != nil {
+	if match := mergedPull.FindStringSubmatch(subject); match != nil {
 		suspect.PullRequest, _ = strconv.Atoi(cmp.Or(match[1], match[2]))
 	}
 	return suspect

@@ -5,19 +5,16 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"sync"
 
 	"github.com/sethvargo/go-githubactions"
 )
 
-var commandStart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`((?:^|[\r\n])[\s\v\x{85}\pZ]*:)(:)|(##)(\[)`)
-})
+var commandStart = regexp.MustCompile(`((?:^|[\r\n])[\s\v\x{85}\pZ]*:)(:)|(##)(\[)`)
 
 // Write logs shardline's own lines. They may quote names and errors, so a space is put into what would start a
 // workflow command.
 func (j *Job) Write(lines []byte) (int, error) {
-	_, err := j.log.Write(commandStart().ReplaceAll(lines, []byte("$1$3 $2$4")))
+	_, err := j.log.Write(commandStart.ReplaceAll(lines, []byte("$1$3 $2$4")))
 	return len(lines), err
 }
 

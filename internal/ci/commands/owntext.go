@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
-	"sync"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
@@ -84,13 +83,11 @@ func closingLine(block *ast.HTMLBlock, source []byte) []byte {
 	return block.ClosureLine.Value(source)
 }
 
-var quoteTag = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?is)<!--.*?-->|<(/?)(blockquote|pre|code)[\s>]`)
-})
+var quoteTag = regexp.MustCompile(`(?is)<!--.*?-->|<(/?)(blockquote|pre|code)[\s>]`)
 
 // countQuotes follows the HTML elements that quote text, since Markdown goes on inside them.
 func countQuotes(open int, html []byte) int {
-	for _, tag := range quoteTag().FindAllSubmatch(html, -1) {
+	for _, tag := range quoteTag.FindAllSubmatch(html, -1) {
 		if len(tag[1]) > 0 {
 			open = max(open-1, 0)
 		} else if len(tag[2]) > 0 {

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/shardline/shardline/internal/output/markdown"
 	"github.com/shardline/shardline/internal/text/suggest"
@@ -48,12 +47,10 @@ func parse(body string, byWord map[string]command) []call {
 	return callsOn(slashLines([]byte(body)), byWord)
 }
 
-var quoteAndListMarks = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:[ \t>]|[-+*][ \t]|\d{1,9}[.)][ \t])*`)
-})
+var quoteAndListMarks = regexp.MustCompile(`^(?:[ \t>]|[-+*][ \t]|\d{1,9}[.)][ \t])*`)
 
 func tooDeep(line string) bool {
-	return len(strings.Fields(strings.ReplaceAll(quoteAndListMarks().FindString(line), ">", " > "))) > maxNesting
+	return len(strings.Fields(strings.ReplaceAll(quoteAndListMarks.FindString(line), ">", " > "))) > maxNesting
 }
 
 func callsOn(lines []string, byWord map[string]command) []call {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/github"
@@ -98,16 +97,14 @@ func (p *Pause) Check(ctx context.Context, pull github.PullRequest) (Decision, e
 }
 
 var (
-	minBaseLine = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile("(?im)^[ \t]*`?MIN_BASE_SHA`?[ \t]*[:=][ \t`]*([^\\s`]*).*\n?")
-	})
-	commitID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9a-f]{7,40}$`) })
+	minBaseLine = regexp.MustCompile("(?im)^[ \t]*`?MIN_BASE_SHA`?[ \t]*[:=][ \t`]*([^\\s`]*).*\n?")
+	commitID    = regexp.MustCompile(`^[0-9a-f]{7,40}$`)
 )
 
 // MinBase returns the commit on the first MIN_BASE_SHA line of an issue's text, or "" if that names none.
 func MinBase(body string) string {
-	if line := minBaseLine().FindStringSubmatch(body); line != nil {
-		return commitID().FindString(strings.ToLower(line[1]))
+	if line := minBaseLine.FindStringSubmatch(body); line != nil {
+		return commitID.FindString(strings.ToLower(line[1]))
 	}
 	return ""
 }
@@ -115,7 +112,7 @@ func MinBase(body string) string {
 // WithMinBase returns an issue's text with that commit as its demand, or for "" with none.
 // A line that names no commit, such as one that explains the form, is kept.
 func WithMinBase(body, commit string) string {
-	body = minBaseLine().ReplaceAllStringFunc(body, func(line string) string {
+	body = minBaseLine.ReplaceAllStringFunc(body, func(line string) string {
 		if MinBase(line) == "" {
 			return line
 		}

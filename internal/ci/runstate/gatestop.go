@@ -3,7 +3,6 @@ package runstate
 import (
 	"regexp"
 	"slices"
-	"sync"
 
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/workflows"
@@ -43,14 +42,12 @@ func ranAfterPlan(job github.Job) bool {
 	return job.Name != workflows.PlanJob && job.Conclusion != github.Skipped
 }
 
-var gateWords = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(^|[^a-z])(gate|labels?)([^a-z]|$)`)
-})
+var gateWords = regexp.MustCompile(`(?i)(^|[^a-z])(gate|labels?)([^a-z]|$)`)
 
 func isFailedGateJob(job github.Job) bool {
 	failedGateStep := slices.ContainsFunc(job.Steps, func(step github.Step) bool {
-		return step.Conclusion == github.Failure && gateWords().MatchString(step.Name)
+		return step.Conclusion == github.Failure && gateWords.MatchString(step.Name)
 	})
 	return job.Conclusion == github.Failure &&
-		(job.Name == workflows.PlanJob || gateWords().MatchString(job.Name) || failedGateStep)
+		(job.Name == workflows.PlanJob || gateWords.MatchString(job.Name) || failedGateStep)
 }
