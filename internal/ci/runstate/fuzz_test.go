@@ -11,8 +11,8 @@ func FuzzVerdict(f *testing.F) {
 	f.Add([]byte(`{}`), "Error: pod failed to come online:\nErrImagePull")
 	f.Add([]byte(`{}`), "Error: failed to run script step: exit code 137")
 	f.Fuzz(func(t *testing.T, text []byte, annotation string) {
-		verdict, err := parse(text, github.Run{Event: "pull_request", HeadSHA: "head", Path: "shardline-pr.yml"})
-		if err == nil && (verdict.Commit != "head" || verdict.Pipeline != "pr") {
+		verdict := parse(text, github.Run{Event: "pull_request", HeadSHA: "head", Path: "shardline-pr.yml"})
+		if verdict != nil && (verdict.Commit != "head" || verdict.Pipeline != "pr") {
 			t.Errorf("it speaks for %s in %s", verdict.Commit, verdict.Pipeline)
 		}
 		attempt := Attempt{

@@ -2,7 +2,6 @@ package fetch
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -57,10 +56,11 @@ func (s fetching) readVerdicts(ctx context.Context, runs []*oncall.Run) {
 	s.each("reading verdicts", unknown, func(run *oncall.Run) error {
 		if artifact, found := artifacts[run.ID]; found {
 			verdict, err := runstate.Download(ctx, s.Client, run.Run, artifact)
-			if err == nil {
-				run.Outcome = oncall.OutcomeOf(verdict)
-			} else if !errors.Is(err, runstate.ErrBadVerdict) {
+			if err != nil {
 				return err
+			}
+			if verdict != nil {
+				run.Outcome = oncall.OutcomeOf(verdict)
 			}
 		}
 		s.Cache.store(verdictKey(run), run.Outcome)
