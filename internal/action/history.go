@@ -32,9 +32,8 @@ func historyStep(ctx context.Context, w *workspace.Workspace) error {
 	if err != nil {
 		return err
 	}
-	ref := w.Getenv("GITHUB_REF")
-	store := history.ForJob(client, cfg, event, ref)
-	if !store.Accepts(event.Name, ref) {
+	store := history.Store{Client: client, DefaultBranch: event.Repository.DefaultBranch, Config: cfg}
+	if !store.Accepts(event.Name, w.Getenv("GITHUB_REF")) {
 		w.Logf("Only push and scheduled runs of the default branch write the history.")
 		return nil
 	}

@@ -85,6 +85,7 @@ func addHistory(
 			w.Logf("The previous commit's failures are not known: %v", err)
 		}
 	}
-	options.History, err = history.ForJob(client, cfg, event, w.Getenv("GITHUB_REF")).Latest(ctx, pipeline.Name)
+	store := history.Store{Client: client, DefaultBranch: event.Repository.DefaultBranch, Config: cfg}
+	options.History, err = store.Latest(ctx, pipeline.Name)
 	return err
 }

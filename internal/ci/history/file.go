@@ -9,6 +9,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
+	"github.com/shardline/shardline/internal/runner/local"
 	"github.com/shardline/shardline/internal/text/textfile"
 	"github.com/shardline/shardline/shards"
 	"github.com/shardline/shardline/workflows"
@@ -52,8 +53,8 @@ func Write(file string, h *shards.History) error {
 	return renameio.WriteFile(file, data, 0o644, renameio.WithTempDir(filepath.Dir(file)))
 }
 
-// FoldLocal adds a run on this machine to a history's file. One that is missing or damaged is started again.
-func FoldLocal(file string, verdict *shards.Verdict) error {
+// AddLocal adds a run on this machine to the checkout's history. One that is missing or damaged is started again.
+func AddLocal(root string, verdict *shards.Verdict) error {
 	// A resumed run has the same first try and more tries, and so replaces what it left before.
 	run := shards.PastRun{Local: true}
 	for _, result := range verdict.Tests {
@@ -67,6 +68,10 @@ func FoldLocal(file string, verdict *shards.Verdict) error {
 	if run.Attempt == 0 {
 		return nil
 	}
+	if _, err := local.StateDir(root); err != nil {
+		return err
+	}
+	file := LocalFile(root)
 	lock := flock.New(file + ".lock")
 	if err := lock.Lock(); err != nil {
 		return err
