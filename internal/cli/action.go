@@ -14,7 +14,6 @@ func newActionCommand(w *workspace.Workspace) *cobra.Command {
 		Long: "Carry out the command that action.yml passes on in INPUT_* variables. " +
 			"Workflows use the Action, and not this.",
 		Example: "  INPUT_COMMAND=plan INPUT_PLAN=plan.json shardline action",
-		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return action.Run(cmd.Context(), w, func(args []string) error { return execute(cmd.Context(), w, args) })
 		},

@@ -19,7 +19,6 @@ func newCheckCommand(w *workspace.Workspace) *cobra.Command {
 		Short:   "Lint the configuration and the registrations",
 		Long:    "Report every problem at once, with its file, line and fix. Errors give status 1; warnings do not.",
 		Example: "  shardline check",
-		Args:    cobra.NoArgs,
 		RunE:    runWith(w, &asJSON, runCheck),
 	}
 	addJSONFlag(cmd, &asJSON)

@@ -17,7 +17,6 @@ func newCommentCommand(w *workspace.Workspace) *cobra.Command {
 		Long: `Handle the issue_comment event that the GITHUB_* variables describe, in a checkout of the default branch.
 It needs no configuration. A refusal is an answer to the commenter, and ends with status 0.`,
 		Example: "  shardline comment",
-		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return runComment(cmd.Context(), w) },
 	}
 }

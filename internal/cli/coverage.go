@@ -27,7 +27,6 @@ func newCoverageCommand(w *workspace.Workspace) *cobra.Command {
 		Long: "Count the test files by backend and directory, and list the disabled tests and the " +
 			"suites that nothing runs.\nIt reads the checkout only.",
 		Example: "  shardline coverage --backend npu",
-		Args:    cobra.NoArgs,
 		RunE:    runWith(w, &options, runCoverage),
 	}
 	cmd.Flags().StringVar(&options.backend, "backend", "",

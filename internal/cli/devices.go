@@ -37,7 +37,6 @@ func newDevicesCommand(w *workspace.Workspace) *cobra.Command {
 		Use:     "devices",
 		Short:   "List this machine's accelerators, with their memory and health",
 		Example: "  shardline devices\n  shardline devices --backend npu --json",
-		Args:    cobra.NoArgs,
 		RunE:    runWith(w, &options, runDevices),
 	}
 	cmd.PersistentFlags().StringVar(&options.backend, "backend", "",

@@ -20,7 +20,6 @@ func newDevicesWaitCommand(w *workspace.Workspace, options *devicesOptions) *cob
 			"is healthy and free.\n" +
 			"The status is 3 if there are too few, one is unhealthy, or its memory is not freed in time.",
 		Example: "  shardline devices wait --count 4 --free 0.9 --patience 3m && python3 serve.py",
-		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return runDevicesWait(cmd.Context(), w, *options, checker)
 		},

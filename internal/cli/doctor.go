@@ -18,7 +18,6 @@ func newDoctorCommand(w *workspace.Workspace) *cobra.Command {
 		Long: `Check the labels, workflows, required checks, Action, runners and history on GitHub, and say what to do.
 It changes nothing. A problem gives status 1. What the token may not see is unknown, and does not.`,
 		Example: "  shardline doctor",
-		Args:    cobra.NoArgs,
 		RunE:    runWith(w, &asJSON, runDoctor),
 	}
 	addJSONFlag(cmd, &asJSON)

@@ -20,7 +20,6 @@ Run it again after a change to the configuration. It never changes a configurati
 person has edited.`,
 		Example: `  shardline init
   shardline init --action my-org/shardline@0123456789abcdef0123456789abcdef01234567`,
-		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error { return runInit(w, options) },
 	}
 	cmd.Flags().StringVar(&options.Action, "action", "",

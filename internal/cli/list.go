@@ -18,7 +18,6 @@ func newListCommand(w *workspace.Workspace) *cobra.Command {
 		Short:   "List the registered tests",
 		Long:    "List the registered tests. Those that cannot be read are named on standard error.",
 		Example: "  shardline list\n  shardline list --json | jq '.[] | select(.backend == \"npu\")'",
-		Args:    cobra.NoArgs,
 		RunE:    runWith(w, &asJSON, runList),
 	}
 	addJSONFlag(cmd, &asJSON)

@@ -19,7 +19,6 @@ test file with:
   from myproject.ci import register_npu_ci
   register_npu_ci(est_time=120, suite="base-test-1-npu")`,
 		Example: "  shardline markers > myproject/ci.py",
-		Args:    cobra.NoArgs,
 		Run:     func(*cobra.Command, []string) { fmt.Fprint(w.Stdout, scaffold.Markers()) },
 	}
 }

@@ -113,7 +113,6 @@ func newQueueCommand(w *workspace.Workspace) *cobra.Command {
 func newQuestionCommand(w *workspace.Workspace, q *question, cmd *cobra.Command) *cobra.Command {
 	addSinceFlag(cmd, &q.since)
 	addJSONFlag(cmd, &q.asJSON)
-	cmd.Args = cobra.NoArgs
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		s, err := fetchSnapshot(cmd.Context(), w, q.since, q.need)
 		if err != nil {

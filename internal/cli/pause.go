@@ -37,7 +37,6 @@ func newResumeCommand(w *workspace.Workspace) *cobra.Command {
 func withPauseFlags(w *workspace.Workspace, paused bool, cmd *cobra.Command) *cobra.Command {
 	minBase := cmd.Flags().String("min-base", "",
 		"demand that pull requests contain this `commit`, or this branch's tip; none ends the demand")
-	cmd.Args = cobra.NoArgs
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return runPause(cmd.Context(), w, paused, *minBase)
 	}

@@ -32,7 +32,6 @@ func newReportCommand(w *workspace.Workspace) *cobra.Command {
 			"waits, flakes, machine faults and device-minutes. " +
 			"In GitHub Actions it also writes the job's summary.",
 		Example: "  shardline report\n  shardline report --since 7d --output week.html --markdown > week.md",
-		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return w.InJob(func() error { return runReport(cmd.Context(), w, options) })
 		},

@@ -16,7 +16,6 @@ shardline.yml:
 
   # yaml-language-server: $schema=shardline.schema.json`,
 		Example: "  shardline schema > .github/shardline.schema.json",
-		Args:    cobra.NoArgs,
 		RunE:    func(*cobra.Command, []string) error { return w.PrintJSON(config.Schema()) },
 	}
 }

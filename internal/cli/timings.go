@@ -30,7 +30,6 @@ func newTimingsCommand(w *workspace.Workspace) *cobra.Command {
 		Long: "Compare each est_time with the test's measured time, the furthest off first. The times are those of\n" +
 			"\"shardline local\" in this checkout, unless --ci or --history is given.",
 		Example: "  shardline timings\n  shardline timings --ci --write",
-		Args:    cobra.NoArgs,
 		RunE:    runWith(w, &options, runTimings),
 	}
 	cmd.Flags().StringVar(&options.file, "history", "", "take the times from this `file`")

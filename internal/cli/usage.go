@@ -9,7 +9,11 @@ import (
 )
 
 // explainWrongCalls makes cmd, and the commands under it, answer a wrong flag or argument with their examples.
+// A command whose usage line names no argument takes none.
 func explainWrongCalls(cmd *cobra.Command) {
+	if cmd.Runnable() && cmd.Use == cmd.Name() {
+		cmd.Args = cobra.NoArgs
+	}
 	cmd.SetFlagErrorFunc(wrongCall)
 	if validArgs := cmd.Args; cmd.Runnable() {
 		cmd.Args = func(cmd *cobra.Command, args []string) error {

@@ -24,7 +24,6 @@ func newVerdictCommand(w *workspace.Workspace) *cobra.Command {
 		Short:   "Compare a plan with its results",
 		Long:    "Compare a plan with the journals of all its shards and attempts. A test with no result is red.",
 		Example: "  shardline verdict --plan plan.json --results results",
-		Args:    cobra.NoArgs,
 		RunE:    runWith(w, &options, runVerdict),
 	}
 	cmd.Flags().StringVar(&options.planFile, "plan", "", "the plan's `file`")

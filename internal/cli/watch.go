@@ -29,7 +29,6 @@ reconcile the whole repository. It needs no configuration. Only one may run at a
 With --wait it then stays for as long as there is work that no event will announce, such as an attempt that the
 workflow token started. The watch workflow does that.`,
 		Example: "  shardline watch\n  shardline watch --wait",
-		Args:    cobra.NoArgs,
 		RunE:    runWith(w, &options, runWatch),
 	}
 	cmd.Flags().BoolVar(&options.wait, "wait", false, "stay and poll while there is work that no event will announce")
