@@ -66,10 +66,8 @@ func runStatus(ctx context.Context, w *workspace.Workspace, options statusOption
 		if !options.follow || !shown.Has(runstate.Running) {
 			break
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(options.interval):
+		if err := repo.Delay(ctx, options.interval); err != nil {
+			return err
 		}
 	}
 	if shown.Red() {

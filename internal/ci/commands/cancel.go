@@ -2,7 +2,6 @@ package commands
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -31,15 +30,17 @@ func (t *task) cancel(ctx context.Context, _ []call) error {
 		return err
 	}
 	var lines []string
+	var blocked bool
 	for _, step := range steps {
 		if step.Acts() {
 			lines = append(lines, "- "+link(step.Run)+" was cancelled.")
 		} else if step.Action == runstate.Blocked {
 			lines = append(lines, "- "+link(step.Run)+" was not cancelled. "+step.Message)
+			blocked = true
 		}
 	}
 	switch {
-	case slices.ContainsFunc(steps, func(step runstate.Decision) bool { return step.Action == runstate.Blocked }):
+	case blocked:
 		t.say(strings.Join(lines, "\n"))
 	case dropped || len(lines) > 0:
 		t.done = true

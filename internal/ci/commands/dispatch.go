@@ -54,7 +54,11 @@ func (t *task) whyNoTests(ctx context.Context, usage string) (string, error) {
 	if reason, err := t.whyHeadIsUnseen(ctx); reason != "" || err != nil {
 		return reason, err
 	}
-	return t.pausedFor(ctx)
+	decision, err := gate.NewPause(t.Client, t.Config.Gate).Check(ctx, t.pull)
+	if decision.Open() {
+		return "", err
+	}
+	return "No test was started. " + decision.Message() + " Then comment again.", nil
 }
 
 func (t *task) cannotRunTests() string {
@@ -71,15 +75,6 @@ func (t *task) cannotRunTests() string {
 			"A maintainer can set `workflows.fork-tests: true` and run `shardline init`."
 	}
 	return runstate.Refusal(t.pull)
-}
-
-// pausedFor says why the pause issue lets no test start, or returns "".
-func (t *task) pausedFor(ctx context.Context) (string, error) {
-	decision, err := gate.NewPause(t.Client, t.Config.Gate).Check(ctx, t.pull)
-	if decision.Open() {
-		return "", err
-	}
-	return "No test was started. " + decision.Message() + " Then comment again.", nil
 }
 
 // specsOf returns the tests that the calls name, or else how to write them.

@@ -24,7 +24,11 @@ func slashLines(source []byte) []string {
 		case *ast.Blockquote, *ast.CodeSpan:
 			return ast.WalkSkipChildren, nil
 		case *ast.HTMLBlock:
-			openQuotes = countQuotes(openQuotes, slices.Concat(node.Lines().Value(source), closingLine(node, source)))
+			html := node.Lines().Value(source)
+			if node.HasClosure() {
+				html = append(html, node.ClosureLine.Value(source)...)
+			}
+			openQuotes = countQuotes(openQuotes, html)
 		case *ast.RawHTML:
 			openQuotes = countQuotes(openQuotes, node.Segments.Value(source))
 		case *ast.Text:
@@ -74,13 +78,6 @@ func (p closedHTML) Open(parent ast.Node, reader text.Reader, pc parser.Context)
 func startsLine(source []byte, at int) bool {
 	before := bytes.TrimRight(source[:at], " \t")
 	return len(before) == 0 || before[len(before)-1] == '\n'
-}
-
-func closingLine(block *ast.HTMLBlock, source []byte) []byte {
-	if !block.HasClosure() {
-		return nil
-	}
-	return block.ClosureLine.Value(source)
 }
 
 var quoteTag = regexp.MustCompile(`(?is)<!--.*?-->|<(/?)(blockquote|pre|code)[\s>]`)

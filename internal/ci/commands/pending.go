@@ -10,7 +10,6 @@ import (
 
 	"github.com/shardline/shardline/internal/ci/runstate"
 	"github.com/shardline/shardline/internal/github"
-	"github.com/shardline/shardline/workflows"
 )
 
 // processReply does a reply's pending work, and adds to the reply what came of it.
@@ -81,14 +80,14 @@ func (repo Repo) processRerun(
 	if err != nil {
 		return "", err
 	}
-	steps, err = runstate.Do(ctx, repo.Client, steps)
-	if err != nil || steps[0].Waits() {
+	outcome, err := steps[0].Do(ctx, repo.Client)
+	if err != nil || outcome.Waits() {
 		return "", err
 	}
-	if steps[0].Acts() && snapshot.Restarted != nil {
-		snapshot.Restarted(steps[0].Run)
+	if outcome.Acts() && snapshot.Restarted != nil {
+		snapshot.Restarted(outcome.Run)
 	}
-	return describe(steps[0]), nil
+	return describe(outcome), nil
 }
 
 func (repo Repo) processResults(ctx context.Context, r *reply, snapshot Snapshot) ([]string, error) {
@@ -115,8 +114,7 @@ func (repo Repo) result(ctx context.Context, p pendingResult, snapshot Snapshot)
 	if err != nil || run.Status != github.Completed {
 		return "", err
 	}
-	request, _ := workflows.TestsRequestOf(p.Title)
-	return snapshot.Result(ctx, run, request)
+	return snapshot.Result(ctx, run)
 }
 
 func (repo Repo) findRun(ctx context.Context, p pendingResult) (github.Run, error) {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/machine"
 )
 
 // Repo is a repository on GitHub, with its checkout and configuration. Only Sleep and ConfigErr may be nil.
@@ -59,9 +60,7 @@ func (repo Repo) IsOwn(login string) bool {
 
 // IsTemporary reports whether a later try may succeed.
 func IsTemporary(err error) bool {
-	_, limited := errors.AsType[*github.RateLimitError](err)
-	return limited || errors.Is(err, github.ErrUnavailable) ||
-		errors.Is(err, context.Canceled) || errors.Is(err, errTryLater)
+	return machine.IsFault(err) || errors.Is(err, context.Canceled) || errors.Is(err, errTryLater)
 }
 
 // Delay lets time pass, unless ctx ends first.

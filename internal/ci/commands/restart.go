@@ -65,34 +65,34 @@ func (t *task) restart(ctx context.Context, request runstate.Request) (bool, err
 	if err != nil {
 		return false, err
 	}
-	var restarted bool
+	var restarted, needsExplaining bool
 	var lines []string
+	awaited := "run"
 	for _, step := range steps {
 		t.Logf("#%d: run %d: %s", t.pull.Number, step.Run.ID, step.Action)
 		switch {
 		case step.Action == runstate.Leave && !step.Run.Unsuccessful():
 			continue
 		case step.Waits():
+			needsExplaining = true
 			t.pending.Head = t.pull.HeadSHA
 			t.pending.Reruns = append(t.pending.Reruns, pendingRerun{step.Run.ID, step.Run.Attempt, request.GatedOnly})
 		case step.Acts() || step.Action == runstate.Served:
 			restarted = true
+		default:
+			needsExplaining = true
+		}
+		if step.Action == runstate.Paused {
+			awaited = "pause"
 		}
 		lines = append(lines, describe(step))
 	}
-	needsExplaining := func(s runstate.Decision) bool {
-		return s.Waits() || s.Action == runstate.Blocked || s.Action == runstate.Leave && s.Run.Unsuccessful()
-	}
-	if slices.ContainsFunc(steps, needsExplaining) {
+	if needsExplaining {
 		t.say(strings.Join(lines, "\n"))
 	} else if !restarted {
 		t.say("There is nothing to re-run: no run of the head commit has failed.")
 	}
 	if len(t.pending.Reruns) > 0 {
-		awaited := "run"
-		if slices.ContainsFunc(steps, func(s runstate.Decision) bool { return s.Action == runstate.Paused }) {
-			awaited = "pause"
-		}
 		t.succeed(t.promiseOfWatch(
 			"The request is queued, and is carried out once when the "+awaited+" ends. A new push drops it.",
 			"If nothing happens then, comment again."))

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/shardline/shardline/internal/github"
-	"github.com/shardline/shardline/workflows"
 )
 
 // Lookback is how far back the comments of a [Snapshot] must reach.
@@ -31,9 +30,9 @@ type Snapshot struct {
 	Running func(run int64, attempt int) bool
 	// Restarted, if set, is given each run whose queued rerun is carried out, as it was before that.
 	Restarted func(github.Run)
-	// Result returns, as inert Markdown, how a finished run of /rerun-test went. The request comes from the run's
-	// title, and holds no tests. After an error, the next sweep asks again.
-	Result func(ctx context.Context, run github.Run, request workflows.TestsRequest) (string, error)
+	// Result returns, as inert Markdown, how a finished run of /rerun-test went.
+	// After an error, the next sweep asks again.
+	Result func(ctx context.Context, run github.Run) (string, error)
 }
 
 // ProcessPending does, each exactly once, what the comments leave to be done:

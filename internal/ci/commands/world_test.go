@@ -157,7 +157,8 @@ func (w *world) sweep() {
 			Comments: comments,
 			Open:     func(number int) bool { return w.Pull(number).Open },
 			Checked:  func(c github.Comment) bool { return w.stages[c.ID] == w.repo.Progress(c) },
-			Result: func(_ context.Context, run github.Run, request workflows.TestsRequest) (string, error) {
+			Result: func(_ context.Context, run github.Run) (string, error) {
+				request, _ := workflows.TestsRequestOf(run.Title)
 				return fmt.Sprintf("Result of #%d: %s.", request.PullRequest, run.Conclusion), nil
 			},
 		})

@@ -10,7 +10,6 @@ import (
 	"github.com/shardline/shardline/internal/ci/runstate"
 	"github.com/shardline/shardline/internal/ci/status"
 	"github.com/shardline/shardline/internal/github"
-	"github.com/shardline/shardline/workflows"
 )
 
 // reconcilePull finishes the pending commands of a pull request, restarts its runs and updates its comment.
@@ -34,7 +33,7 @@ func (s *sweep) reconcilePull(ctx context.Context, p *pullState) error {
 		Checked: func(c github.Comment) bool {
 			return !s.last.waitsFor(p.pull.Number, nextSweep) && s.last.Seen.has(keyOf(c.ID, s.commands.Progress(c)))
 		},
-		Result: func(ctx context.Context, run github.Run, _ workflows.TestsRequest) (string, error) {
+		Result: func(ctx context.Context, run github.Run) (string, error) {
 			return s.testsResult(ctx, p, run)
 		},
 	})
