@@ -3,6 +3,7 @@
 package oncall
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -137,12 +138,7 @@ func (j Job) Waiting() bool { return j.Status == github.Queued }
 func (j Job) Taken() bool { return j.Runner != "" && !j.Waiting() }
 
 // End returns when the job ended, or now if it has not.
-func (j Job) End(now time.Time) time.Time {
-	if j.CompletedAt.IsZero() {
-		return now
-	}
-	return j.CompletedAt
-}
+func (j Job) End(now time.Time) time.Time { return cmp.Or(j.CompletedAt, now) }
 
 // pool is a list of runner labels, and the jobs that asked for it.
 type pool struct {
@@ -157,7 +153,7 @@ func poolKey(labels []string) string {
 
 // pools groups the jobs that fit by their labels, in the order of those.
 func (s *Snapshot) pools(fits func(Job) bool) []pool {
-	pools, keys := map[string]pool{}, map[string]string{}
+	pools := map[string]pool{}
 	for _, run := range s.Runs {
 		for i, job := range run.Jobs {
 			// GitHub sometimes leaves a job unfinished for good, in a run that has ended.
@@ -165,11 +161,7 @@ func (s *Snapshot) pools(fits func(Job) bool) []pool {
 			if stale || !fits(job) {
 				continue
 			}
-			spelling := strings.Join(job.RunsOn, "\n")
-			if keys[spelling] == "" {
-				keys[spelling] = poolKey(job.RunsOn)
-			}
-			key := keys[spelling]
+			key := poolKey(job.RunsOn)
 			p, known := pools[key]
 			if !known {
 				p.runsOn = append([]string{}, job.RunsOn...)
