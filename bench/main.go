@@ -24,7 +24,6 @@ import (
 type options struct {
 	data, tree, config, pipeline, changes, svg string
 	seed                                       uint64
-	runs                                       int
 }
 
 func main() {
@@ -38,7 +37,6 @@ func main() {
 		"with -C: a tab-separated `file` of commit and path, to measure selection on")
 	flag.StringVar(&o.svg, "svg", "", "draw one run of each policy into this `file`")
 	flag.Uint64Var(&o.seed, "seed", 1, "the seed of all chance")
-	flag.IntVar(&o.runs, "runs", 1000, "simulated runs per figure")
 	flag.Parse()
 	if err := o.run(); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -47,10 +45,10 @@ func main() {
 }
 
 func (o options) run() error {
-	if o.runs < 1 || flag.NArg() > 0 || o.data != "" && o.tree != "" || o.changes != "" && o.tree == "" {
-		return errors.New("give -data or -C, -changes only with -C, and at least one run; see -help")
+	if flag.NArg() > 0 || o.data != "" && o.tree != "" || o.changes != "" && o.tree == "" {
+		return errors.New("give -data or -C, and -changes only with -C; see -help")
 	}
-	r := report{out: os.Stdout, runs: o.runs, random: rand.New(rand.NewPCG(o.seed, 0))}
+	r := report{out: os.Stdout, runs: 1000, random: rand.New(rand.NewPCG(o.seed, 0))}
 	fmt.Fprintf(r.out, "All figures are simulated, in minutes and device-minutes. Seed %d.\n", o.seed)
 	w, tree, err := o.load()
 	switch {

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/shardline/shardline/internal/output/terminal"
 	"github.com/shardline/shardline/internal/runner"
 	"github.com/shardline/shardline/shards"
 )
@@ -91,7 +92,7 @@ func (m *failingMachine) extraSeconds(ctx context.Context, plan *shards.Plan, sh
 	journal, clock := shards.NewJournal(plan), time.Time{}
 	run := func(shard shards.Shard) error {
 		return (&runner.Shard{
-			Shard: shard, Journal: journal, Machine: m, Observer: noObserver{}, Attempt: 1,
+			Shard: shard, Journal: journal, Machine: m, Observer: terminal.Lines{Out: io.Discard}, Attempt: 1,
 			Store:   func(shards.Entry) error { return nil },
 			Retries: func(shards.PlannedTest) int { return 1 },
 			Now: func() time.Time {
@@ -129,8 +130,3 @@ func (m *failingMachine) Try(_ context.Context, test shards.PlannedTest, _ io.Wr
 	m.seconds += try.Seconds
 	return runner.Tried{Try: try}, nil
 }
-
-type noObserver struct{}
-
-func (noObserver) Started(runner.TryInfo) io.Writer          { return io.Discard }
-func (noObserver) Finished(runner.TryInfo, shards.Try, bool) {}
