@@ -1,14 +1,13 @@
 package job
 
 import (
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/shardline/shardline/internal/output/format"
+	"github.com/shardline/shardline/internal/output/markdown"
 )
 
 // maxSummarySize leaves room for the closing note under the 1 MiB beyond which GitHub drops a step's whole summary.
@@ -31,19 +30,12 @@ func (j *Job) Close() error {
 	if info, err := os.Stat(path); err == nil { // an earlier command of the same step may have written
 		room -= int(info.Size())
 	}
-	var text strings.Builder
-	for _, block := range slices.Concat(j.ownBlocks, j.testBlocks) {
-		if text.Len()+len(block)+2 > room {
-			j.dropped++
-		} else if block != "" {
-			text.WriteString(block + "\n\n")
-		}
+	text, dropped := markdown.Fit(slices.Concat(j.ownBlocks, j.testBlocks), room)
+	dropped += j.dropped
+	if dropped > 0 && room > 0 {
+		text += "GitHub's size limit left no room for " + format.Count(dropped, "part") + " of this summary.\n"
 	}
-	if j.dropped > 0 && room > 0 {
-		fmt.Fprintf(&text, "GitHub's size limit left no room for %s of this summary.\n",
-			format.Count(j.dropped, "part"))
-	}
-	return j.appendTo("GITHUB_STEP_SUMMARY", text.String())
+	return j.appendTo("GITHUB_STEP_SUMMARY", text)
 }
 
 // takeTestSummary empties the tests' file after each test, so that a test cannot overwrite another's text.

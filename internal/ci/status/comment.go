@@ -53,23 +53,11 @@ func (p Pipeline) Result() string {
 
 // fit joins as many blocks as have room in limit bytes, and ends with more if some had none.
 func fit(blocks []string, more string, limit int) string {
-	var kept []string
-	var dropped bool
-	room := limit - len(more)
-	for _, block := range blocks {
-		switch {
-		case block == "":
-		case len(block)+2 > room:
-			dropped = true
-		default:
-			kept = append(kept, block)
-			room -= len(block) + 2
-		}
+	text, dropped := markdown.Fit(blocks, limit-len(more))
+	if dropped > 0 {
+		return text + more
 	}
-	if dropped {
-		kept = append(kept, more)
-	}
-	return strings.Join(kept, "\n\n")
+	return strings.TrimSuffix(text, "\n\n")
 }
 
 // details returns the blocks of a comment that say what to do next, what failed and what was re-dispatched.

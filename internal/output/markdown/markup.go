@@ -90,3 +90,18 @@ func Table(header []any, rows [][]any) string {
 	}
 	return "<table>" + text.String() + "</table>"
 }
+
+// Fit joins the blocks that have room in so many bytes, each with a blank line after it, and counts the others.
+func Fit(blocks []string, room int) (text string, dropped int) {
+	var kept strings.Builder
+	for _, block := range blocks {
+		switch {
+		case block == "":
+		case kept.Len()+len(block)+2 > room:
+			dropped++
+		default:
+			kept.WriteString(block + "\n\n")
+		}
+	}
+	return kept.String(), dropped
+}
