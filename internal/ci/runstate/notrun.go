@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/output/format"
 	"github.com/shardline/shardline/shards"
 	"github.com/shardline/shardline/workflows"
 )
@@ -191,8 +192,5 @@ func (e explainer) succeeded(named func(job string) bool) bool {
 // joinFew joins the first distinct items, and counts the rest.
 func joinFew(items []string, between string) string {
 	items = slices.Compact(slices.Sorted(slices.Values(items)))
-	if len(items) <= maxNamed {
-		return strings.Join(items, between)
-	}
-	return fmt.Sprintf("%s%s%d more", strings.Join(items[:maxNamed], between), between, len(items)-maxNamed)
+	return strings.Join(format.FirstFew(items, maxNamed, "%d more"), between)
 }

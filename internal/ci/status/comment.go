@@ -116,11 +116,8 @@ func snip(line string) string { return format.Snip(line, maxLineLength) }
 
 func lines(all []string) string {
 	var shown []string
-	for _, line := range all[:min(len(all), maxLines)] {
+	for _, line := range format.FirstFew(all, maxLines, "… and %d more") {
 		shown = append(shown, snip(line))
-	}
-	if len(all) > maxLines {
-		shown = append(shown, fmt.Sprintf("… and %d more", len(all)-maxLines))
 	}
 	return markdown.Preformatted(shown)
 }

@@ -77,13 +77,6 @@ func errorsOf(annotations []github.Annotation) (lines []string) {
 	return lines
 }
 
-func notRunOf(verdict *shards.Verdict) (lines []string) {
-	for _, group := range format.NotRunGroups(verdict) {
-		lines = append(lines, group.String())
-	}
-	return lines
-}
-
 func notesOf(verdict *shards.Verdict) (notes []string) {
 	for _, result := range verdict.Tests {
 		for _, remark := range format.Remarks(result) {

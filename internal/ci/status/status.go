@@ -97,7 +97,9 @@ func DescribeRun(f runstate.Facts) Pipeline {
 	if p.State == runstate.Failed || p.State == runstate.Lost || p.State == runstate.RunCancelled {
 		verdict := cmp.Or(f.Latest.Verdict, &shards.Verdict{})
 		p.Failures = failuresOf(f.Run, f.Latest, verdict)
-		p.NotRun = notRunOf(verdict)
+		for _, group := range format.NotRunGroups(verdict) {
+			p.NotRun = append(p.NotRun, group.String())
+		}
 	}
 	if verdict := f.Latest.Verdict; verdict != nil {
 		p.Summary = format.Tally(&shards.Verdict{Tests: verdict.Tests, Problems: verdict.Problems})

@@ -50,3 +50,11 @@ func Percent(rate float64) string { return fmt.Sprintf("%.1f%%", 100*rate) }
 func Count(n int, noun string) string {
 	return english.Plural(n, noun, "")
 }
+
+// FirstFew returns at most so many items, and then counts the rest by the format more, such as "and %d more".
+func FirstFew(items []string, few int, more string) []string {
+	if len(items) <= few {
+		return items
+	}
+	return append(items[:few:few], fmt.Sprintf(more, len(items)-few))
+}

@@ -1,7 +1,6 @@
 package markdown
 
 import (
-	"fmt"
 	"strings"
 	"unicode"
 
@@ -20,13 +19,10 @@ func Span(text string) string {
 func SpanList(items []string) string {
 	const shown = 15
 	var lines []string
-	for _, item := range items[:min(len(items), shown)] {
+	for _, item := range items {
 		lines = append(lines, "- "+Span(item))
 	}
-	if len(items) > shown {
-		lines = append(lines, fmt.Sprintf("- and %d more", len(items)-shown))
-	}
-	return strings.Join(lines, "\n")
+	return strings.Join(format.FirstFew(lines, shown, "- and %d more"), "\n")
 }
 
 // Visible is for [strings.Map]. It drops the characters that nobody sees, and makes spaces and line ends plain.
