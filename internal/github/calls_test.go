@@ -130,7 +130,7 @@ var calls = map[string]func(*testing.T, *github.Client, world){
 	},
 	"TextFile": func(t *testing.T, c *github.Client, w world) {
 		w.Commit("main", "Save on Windows", files{"a.yml": "\ufeffa: 1\r\n"})
-		same(t, string(value(c.TextFile(t.Context(), "a.yml", 100))), "a: 1\n")
+		same(t, string(value(c.TextFile(t.Context(), "a.yml", "", 100))), "a: 1\n")
 	},
 	"Commits Compare": func(t *testing.T, c *github.Client, w world) {
 		newest := w.AddCommit("main", github.Commit{Message: "Later"}, nil)

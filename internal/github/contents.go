@@ -38,9 +38,9 @@ func (c *Client) File(ctx context.Context, path, ref string, limit int64) ([]byt
 	}
 }
 
-// TextFile is like [Client.File] on the default branch, and decodes the text as [textfile.Read] does a local file's.
-func (c *Client) TextFile(ctx context.Context, path string, limit int64) ([]byte, error) {
-	raw, err := c.File(ctx, path, "", limit)
+// TextFile is like [Client.File], and decodes the text as [textfile.Read] does a local file's.
+func (c *Client) TextFile(ctx context.Context, path, ref string, limit int64) ([]byte, error) {
+	raw, err := c.File(ctx, path, ref, limit)
 	if err != nil {
 		return nil, err
 	}

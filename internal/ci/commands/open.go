@@ -32,7 +32,7 @@ func (r *Repo) LoadConfig(ctx context.Context, at config.Location, source Config
 		if source == CheckoutOnly {
 			return nil
 		}
-		text, err := r.Client.TextFile(ctx, config.DefaultPath, config.MaxSize)
+		text, err := r.Client.TextFile(ctx, config.DefaultPath, "", config.MaxSize)
 		if errors.Is(err, github.ErrNotFound) {
 			return nil
 		}

@@ -95,11 +95,7 @@ func (r *reader) askRuns(filter github.RunFilter) Answer[[]github.Run] {
 
 func (r *reader) askFile(client *github.Client, file, ref string) Answer[string] {
 	return ask(r, func(ctx context.Context) (string, error) {
-		raw, err := client.File(ctx, file, ref, maxFileSize)
-		if err != nil {
-			return "", err
-		}
-		text, err := textfile.Decode(raw)
+		text, err := client.TextFile(ctx, file, ref, maxFileSize)
 		return string(text), err
 	})
 }

@@ -71,6 +71,12 @@ func checkText(f *Facts, workflow scaffold.Workflow) Finding {
 	}
 }
 
+var whyDisabled = map[string]string{
+	github.WorkflowDisabledManually:   "somebody has disabled it",
+	github.WorkflowDisabledInactivity: "GitHub has disabled it after 60 days without activity",
+	github.WorkflowDisabledFork:       "GitHub has disabled it, because the repository is a fork",
+}
+
 func checkState(f *Facts, file string) Finding {
 	subject, page := about(file), f.page("actions/workflows/"+path.Base(file))
 	state := github.WorkflowDeleted
@@ -79,16 +85,12 @@ func checkState(f *Facts, file string) Finding {
 			state = listed.State
 		}
 	}
-	const enable = `Choose "Enable workflow" at %s.`
+
 	switch {
 	case state == github.WorkflowActive:
 		return subject.ok("enabled")
-	case state == github.WorkflowDisabledManually:
-		return subject.problem("somebody has disabled it").fix(enable, page)
-	case state == github.WorkflowDisabledInactivity:
-		return subject.problem("GitHub has disabled it after 60 days without activity").fix(enable, page)
-	case state == github.WorkflowDisabledFork:
-		return subject.problem("GitHub has disabled it, because the repository is a fork").fix(enable, page)
+	case whyDisabled[state] != "":
+		return subject.problem("%s", whyDisabled[state]).fix(`Choose "Enable workflow" at %s.`, page)
 	case state != github.WorkflowDeleted:
 		return subject.unknown("its state is %s", state).fix("Look at %s.", page)
 	case f.WorkflowStates.Err != nil:

@@ -16,7 +16,7 @@ func (s fetching) readBreakage(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	text, err := s.Client.TextFile(ctx, s.ConfigPath, config.MaxSize)
+	text, err := s.Client.TextFile(ctx, s.ConfigPath, "", config.MaxSize)
 	if err != nil {
 		return github.IgnoreNotFound(err)
 	}
