@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"sync"
 
-	"github.com/hashicorp/golang-lru/v2/simplelru"
+	lru "github.com/hashicorp/golang-lru/v2"
 )
 
 const (
@@ -23,8 +23,8 @@ type conditional struct {
 	next     http.RoundTripper
 	maxBytes int
 
-	mu      sync.Mutex
-	answers *simplelru.LRU[string, rememberedAnswer] // by URL; a client has one token
+	mu      sync.Mutex                           // for bytes, and so for changes to answers
+	answers *lru.Cache[string, rememberedAnswer] // by URL; a client has one token
 	bytes   int
 }
 
@@ -36,7 +36,7 @@ type rememberedAnswer struct {
 func newConditional(next http.RoundTripper, maxBytes int) *conditional {
 	c := &conditional{next: next, maxBytes: maxBytes}
 	forgotten := func(_ string, answer rememberedAnswer) { c.bytes -= len(answer.body) }
-	c.answers, _ = simplelru.NewLRU(maxRememberedAnswers, forgotten) // fails only for a size below 1
+	c.answers, _ = lru.NewWithEvict(maxRememberedAnswers, forgotten) // fails only for a size below 1
 	return c
 }
 
@@ -45,7 +45,7 @@ func (c *conditional) RoundTrip(request *http.Request) (*http.Response, error) {
 		return c.next.RoundTrip(request)
 	}
 	address := request.URL.String()
-	last, known := c.recall(address)
+	last, known := c.answers.Get(address)
 	if known {
 		request = request.Clone(request.Context())
 		request.Header.Set("If-None-Match", last.header.Get("ETag"))
@@ -75,12 +75,6 @@ func (c *conditional) RoundTrip(request *http.Request) (*http.Response, error) {
 func replaceBody(response *http.Response, body []byte) {
 	_ = response.Body.Close() // it has been read
 	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
-}
-
-func (c *conditional) recall(address string) (rememberedAnswer, bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.answers.Get(address)
 }
 
 func (c *conditional) remember(address string, answer rememberedAnswer) {

@@ -52,24 +52,24 @@ type Annotation struct {
 // Jobs returns the jobs of a run's latest attempt. Those that the attempt did not repeat are CarriedOver;
 // at times GitHub has left them out instead.
 func (c *Client) Jobs(ctx context.Context, runID int64) ([]Job, error) {
-	return Collect(paged(ctx, c, listJobs(runID, "/jobs", "latest"), jobsOf))
+	return c.listJobs(ctx, runID, "/jobs", "latest")
 }
 
 // AllJobs returns the jobs of all attempts of a run.
 func (c *Client) AllJobs(ctx context.Context, runID int64) ([]Job, error) {
-	return Collect(paged(ctx, c, listJobs(runID, "/jobs", "all"), jobsOf))
+	return c.listJobs(ctx, runID, "/jobs", "all")
 }
 
 // AttemptJobs returns the jobs of one attempt of a run.
 func (c *Client) AttemptJobs(ctx context.Context, runID int64, attempt int) ([]Job, error) {
-	return Collect(paged(ctx, c, listJobs(runID, fmt.Sprintf("/attempts/%d/jobs", attempt), ""), jobsOf))
+	return c.listJobs(ctx, runID, fmt.Sprintf("/attempts/%d/jobs", attempt), "")
 }
 
-func listJobs(runID int64, path, filter string) apiCall {
-	return apiCall{
+func (c *Client) listJobs(ctx context.Context, runID int64, path, filter string) ([]Job, error) {
+	return Collect(paged(ctx, c, apiCall{
 		path: runPath(runID) + path, query: query{"filter": filter},
 		needs: readActions, action: fmt.Sprintf("list the jobs of run %d", runID),
-	}
+	}, jobsOf))
 }
 
 // Annotations returns the annotations of the job with the given CheckRunID.

@@ -1,7 +1,7 @@
 package github
 
 import (
-	"fmt"
+	"cmp"
 	"net/http"
 	"strconv"
 	"strings"
@@ -21,18 +21,7 @@ func (e *RateLimitError) Error() string {
 type Rate struct{ Limit, Remaining int }
 
 // Rate returns what the latest answer said of the primary rate limit. It is zero on a server that has none.
-func (c *Client) Rate() Rate {
-	if rate := c.meter.rate.Load(); rate != nil {
-		return *rate
-	}
-	return Rate{}
-}
-
-func rateIn(response *http.Response) (rate Rate, err error) {
-	numbers := response.Header.Get("X-RateLimit-Limit") + " " + response.Header.Get("X-RateLimit-Remaining")
-	_, err = fmt.Sscan(numbers, &rate.Limit, &rate.Remaining)
-	return rate, err
-}
+func (c *Client) Rate() Rate { return *cmp.Or(c.meter.rate.Load(), &Rate{}) }
 
 // rateLimitWait reports whether an answer is a rate limit's, and how long GitHub wants us to wait then.
 func rateLimitWait(response *http.Response) (wait time.Duration, limited bool) {

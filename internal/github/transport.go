@@ -55,7 +55,9 @@ func (m *meter) RoundTrip(request *http.Request) (*http.Response, error) {
 	if date, err := http.ParseTime(response.Header.Get("Date")); err == nil {
 		m.date.Store(&date)
 	}
-	if rate, err := rateIn(response); err == nil {
+	var rate Rate
+	numbers := response.Header.Get("X-RateLimit-Limit") + " " + response.Header.Get("X-RateLimit-Remaining")
+	if _, err := fmt.Sscan(numbers, &rate.Limit, &rate.Remaining); err == nil {
 		m.rate.Store(&rate)
 	}
 	whole := *response
