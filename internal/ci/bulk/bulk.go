@@ -84,17 +84,15 @@ func (p *Plan) Runs() (runs int) {
 // Do carries the plan out. Afterwards the plan holds what was done.
 func (p *Plan) Do(ctx context.Context) {
 	for _, number := range p.Pulls {
+		var done []runstate.Decision
 		var err error
-		p.decisions[number], err = p.doPull(ctx, number)
+		if p.dropsQueued && len(p.decisions[number]) > 0 {
+			err = p.repo.DropQueued(ctx, number)
+		}
+		if err == nil {
+			done, err = runstate.Do(ctx, p.repo.Client, p.decisions[number])
+		}
+		p.decisions[number] = done
 		p.Err = errors.Join(p.Err, err)
 	}
-}
-
-func (p *Plan) doPull(ctx context.Context, number int) ([]runstate.Decision, error) {
-	if p.dropsQueued && len(p.decisions[number]) > 0 {
-		if err := p.repo.DropQueued(ctx, number); err != nil {
-			return nil, err
-		}
-	}
-	return runstate.Do(ctx, p.repo.Client, p.decisions[number])
 }

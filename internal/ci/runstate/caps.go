@@ -5,7 +5,6 @@ import (
 
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/shards"
-	"github.com/shardline/shardline/workflows"
 )
 
 const (
@@ -87,6 +86,5 @@ func hasPassOf(verdict *shards.Verdict, attempt int) bool {
 }
 
 func finishedItsShard(job github.Job) bool {
-	_, _, isShard := workflows.ShardOf(job.Name)
-	return isShard && job.Conclusion == github.Success && !job.CarriedOver() && !HandedBack(job)
+	return isShard(job) && job.Conclusion == github.Success && !job.CarriedOver() && !HandedBack(job)
 }
