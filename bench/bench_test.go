@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/xml"
 	"math/rand/v2"
 	"path/filepath"
 	"strings"
@@ -25,14 +24,10 @@ func TestReportOnTheDemo(t *testing.T) {
 		if err := r.selection(w, tree, filepath.Join(changes, "changes.tsv")); err != nil {
 			t.Fatal(err)
 		}
-		picture, err := timelines(w, r.random)
-		if err != nil || xml.Unmarshal(picture, new(struct{})) != nil {
-			t.Fatalf("%v; the picture is:\n%s", err, picture)
-		}
-		return out.String() + string(picture)
+		return out.String()
 	}
 	text := printed()
-	for _, want := range []string{"| SGLang, barriers dropped |", "| 80% |", "| flake |", "| SGLang: lost jobs |", "| 2 | 1 |", "shardline: green after"} {
+	for _, want := range []string{"| SGLang, barriers dropped |", "| 80% |", "| flake |", "| SGLang: lost jobs |", "| 2 | 1 |"} {
 		if !strings.Contains(text, want) {
 			t.Errorf("no %q in:\n%s", want, text)
 		}

@@ -2,7 +2,7 @@
 // figures as Markdown. It is no part of the shipped binary.
 //
 //	go run ./bench                                  generated workloads
-//	go run ./bench -data DIR -svg timelines.svg     SGLang's suites, from tables of them
+//	go run ./bench -data DIR                        SGLang's suites, from tables of them
 //	go run ./bench -C TREE [-config FILE]           any tree with registrations
 package main
 
@@ -22,8 +22,8 @@ import (
 )
 
 type options struct {
-	data, tree, config, pipeline, changes, svg string
-	seed                                       uint64
+	data, tree, config, pipeline, changes string
+	seed                                  uint64
 }
 
 func main() {
@@ -35,7 +35,6 @@ func main() {
 	flag.StringVar(&o.pipeline, "pipeline", "", "the pipeline (default: cuda with -data, else pr or the only one)")
 	flag.StringVar(&o.changes, "changes", "",
 		"with -C: a tab-separated `file` of commit and path, to measure selection on")
-	flag.StringVar(&o.svg, "svg", "", "draw one run of each policy into this `file`")
 	flag.Uint64Var(&o.seed, "seed", 1, "the seed of all chance")
 	flag.Parse()
 	if err := o.run(); err != nil {
@@ -67,14 +66,7 @@ func (o options) run() error {
 	}
 	slow := w.WithSetup(13 * 60)
 	slow.Name += ", with a 13-minute set-up"
-	if err := r.shapes(append(sim.Shapes(r.random), slow)); err != nil || o.svg == "" {
-		return err
-	}
-	picture, err := timelines(w, r.random)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(o.svg, picture, 0o644)
+	return r.shapes(append(sim.Shapes(r.random), slow))
 }
 
 func (o options) load() (w sim.Workload, tree *project.Project, err error) {

@@ -89,7 +89,7 @@ func (r *run) playStage(stage int, jobs []Job, cancelled func() bool, body func(
 			for len(waiting[pool.Name]) > 0 {
 				next := waiting[pool.Name][0]
 				waiting[pool.Name] = waiting[pool.Name][1:]
-				if cancelled() || !r.onRunner(&Span{Job: next, Stage: stage, Runner: runner}, cancelled, body) {
+				if cancelled() || !r.onRunner(&Span{Job: next, Stage: stage}, cancelled, body) {
 					failed = append(failed, next)
 				}
 			}

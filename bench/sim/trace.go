@@ -11,8 +11,6 @@ import (
 type Span struct {
 	Job
 	Stage int
-	// Runner counts from 0 among those that the run may hold in the pool.
-	Runner int
 	// Queued is when it began to wait for a runner.
 	Queued, Start, End float64
 	// Ends holds the moment at which each file ends, unless the job ends sooner.
