@@ -21,6 +21,8 @@ type Failure struct {
 	Reason string `json:"reason"`
 	// Cases are the failing test cases.
 	Cases []string `json:"cases,omitempty"`
+	// Case is the only one of them, if the test can be told to run it alone.
+	Case string `json:"case,omitempty"`
 	// Lines are the lines of output that explain the failure.
 	Lines []string `json:"lines,omitempty"`
 	// Signature is equal for the same error, whatever the machine and the time.

@@ -44,6 +44,8 @@ type Try struct {
 	// Source is a digest of the test file as it was run.
 	Source  string   `json:"source,omitempty"`
 	Failure *Failure `json:"failure,omitempty"`
+	// Cases are the cases that were seen from inside the test's processes. A verdict leaves them out.
+	Cases []Case `json:"cases,omitempty"`
 	// Retrying is set on a failure that is not confirmed yet, because a further try in place was to follow.
 	Retrying bool `json:"retrying,omitempty"`
 	// Leaks names the processes and device memory that the file left behind.
@@ -55,6 +57,15 @@ type Try struct {
 // editedSince reports whether the file, which now has that digest, is known to differ from the one that was tried.
 func (t Try) editedSince(source string) bool {
 	return source != "" && t.Source != "" && t.Source != source
+}
+
+// Case is one test function of a file, or one set of its parameters.
+type Case struct {
+	// Name is as the framework has it within the file, or "" for a file that could not be collected.
+	Name string `json:"name"`
+	// Outcome is passed, skipped or failed; interrupted if the case began and never ended; or not_started.
+	Outcome Outcome `json:"outcome"`
+	Seconds float64 `json:"seconds,omitempty"`
 }
 
 // Entry is one line of a journal.

@@ -38,6 +38,8 @@ type Result struct {
 	Seconds float64 `json:"seconds"`
 	// Failure is the latest one, with its cause judged in the light of all tries.
 	Failure *Failure `json:"failure,omitempty"`
+	// Cases are those of the try that decides the status. They are too many to store with a verdict.
+	Cases []Case `json:"-"`
 	// HandedBack is set while the test waits for a healthy machine.
 	HandedBack bool `json:"handed_back,omitempty"`
 	// WhyNotRun says what became of the job of a test that has no result. Read from a file, it is untrusted text.
@@ -84,7 +86,10 @@ func (j *Journal) Result(shard Shard, test PlannedTest) Result {
 		Quarantine: test.Quarantine, Tries: tries,
 	}
 	if try, ran := decidingTry(tries); ran {
-		result.Seconds = try.Seconds
+		result.Seconds, result.Cases = try.Seconds, try.Cases
+	}
+	for i := range tries {
+		tries[i].Cases = nil
 	}
 	if failed, found := lastFailure(tries); found && failed.Failure != nil && result.Status != StatusSkipped {
 		result.Failure = withFinalCause(*failed.Failure, result.Status, test)

@@ -14,20 +14,22 @@ import (
 
 // Settings are the keys that can be set overall and per pipeline, pool and suite.
 type Settings struct {
-	Env        map[string]string `yaml:"env" doc:"Variables for the tests."`
-	Timeout    *Duration         `yaml:"timeout" doc:"The least time limit per file; twice the file's estimate applies if that is longer. Default: 20m."`
-	Retries    *int              `yaml:"retries" doc:"Further tries in place after a failure. Default: 1."`
-	FreeMemory *float64          `yaml:"free-memory" doc:"The share of each device's memory that must be free before a file starts. Default: 0.7."`
-	DeviceWait *Duration         `yaml:"device-wait" doc:"How long to wait for that before the tests are handed back. Default: 50s."`
+	Env             map[string]string `yaml:"env" doc:"Variables for the tests."`
+	Timeout         *Duration         `yaml:"timeout" doc:"The least time limit per file; twice the file's estimate applies if that is longer. Default: 20m."`
+	Retries         *int              `yaml:"retries" doc:"Further tries in place after a failure. Default: 1."`
+	FreeMemory      *float64          `yaml:"free-memory" doc:"The share of each device's memory that must be free before a file starts. Default: 0.7."`
+	DeviceWait      *Duration         `yaml:"device-wait" doc:"How long to wait for that before the tests are handed back. Default: 50s."`
+	TrustExitStatus *bool             `yaml:"trust-exit-status" doc:"Status 0 is a pass even if no case was seen to run. For a launcher that reports by its status alone. Default: false."`
 }
 
 // Effective is the settings that apply to one test.
 type Effective struct {
-	Env        map[string]string
-	Timeout    time.Duration
-	Retries    int
-	FreeMemory float64
-	DeviceWait time.Duration
+	Env             map[string]string
+	Timeout         time.Duration
+	Retries         int
+	FreeMemory      float64
+	DeviceWait      time.Duration
+	TrustExitStatus bool
 }
 
 // SettingsFor lays the pipeline's, the pool's and the suite's settings, in that order, over the overall ones.
@@ -47,6 +49,7 @@ func (c *Config) SettingsFor(pipeline, pool, suite string) Effective {
 		maps.Copy(effective.Env, layer.Env)
 		effective.Timeout = valueOr(layer.Timeout, Duration{effective.Timeout}).Duration
 		effective.Retries = valueOr(layer.Retries, effective.Retries)
+		effective.TrustExitStatus = valueOr(layer.TrustExitStatus, effective.TrustExitStatus)
 		effective.FreeMemory = valueOr(layer.FreeMemory, effective.FreeMemory)
 		effective.DeviceWait = valueOr(layer.DeviceWait, Duration{effective.DeviceWait}).Duration
 	}

@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	"github.com/shardline/shardline/internal/config"
+	"github.com/shardline/shardline/internal/machine"
+	"github.com/shardline/shardline/internal/runner/probe"
 	"github.com/shardline/shardline/internal/runner/proc"
 	"github.com/shardline/shardline/internal/runner/results"
 	"github.com/shardline/shardline/internal/runner/triage"
@@ -61,26 +63,44 @@ func (p *processes) Try(ctx context.Context, test shards.PlannedTest, live io.Wr
 	defer log.Close()
 	settings := p.settings(test)
 	reader := p.rules.NewReader()
-	output := p.Secrets.Writer(io.MultiWriter(log, reader, live))
-	ended, err := proc.Run(ctx, proc.Command{
-		Args:   p.args(test.TestID),
-		Dir:    filepath.Join(p.Root, p.Config.Workdir),
-		Env:    p.env(settings.Env),
-		Output: output,
-		Limit:  settings.Timeout,
-	})
-	if err := cmp.Or(err, output.Flush()); err != nil {
+	source := p.testsIn(test.TestID)
+	command := proc.Command{
+		Args: p.args(test.TestID), Env: p.env(settings.Env), Limit: settings.Timeout,
+		Output: io.MultiWriter(log, reader, live),
+	}
+	directCalls := source.MayBeCalled && !p.Config.RunsPytest()
+	ended, report, err := p.runWithProbe(ctx, command, []string{test.Path()}, directCalls)
+	if err != nil {
 		return Tried{}, fmt.Errorf("%s: %w", test.File, err)
 	}
-	tried := Tried{Try: shards.Try{
-		Outcome: shards.OutcomeInterrupted, Seconds: roundSeconds(ended.Elapsed.Seconds()),
-		Leaks: ended.Leaked, Log: log.Name,
-	}}
+	tried := Tried{Try: shards.Try{Outcome: shards.OutcomeInterrupted}}
 	if !ended.Interrupted {
-		judged := reader.Judge(triage.Exit{Code: ended.ExitCode, Signal: ended.Signal, TimedOut: ended.TimedOut})
-		tried.Outcome, tried.Failure, tried.NoRetry = judged.Outcome, judged.Failure, judged.NoRetry
+		exit := triage.Exit{Code: ended.ExitCode, Signal: ended.Signal, TimedOut: ended.TimedOut}
+		tried = p.judge(test, observed{exit: exit, report: report, file: report.Files[0], source: source}, reader)
 	}
+	tried.Seconds = roundSeconds(ended.Elapsed.Seconds())
+	tried.Leaks, tried.Log = ended.Leaked, log.Name
 	return tried, nil
+}
+
+// runWithProbe runs a command for the files at those paths under the root, and masks secrets in all that it tells.
+func (p *processes) runWithProbe(
+	ctx context.Context, command proc.Command, paths []string, directCalls bool,
+) (proc.Result, *probe.Report, error) {
+	session, err := probe.Start(p.Root, paths)
+	if err != nil {
+		return proc.Result{}, nil, machine.Fault(err)
+	}
+	defer session.Close()
+	output := p.Secrets.Writer(command.Output)
+	command.Dir = filepath.Join(p.Root, p.Config.Workdir)
+	command.Env, command.Output = session.Env(command.Env, directCalls), output
+	ended, err := proc.Run(ctx, command)
+	if err := cmp.Or(err, output.Flush()); err != nil {
+		return ended, nil, err
+	}
+	report, err := session.Read(p.Secrets.Text)
+	return ended, report, err
 }
 
 // args names a case as pytest takes it (file::Class::test), or else as unittest does (file Class.test).

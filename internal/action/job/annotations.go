@@ -49,7 +49,7 @@ func (j *Job) Report(v *shards.Verdict) {
 	}
 	for level, results := range map[Level][]shards.Result{Error: failed, Warning: v.With(shards.StatusFlaky)} {
 		for _, result := range results[:min(len(results), maxAnnotations)] {
-			lines := append(summary.Evidence(result.Failure), "Reproduce: "+format.Reproduce(v.Pipeline, result.TestID))
+			lines := append(summary.Evidence(result.Failure), "Reproduce: "+format.Reproduce(v.Pipeline, result))
 			title := format.Name(result.TestID) + ": " + string(result.Status)
 			place := githubactions.CommandProperties{"title": title, "file": result.Path()}
 			j.annotate(level, place, strings.Join(lines, "\n"))

@@ -33,7 +33,7 @@ func failuresOf(run github.Run, attempt runstate.Attempt, verdict *shards.Verdic
 		failure := Failure{
 			Name: format.Name(result.TestID), Cause: why.Cause, Reason: why.Reason,
 			Lines: slices.Concat(why.Cases, why.Lines),
-			Log:   run.URL, Reproduce: format.Reproduce(verdict.Pipeline, result.TestID),
+			Log:   run.URL, Reproduce: format.Reproduce(verdict.Pipeline, result),
 		}
 		last := shards.Try{Shard: result.Shard}
 		for _, try := range result.Tries {

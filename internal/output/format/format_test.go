@@ -29,8 +29,8 @@ func TestTexts(t *testing.T) {
 		{Tally(&shards.Verdict{}), "no tests"},
 		{fmt.Sprint(NotRunGroups(verdict)), "[2 tests did not run: runner lost 1 test did not run: cancelled]"},
 		{fmt.Sprint(Remarks(quarantined)), "[{quarantined : failed: no; in quarantine for: slow}]"},
-		{Reproduce("pr", id, "-C", "x"), "shardline -C x local --pipeline pr --suite unit 't/a b.py'"},
-		{Reproduce("", id), "shardline run --hw npu --suite unit 't/a b.py'"},
+		{Reproduce("pr", shards.Result{TestID: id}, "-C", "x"), "shardline -C x local --pipeline pr --suite unit 't/a b.py'"},
+		{Reproduce("", shards.Result{TestID: id}), "shardline run --hw npu --suite unit 't/a b.py'"},
 	} {
 		if c.got != c.want {
 			t.Errorf("got %q, want %q", c.got, c.want)

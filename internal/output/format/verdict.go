@@ -89,8 +89,12 @@ func Tally(v *shards.Verdict) string {
 	return strings.Join(parts, ", ")
 }
 
-// Reproduce returns the shell line that runs one test as the pipeline does.
-func Reproduce(pipeline string, id shards.TestID, flags ...string) string {
+// Reproduce returns the shell line that runs a test as the pipeline does: only its failed case, if it has just one.
+func Reproduce(pipeline string, result shards.Result, flags ...string) string {
+	id := result.TestID
+	if result.Failure != nil && result.Failure.Case != "" {
+		id.File = id.Path() + "::" + result.Failure.Case
+	}
 	command := []string{"local", "--pipeline", pipeline}
 	if pipeline == "" { // "run --suite" has none
 		command = []string{"run", "--hw", id.Backend}

@@ -14,7 +14,7 @@ import (
 	"github.com/shardline/shardline/shards"
 )
 
-// XML returns a verdict as JUnit XML: a suite for each pool, a case for each file. It shows a failure or an
+// XML returns a verdict as JUnit XML: a suite for each pool, with the cases of each file. It shows a failure or an
 // error exactly when the verdict is red.
 func XML(v *shards.Verdict) ([]byte, error) {
 	var names []string
@@ -28,7 +28,9 @@ func XML(v *shards.Verdict) ([]byte, error) {
 		suites[suite].AddTestcase(testCase)
 	}
 	for _, result := range v.Tests {
-		add(result.Pool, junitCase(result))
+		for _, testCase := range junitCases(result) {
+			add(result.Pool, testCase)
+		}
 		seconds[result.Pool] += result.Seconds
 	}
 	for _, problem := range v.Problems {
@@ -49,6 +51,34 @@ func XML(v *shards.Verdict) ([]byte, error) {
 
 func errorCase(name, class, message string) junit.Testcase {
 	return junit.Testcase{Name: name, Classname: class, Error: &junit.Result{Message: message}}
+}
+
+// junitCases adds the file itself where its cases are not known, or do not show what its status does.
+func junitCases(result shards.Result) (testCases []junit.Testcase) {
+	failed := false
+	for _, c := range result.Cases {
+		part := result
+		part.Seconds = c.Seconds
+		if c.Name != "" {
+			part.File = result.Path() + "::" + strings.Map(xmlChar, format.Plain(c.Name))
+		}
+		switch c.Outcome {
+		case shards.OutcomePassed:
+			part.Status, part.Failure = shards.StatusPassed, nil
+		case shards.OutcomeSkipped:
+			part.Status, part.Failure = shards.StatusSkipped, nil
+		case shards.OutcomeNotStarted:
+			continue
+		default:
+			failed = true
+		}
+		testCases = append(testCases, junitCase(part))
+	}
+	shown := result.Status == shards.StatusPassed || result.Status == shards.StatusSkipped || failed
+	if len(testCases) == 0 || !shown {
+		testCases = append(testCases, junitCase(result))
+	}
+	return testCases
 }
 
 func junitCase(result shards.Result) junit.Testcase {

@@ -67,7 +67,7 @@ func Verdict(v *shards.Verdict) []string {
 		if result.Status.Failed() && result.Blocks() {
 			name := format.Name(result.TestID)
 			title := fmt.Sprintf("❌ %s: %s in the shard %s", name, result.Status, failedIn(result))
-			lines := append(Evidence(result.Failure), "", format.Reproduce(v.Pipeline, result.TestID))
+			lines := append(Evidence(result.Failure), "", format.Reproduce(v.Pipeline, result))
 			blocks = append(blocks, markdown.Paragraph(title)+markdown.Preformatted(lines))
 		} else if result.Status == shards.StatusNotRun && result.WhyNotRun == "" {
 			notRun = append(notRun, result)

@@ -83,5 +83,5 @@ func (view VerdictView) failure(w io.Writer, v *shards.Verdict, result shards.Re
 			break
 		}
 	}
-	fmt.Fprintf(w, "  reproduce: %s\n\n", format.Reproduce(v.Pipeline, result.TestID, view.Flags...))
+	fmt.Fprintf(w, "  reproduce: %s\n\n", format.Reproduce(v.Pipeline, result, view.Flags...))
 }

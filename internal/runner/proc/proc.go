@@ -100,7 +100,7 @@ func runSupervisor(ctx context.Context, c Command, output *os.File) (report, err
 		return report{}, err
 	}
 	cmd.Cancel = control.Close
-	cmd.WaitDelay = termGrace + killTimeout + time.Second
+	cmd.WaitDelay = stackTime + termGrace + killTimeout + time.Second
 
 	err = cmd.Run()
 	var rep report

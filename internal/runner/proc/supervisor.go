@@ -22,6 +22,7 @@ const superviseFlag = "--supervise-command"
 // Together these stay below the 7.5 s that GitHub leaves a cancelled step.
 const (
 	exitGrace   = 500 * time.Millisecond // for helpers that exit by themselves, such as Python's resource tracker
+	stackTime   = 200 * time.Millisecond // for writing the stacks
 	termGrace   = 2 * time.Second        // between SIGTERM and SIGKILL
 	killTimeout = 3 * time.Second        // then we give up on a process that is stuck in a driver
 )
@@ -86,6 +87,9 @@ func supervise(args []string) report {
 			endDescendants(gone)
 		}
 	case <-stop:
+		// The probe in a Python process answers with its stacks. Other programs ignore this signal.
+		signalDescendants(os.Getpid(), syscall.SIGURG)
+		closesWithin(gone, stackTime)
 		endDescendants(gone)
 		rep = killed()
 		rep.Leaked = stillRunning()

@@ -38,13 +38,13 @@ func (r *Reader) Judge(exit Exit) Judgement {
 	switch {
 	case exit.TimedOut:
 		return Judgement{shards.OutcomeTimeout, r.timeout(), true}
-	case normalExit && totals == allSkipped:
+	case normalExit && totals == AllSkipped:
 		return Judgement{Outcome: shards.OutcomeSkipped}
-	case normalExit && totals == noneFound:
+	case normalExit && totals == NoneFound:
 		f := finding{rule: rule{cause: shards.CauseCode, kind: "no-tests"}, message: "no tests were found"}
 		f.lines = []string{r.summary.text}
 		return Judgement{shards.OutcomeFailed, r.failure(&f), true}
-	case normalExit && exit.Code == 0 && totals != someFailed && totals != unfinished:
+	case normalExit && exit.Code == 0 && totals != SomeFailed && totals != unfinished:
 		return Judgement{Outcome: shards.OutcomePassed}
 	}
 	// A module may log a failed optional import and carry on, so the last error must be of that kind too.
@@ -76,7 +76,7 @@ func (r *Reader) cause(exit Exit) *finding {
 	switch {
 	case exit.Signal != "":
 		f.kind, f.message = "signal", "killed by "+exit.Signal
-	case r.summary.totals == someFailed, r.summary.totals == unfinished && exit.Code == 0 && !r.errors.setup:
+	case r.summary.totals == SomeFailed, r.summary.totals == unfinished && exit.Code == 0 && !r.errors.setup:
 		f.message = r.summary.text
 	case r.summary.clean() && !r.errors.setup:
 		f.message = fmt.Sprintf("exit status %d after the tests had passed", exit.Code)

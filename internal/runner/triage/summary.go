@@ -38,20 +38,21 @@ var summaryPatterns = []*pattern{
 	pytestTotals, pytestSection, pytestCase, pytestStart, pytestExit, pytestAllSkipped,
 }
 
-type totals int
+// Totals is what a closing summary says.
+type Totals int
 
 const (
-	noTotals totals = iota
-	somePassed
-	allSkipped
-	someFailed
-	noneFound
+	NoTotals Totals = iota
+	SomePassed
+	AllSkipped
+	SomeFailed
+	NoneFound
 	unfinished // pytest began, and did not get through its cases
 )
 
 // summary follows what unittest and pytest say of a run. Each summary replaces the one before.
 type summary struct {
-	totals    totals
+	totals    Totals
 	text      string   // the line that gave the totals
 	cases     []string // those that failed
 	closed    bool     // the cases belong to a run that has ended
@@ -64,7 +65,7 @@ type summary struct {
 	forgotPass bool // so does the output that can no longer be looked back at
 }
 
-func (s *summary) clean() bool { return s.closed && (s.totals == somePassed || s.totals == allSkipped) }
+func (s *summary) clean() bool { return s.closed && (s.totals == SomePassed || s.totals == AllSkipped) }
 
 // read reports whether the line is a framework's own, and returns the part of it that tells of an error.
 func (s *summary) read(l line) (rest string, ok bool) {
@@ -93,17 +94,17 @@ func (s *summary) read(l line) (rest string, ok bool) {
 	if m := l.match(pytestCase); m != nil && s.reporting {
 		_, name, _ := strings.Cut(m[1], "::")
 		s.addCase(cmp.Or(name, m[1]))
-		s.totals, s.text = someFailed, l.text
+		s.totals, s.text = SomeFailed, l.text
 		return m[2], true
 	}
 	switch {
 	case l.match(unittestFailed) != nil:
-		s.close(someFailed, l.text)
+		s.close(SomeFailed, l.text)
 	case l.match(pytestAllSkipped) != nil && !strings.HasSuffix(l.previous(), "%]"):
-		s.close(allSkipped, l.text)
-	case l.match(pytestStart) != nil && s.totals != someFailed:
+		s.close(AllSkipped, l.text)
+	case l.match(pytestStart) != nil && s.totals != SomeFailed:
 		s.totals, s.text = unfinished, "pytest ended before its closing summary"
-	case l.match(pytestExit) != nil && s.totals == somePassed:
+	case l.match(pytestExit) != nil && s.totals == SomePassed:
 		s.totals, s.text = unfinished, "pytest was stopped by "+l.match(pytestExit)[1]
 	case l.match(pytestSection) != nil:
 		s.reporting = true
@@ -124,11 +125,11 @@ func (s *summary) addCase(name string) {
 	}
 }
 
-func (s *summary) close(t totals, text string) {
+func (s *summary) close(t Totals, text string) {
 	s.totals, s.text = t, text
 	s.closed = true
 	s.linesToRead = 0
-	if t != someFailed {
+	if t != SomeFailed {
 		s.cases = nil
 	}
 }
@@ -139,11 +140,11 @@ func (s *summary) closeUnittest(text, skips string, expectedFailures bool) {
 	skipped, _ := strconv.Atoi(skips)
 	switch {
 	case s.ran == 0 && skipped == 0:
-		s.close(noneFound, "Ran 0 tests")
+		s.close(NoneFound, "Ran 0 tests")
 	case s.ran > 0 && (skipped < s.ran || expectedFailures || s.sawPass):
-		s.close(somePassed, text)
+		s.close(SomePassed, text)
 	default:
-		s.close(allSkipped, text)
+		s.close(AllSkipped, text)
 	}
 }
 
@@ -174,7 +175,7 @@ func marksPass(line []byte) bool {
 	return string(line) == "ok\n" || bytes.HasSuffix(line, []byte(" ... ok\n"))
 }
 
-func countPytest(counts string) totals {
+func countPytest(counts string) Totals {
 	has := map[string]bool{}
 	for count := range strings.SplitSeq(counts, ", ") {
 		n, word, _ := strings.Cut(count, " ")
@@ -183,11 +184,11 @@ func countPytest(counts string) totals {
 	}
 	switch {
 	case has["failed"] || has["error"] || has["errors"]:
-		return someFailed
+		return SomeFailed
 	case has["passed"] || has["xfailed"] || has["xpassed"]:
-		return somePassed
+		return SomePassed
 	case has["skipped"]:
-		return allSkipped
+		return AllSkipped
 	}
-	return noneFound
+	return NoneFound
 }

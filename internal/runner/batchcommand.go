@@ -1,0 +1,94 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/shardline/shardline/internal/runner/probe"
+	"github.com/shardline/shardline/internal/runner/proc"
+	"github.com/shardline/shardline/shards"
+)
+
+// tryBatch makes one call of pytest, whose time limit is the longest of the tests' own.
+// It returns the results that the call proves: nil if it broke off, and an empty map if it hung.
+func (p *processes) tryBatch(ctx context.Context, tests []shards.PlannedTest) (map[shards.TestID]*batchedTry, error) {
+	log, err := p.writer.CreateLog(shards.TestID{File: "batch"})
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	var paths []string
+	for _, test := range tests {
+		paths = append(paths, test.Path())
+	}
+	command := p.batchCommand(tests)
+	command.Output = log
+	p.Logf("running a batch of %d files; its output goes to %s", len(tests), log.Name)
+	ended, report, err := p.runWithProbe(ctx, command, paths, false)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("a batch: %w", err)
+	case ended.Interrupted:
+		return nil, context.Canceled
+	case ended.TimedOut: // halving would wait out the limit again for each half
+		p.Logf("the batch reached its time limit, so its files run one by one")
+		return map[shards.TestID]*batchedTry{}, nil
+	case len(ended.Leaked) > 0:
+		p.Logf("the batch left behind: %q", ended.Leaked)
+	}
+	if !accountsFor(report, ended.ExitCode) {
+		p.Logf("the batch ended with status %d and no sound report, so it is halved", ended.ExitCode)
+		return nil, nil
+	}
+	parts := map[shards.TestID]*batchedTry{}
+	for _, test := range tests {
+		file := report.Files[slices.Index(paths, test.Path())].Part(test.Case())
+		// Another file of the batch may have caused an error in collection or in a fixture.
+		inDoubt := slices.ContainsFunc(file.Cases, func(c probe.Case) bool { return c.InSetUp })
+		if !inDoubt && (len(file.Cases) > 0 || file.Skipped) {
+			parts[test.TestID] = p.judgeBatched(test, report, file, log.Name)
+		}
+	}
+	return parts, nil
+}
+
+// accountsFor reports whether pytest got through all its cases, and they explain its exit status.
+func accountsFor(report *probe.Report, exitCode int) bool {
+	failed := false
+	for _, file := range report.Files {
+		if len(file.Unfinished()) > 0 {
+			return false
+		}
+		failed = failed || len(file.With(shards.OutcomeFailed)) > 0
+	}
+	if !report.SawFramework || len(report.Other.Cases) > 0 {
+		return false
+	}
+	return failed && exitCode == 1 || !failed && (exitCode == 0 || exitCode == noCasesStatus)
+}
+
+// batchCommand is the configured command, with all the tests in the place of {file}, made to run each to its end.
+func (p *processes) batchCommand(tests []shards.PlannedTest) proc.Command {
+	command := proc.Command{Env: p.env(p.settings(tests[0]).Env)}
+	at := slices.Index(p.Config.Command, "{file}")
+	var files []string
+	for _, test := range tests {
+		files = append(files, p.args(test.TestID)[at])
+		command.Limit = max(command.Limit, p.settings(test).Timeout)
+	}
+	options := []string{"--rootdir=" + p.Root, "--continue-on-collection-errors", "--maxfail=0"}
+	command.Args = slices.Concat(p.Config.Command[:at], files, p.Config.Command[at+1:], options)
+	return command
+}
+
+// judgeBatched goes by the file's cases alone, since the exit status and the output are the whole batch's.
+func (p *processes) judgeBatched(test shards.PlannedTest, report *probe.Report, file probe.File, log string) *batchedTry {
+	batched := &batchedTry{Tried: p.judge(test, observed{report: report, file: file}, p.rules.NewReader())}
+	batched.Log = log
+	for _, c := range file.Cases {
+		batched.Seconds = roundSeconds(batched.Seconds + c.Seconds)
+		batched.output += c.Error
+	}
+	return batched
+}

@@ -1,0 +1,75 @@
+package runner
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/shardline/shardline/internal/backend"
+	"github.com/shardline/shardline/internal/project/registry"
+	"github.com/shardline/shardline/internal/runner/probe"
+	"github.com/shardline/shardline/internal/runner/triage"
+	"github.com/shardline/shardline/shards"
+)
+
+// maxStoredCases keeps a journal small. A try with more cases stores none but those in its failure.
+const maxStoredCases = 5000
+
+// testsIn returns what a test's source says of its tests. One that is no Python has none that could be known.
+func (p *processes) testsIn(test shards.TestID) registry.Tests {
+	if filepath.Ext(test.Path()) != ".py" {
+		return registry.Tests{}
+	}
+	return registry.TestsIn(os.DirFS(p.Root), test.Path())
+}
+
+// judge gives a try its outcome and cases and, if it went wrong, its failure. output has taken all its output.
+func (p *processes) judge(test shards.PlannedTest, seen observed, output *triage.Reader) Tried {
+	seen.summary = output.Totals()
+	seen.trustStatus = p.settings(test).TrustExitStatus
+	seen.file = seen.withOtherCases()
+	decided := seen.decide()
+	tried := Tried{Try: shards.Try{Outcome: decided.outcome}}
+	if len(seen.file.Cases) <= maxStoredCases {
+		for _, c := range seen.file.Cases {
+			tried.Cases = append(tried.Cases, c.Case)
+		}
+	}
+	if !decided.outcome.Failed() {
+		return tried
+	}
+	culprits := slices.Concat(seen.file.With(shards.OutcomeInterrupted), seen.file.With(shards.OutcomeFailed))
+	evidence := triage.Evidence{
+		Exit: seen.exit, Kind: decided.kind, Reason: decided.reason, NoDevices: backend.Named(test.Backend).NoDevices,
+	}
+	if seen.exit.TimedOut {
+		evidence.Stack = seen.report.Stack
+		if hung := seen.file.With(shards.OutcomeInterrupted); len(hung) > 0 {
+			evidence.HungCase = hung[0].Name
+		}
+	}
+	for _, c := range culprits {
+		if c.Name != "" {
+			evidence.Cases = append(evidence.Cases, c.Name)
+		}
+		if c.Error != "" {
+			evidence.Tracebacks = append(evidence.Tracebacks, c.Error)
+		}
+	}
+	if len(evidence.Tracebacks) == 0 && seen.report.Uncaught != "" {
+		evidence.Tracebacks = []string{seen.report.Uncaught}
+	}
+	tried.Failure, tried.NoRetry = output.Explain(evidence)
+	tried.NoRetry = tried.NoRetry || decided.kind == kindNoTests
+	tried.Failure.Case = p.caseToReproduce(culprits)
+	return tried
+}
+
+// caseToReproduce returns the one case that went wrong, if the command can be told to run it alone.
+func (p *processes) caseToReproduce(culprits []probe.Case) string {
+	takesCase := p.Config.RunsPytest() || !slices.Contains(p.Config.Command, "unittest")
+	if len(culprits) != 1 || !culprits[0].Collected || !takesCase {
+		return ""
+	}
+	return culprits[0].Name
+}

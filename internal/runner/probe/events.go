@@ -1,0 +1,179 @@
+package probe
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/shardline/shardline/shards"
+)
+
+const (
+	maxEventSize = 1 << 20
+	// MaxCases is how many cases one command may have.
+	MaxCases = 1_000_000
+	// maxErrors is how many tracebacks are kept for a file.
+	maxErrors = 20
+)
+
+// worstLast orders the outcomes that processes may have for the same case.
+var worstLast = []shards.Outcome{
+	"", shards.OutcomeSkipped, shards.OutcomePassed, shards.OutcomeNotStarted, shards.OutcomeInterrupted, shards.OutcomeFailed,
+}
+
+var unescape = strings.NewReplacer(`\\`, `\`, `\t`, "\t", `\n`, "\n").Replace
+
+type caseKey struct {
+	file *File
+	name string
+}
+
+// turn is a case as one process is to run it. Cases that xdist's workers share have the process "".
+type turn struct {
+	process string
+	caseKey
+}
+
+// eventReader folds the lines that python/shardline_probe/events.py writes into a report.
+type eventReader struct {
+	report  *Report
+	mask    func(string) string
+	places  map[caseKey]int // in the file's cases
+	errors  map[*File]int
+	waiting map[turn]int
+	running map[turn]int
+}
+
+func readEvents(events io.Reader, files int, mask func(string) string) (*Report, error) {
+	r := &eventReader{
+		report: &Report{Files: make([]File, files)}, mask: mask,
+		places: map[caseKey]int{}, errors: map[*File]int{}, waiting: map[turn]int{}, running: map[turn]int{},
+	}
+	lines := bufio.NewScanner(events)
+	lines.Buffer(nil, maxEventSize)
+	for lines.Scan() {
+		r.read(strings.Split(lines.Text(), "\t"))
+		if len(r.places) > MaxCases {
+			return nil, errors.New("the test has more than a million cases; split it")
+		}
+	}
+	r.finish()
+	return r.report, lines.Err()
+}
+
+// read passes over a damaged line. The case that it was to end then has no end.
+func (r *eventReader) read(fields []string) {
+	field := func(i int) string {
+		if i < len(fields) {
+			return r.mask(unescape(fields[i]))
+		}
+		return ""
+	}
+	if len(fields) < 2 {
+		return
+	}
+	switch kind := fields[1]; {
+	case kind == "framework":
+		r.report.SawFramework = true
+	case kind == "foreign":
+		r.report.SawForeign = true
+	case kind == "uncaught" && field(2) == string(shards.OutcomeSkipped):
+		r.report.UncaughtSkip = true
+	case kind == "uncaught" && r.report.Uncaught == "":
+		r.report.Uncaught = field(3)
+	case len(fields) >= 4 && kind != "uncaught":
+		own := turn{fields[0], caseKey{r.file(fields[2]), field(3)}}
+		seconds, _ := strconv.ParseFloat(field(5), 64)
+		r.readCase(kind, own, field(4), seconds, field(6))
+	}
+}
+
+func (r *eventReader) readCase(kind string, own turn, outcome string, seconds float64, traceback string) {
+	shared := turn{caseKey: own.caseKey}
+	switch kind {
+	case "collected":
+		r.waiting[own]++
+		r.caseOf(own.caseKey).Collected = true
+	case "collected-shared":
+		if c := r.caseOf(own.caseKey); !c.Collected { // each worker collects them all, perhaps after another has begun
+			r.waiting[shared], c.Collected = 1, true
+		}
+	case "started":
+		r.running[own] = 1
+		r.caseOf(own.caseKey)
+	case "withdrawn":
+		delete(r.running, own)
+	case "ended":
+		delete(r.running, own)
+		delete(r.waiting, shared)
+		r.waiting[own]--
+		r.end(own.caseKey, outcome, seconds, traceback)
+	}
+}
+
+func (r *eventReader) end(key caseKey, reported string, seconds float64, traceback string) {
+	outcome := shards.Outcome(reported)
+	if key.name == "" && outcome == shards.OutcomeSkipped {
+		key.file.Skipped = true
+		return
+	}
+	if outcome != shards.OutcomePassed && outcome != shards.OutcomeSkipped {
+		outcome = shards.OutcomeFailed
+	}
+	c := r.caseOf(key)
+	if seconds > c.Seconds && seconds < 1e9 { // a number that JSON can hold
+		c.Seconds = seconds
+	}
+	if outcome == shards.OutcomeFailed && c.Outcome != outcome {
+		c.InSetUp = reported == "error"
+		if r.errors[key.file] < maxErrors {
+			c.Error = traceback
+		}
+		r.errors[key.file]++
+	}
+	c.worsen(outcome)
+}
+
+func (r *eventReader) finish() {
+	for waiting, count := range r.waiting {
+		if count > 0 {
+			r.caseOf(waiting.caseKey).worsen(shards.OutcomeNotStarted)
+		}
+	}
+	for running := range r.running {
+		r.caseOf(running.caseKey).worsen(shards.OutcomeInterrupted)
+		r.report.waitingProcess = max(r.report.waitingProcess, running.process)
+	}
+	isWithdrawn := func(c Case) bool { return c.Outcome == "" }
+	r.report.Other.Cases = slices.DeleteFunc(r.report.Other.Cases, isWithdrawn)
+	for i := range r.report.Files {
+		r.report.Files[i].Cases = slices.DeleteFunc(r.report.Files[i].Cases, isWithdrawn)
+	}
+}
+
+func (r *eventReader) file(number string) *File {
+	n, err := strconv.Atoi(number)
+	if err != nil || n < 0 || n >= len(r.report.Files) {
+		return &r.report.Other
+	}
+	return &r.report.Files[n]
+}
+
+func (r *eventReader) caseOf(key caseKey) *Case {
+	place, known := r.places[key]
+	if !known {
+		place = len(key.file.Cases)
+		r.places[key] = place
+		key.file.Cases = append(key.file.Cases, Case{Case: shards.Case{Name: key.name}})
+	}
+	return &key.file.Cases[place]
+}
+
+func (c *Case) worsen(outcome shards.Outcome) {
+	if slices.Index(worstLast, outcome) > slices.Index(worstLast, c.Outcome) {
+		c.Outcome = outcome
+	}
+}

@@ -1,0 +1,43 @@
+"""Turns an exception into an outcome and a traceback."""
+
+from __future__ import annotations
+
+import os
+
+from . import events
+
+_MAX_TRACEBACK = 16_000
+_RUNNER_FOLDERS = ("unittest", "_pytest", "pluggy", "shardline_probe")
+
+
+def outcome_of(error: BaseException) -> str:
+    """Knows both frameworks' skips by name, since a script may have imported neither."""
+    names = {f"{kind.__module__}.{kind.__name__}" for kind in type(error).__mro__}
+    is_pytest_skip = type(error).__name__ == "Skipped" and hasattr(error, "allow_module_level")
+    return events.SKIPPED if is_pytest_skip or "unittest.case.SkipTest" in names else events.FAILED
+
+
+def describe(error: BaseException) -> str:
+    """Returns the traceback as Python prints it, without the frames of the frameworks."""
+    try:
+        import traceback
+
+        summary = traceback.TracebackException.from_exception(error)
+        link: traceback.TracebackException | None = summary
+        while link is not None:
+            link.stack[:] = [frame for frame in link.stack if not _is_runner(frame.filename)]
+            link = link.__cause__ or link.__context__
+        return shorten("".join(summary.format()))
+    except Exception:  # The test may have broken what that needs.
+        return type(error).__name__
+
+
+def shorten(text: str) -> str:
+    if len(text) <= _MAX_TRACEBACK:
+        return text
+    half = _MAX_TRACEBACK // 2
+    return text[:half] + "\n...\n" + text[-half:]
+
+
+def _is_runner(path: str) -> bool:
+    return os.path.basename(os.path.dirname(path)) in _RUNNER_FOLDERS

@@ -1,0 +1,30 @@
+"""Whether unittest or pytest is running cases in this process. Whatever they call then is part of a case."""
+
+from __future__ import annotations
+
+from . import events
+
+
+class _State:
+    is_running = False
+    runs = 0
+
+
+def is_running() -> bool:
+    return _State.is_running
+
+
+def runs() -> int:
+    """Returns how many runs have begun."""
+    return _State.runs
+
+
+def begin() -> None:
+    _State.is_running = True
+    _State.runs += 1
+    events.begin_cases()
+
+
+def end() -> None:
+    _State.is_running = False
+    events.end_cases()

@@ -1,0 +1,51 @@
+"""Calls a function when a module has been imported, without importing it."""
+
+from __future__ import annotations
+
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from importlib.machinery import ModuleSpec
+    from types import ModuleType
+
+
+class _Finder:
+    def __init__(self) -> None:
+        self.callbacks: dict[str, Callable[[], None]] = {}
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if name not in self.callbacks:
+            return None
+        for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
+            spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
+            if spec is not None:
+                self._call_after_loading(spec)
+                return spec
+        return None
+
+    def _call_after_loading(self, spec: ModuleSpec) -> None:
+        loader = spec.loader
+        if loader is None:
+            return
+        load = loader.exec_module
+
+        def load_and_call(module: ModuleType) -> None:
+            vars(loader).pop("exec_module", None)
+            load(module)
+            self.callbacks[spec.name]()
+
+        loader.exec_module = load_and_call  # type: ignore[method-assign]
+
+
+_finder = _Finder()
+
+
+def after_import(name: str, callback: Callable[[], None]) -> None:
+    if name in sys.modules:
+        callback()
+        return
+    if not _finder.callbacks:
+        sys.meta_path.insert(0, _finder)
+    _finder.callbacks[name] = callback

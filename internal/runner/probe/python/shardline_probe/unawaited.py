@@ -1,0 +1,23 @@
+"""Tells of coroutines that were made and never awaited. An async test that is called like a plain one ends so."""
+
+from __future__ import annotations
+
+import warnings
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+
+def on_unawaited(callback: Callable[[Any], None]) -> None:
+    # Python calls this function whatever the filters of warnings say.
+    warn = getattr(warnings, "_warn_unawaited_coroutine", None)
+    if warn is None:
+        return
+
+    def tell_and_warn(coroutine: Any) -> None:
+        callback(coroutine)
+        warn(coroutine)
+
+    warnings._warn_unawaited_coroutine = tell_and_warn  # type: ignore[attr-defined]
