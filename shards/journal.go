@@ -37,12 +37,17 @@ type Try struct {
 	Shard   string  `json:"shard"`
 	// Attempt is the workflow run's attempt, from 1.
 	Attempt int `json:"attempt"`
+	// Number is one more than that of any try at the test that this one knew of. Within an attempt it orders the
+	// tries, since clocks differ and jump. It is 0 in the journals of the first release.
+	Number int `json:"number,omitempty"`
 	// Runner is the machine's name.
 	Runner  string    `json:"runner,omitempty"`
 	Started time.Time `json:"started"`
 	Seconds float64   `json:"seconds"`
 	// Source is a digest of the test file as it was run.
-	Source  string   `json:"source,omitempty"`
+	Source string `json:"source,omitempty"`
+	// Edits is a digest of the checkout's uncommitted edits, or "" if it had none.
+	Edits   string   `json:"edits,omitempty"`
 	Failure *Failure `json:"failure,omitempty"`
 	// Cases are the cases that were seen from inside the test's processes. A verdict leaves them out.
 	Cases []Case `json:"cases,omitempty"`
@@ -87,6 +92,8 @@ type Journal struct {
 	Foreign int
 	// Attempt is the run's current attempt. Entries raise it, so set it only if this attempt may have left none.
 	Attempt int
+	// Edits says which tries count: those with this [Try.Edits]. New tries get it.
+	Edits string
 }
 
 // NewJournal returns an empty journal for the plan.
@@ -96,7 +103,7 @@ func NewJournal(plan *Plan) *Journal {
 
 // Only returns a journal of its own that starts with the tries at the shard's tests.
 func (j *Journal) Only(shard Shard) *Journal {
-	own := &Journal{plan: j.plan, commit: j.commit, tries: map[TestID][]Try{}}
+	own := &Journal{plan: j.plan, commit: j.commit, Edits: j.Edits, tries: map[TestID][]Try{}}
 	for _, test := range shard.Tests {
 		own.tries[test.TestID] = slices.Clone(j.tries[test.TestID])
 	}
@@ -105,6 +112,10 @@ func (j *Journal) Only(shard Shard) *Journal {
 
 // Record adds a try, and returns the line to store for it.
 func (j *Journal) Record(id TestID, try Try) Entry {
+	try.Number, try.Edits = 1, j.Edits
+	for _, earlier := range j.tries[id] {
+		try.Number = max(try.Number, earlier.Number+1)
+	}
 	entry := Entry{Version: JournalVersion, Plan: j.plan, Commit: j.commit, TestID: id, Try: try}
 	j.Add(entry)
 	return entry
@@ -123,9 +134,16 @@ func (j *Journal) Add(entry Entry) {
 	}
 }
 
+// compareTries orders the tries at one test. Those with the same number knew nothing of each other, so the rest only
+// tells them apart.
 func compareTries(a, b Try) int {
-	return cmp.Or(cmp.Compare(a.Attempt, b.Attempt), a.Started.Compare(b.Started),
-		cmp.Compare(a.Shard, b.Shard), cmp.Compare(a.Outcome, b.Outcome))
+	order := cmp.Or(cmp.Compare(a.Attempt, b.Attempt), cmp.Compare(a.Number, b.Number))
+	if a.Number == 0 { // the time is all that such a line has
+		order = cmp.Or(order, a.Started.Compare(b.Started))
+	}
+	return cmp.Or(order, cmp.Compare(a.Shard, b.Shard), cmp.Compare(a.Outcome, b.Outcome),
+		cmp.Compare(a.Runner, b.Runner), cmp.Compare(a.Source, b.Source), cmp.Compare(a.Edits, b.Edits),
+		a.Started.Compare(b.Started))
 }
 
 // AddLines takes in a journal file. A line that is cut short or damaged is ignored: its test then has no result.
@@ -144,13 +162,25 @@ func (j *Journal) AddLines(data []byte) error {
 	return nil
 }
 
-// Tries returns the tries at a test, oldest first. Those made before the file was last edited are left out.
+// Tries returns the tries at a test, oldest first. It leaves out those with other uncommitted edits, and those made
+// before the file was last edited.
 func (j *Journal) Tries(id TestID) []Try {
+	tries := slices.DeleteFunc(slices.Clone(j.tries[id]), func(try Try) bool { return try.Edits != j.Edits })
 	newest := ""
-	for _, try := range j.tries[id] {
+	for _, try := range tries {
 		newest = cmp.Or(try.Source, newest)
 	}
-	return slices.DeleteFunc(slices.Clone(j.tries[id]), func(try Try) bool { return try.editedSince(newest) })
+	return slices.DeleteFunc(tries, func(try Try) bool { return try.editedSince(newest) })
+}
+
+// HasTriesWith reports whether any test was tried with those uncommitted edits.
+func (j *Journal) HasTriesWith(edits string) bool {
+	for _, tries := range j.tries {
+		if slices.ContainsFunc(tries, func(try Try) bool { return try.Edits == edits }) {
+			return true
+		}
+	}
+	return false
 }
 
 // Done reports whether a test needs no further try: it passed or skipped itself, and its file still has the

@@ -25,12 +25,17 @@ type Plan struct {
 	Commit string `json:"commit,omitempty"`
 	// Partial is set when only some of the pipeline was asked for.
 	Partial bool `json:"partial,omitempty"`
+	// PartialPools are the pools whose tests were selected, by the change or by name, so that not all need run.
+	PartialPools []string `json:"partial_pools,omitempty"`
 	// KeepGoing is set when a failure stops no other test.
 	KeepGoing bool      `json:"keep_going,omitempty"`
 	Shards    []Shard   `json:"shards"`
 	Skipped   []Skipped `json:"skipped"`
-	// Problems are the bad registrations that were planned around. They make the verdict red.
+	// Problems are the bad registrations that were planned around, and the tests of changed files that never run.
+	// They make the verdict red.
 	Problems []Problem `json:"problems,omitempty"`
+	// Warnings are the other tests that never run. The verdict names them.
+	Warnings []Problem `json:"warnings,omitempty"`
 	// Pools are those that the shards use.
 	Pools Pools `json:"pools,omitempty"`
 	// Forecast is left out of a plan with no shards.

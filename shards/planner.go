@@ -41,15 +41,18 @@ func (e BadChangeError) Error() string {
 
 // NewPlan places every test that the pipeline selects in a shard, or under Skipped with the reason.
 // A bad registration stops nobody else, unless the change touches its file: that is a [BadChangeError].
+// A test that never runs stops nobody: it is left to the verdict.
 // The same request gives the same plan.
 func NewPlan(r Request) (*Plan, error) {
 	plan := &Plan{
 		Version: PlanVersion, Pipeline: r.Pipeline.Name, Commit: r.Commit, Partial: !r.Only.IsZero(),
 		Shards: []Shard{}, Skipped: []Skipped{},
 	}
-	byPool := r.route(plan)
+	byPool, partial := r.route(plan)
 	changed := setOf(r.Changed)
-	own := slices.DeleteFunc(slices.Clone(plan.Problems), func(p Problem) bool { return !changed[p.File] })
+	own := slices.DeleteFunc(slices.Clone(plan.Problems), func(p Problem) bool {
+		return !changed[p.File] || p.NeverRuns
+	})
 	if len(own) > 0 {
 		return nil, BadChangeError(own)
 	}
@@ -65,6 +68,9 @@ func NewPlan(r Request) (*Plan, error) {
 	for _, name := range slices.Sorted(maps.Keys(byPool)) {
 		pool, _ := r.Pools.Named(name)
 		plan.Pools = append(plan.Pools, pool)
+		if partial[name] {
+			plan.PartialPools = append(plan.PartialPools, name)
+		}
 	}
 	if len(plan.Pools) > MaxWaveShards {
 		return nil, fmt.Errorf("the pipeline %s uses %d pools, and a wave holds %d shards; split the pipeline",

@@ -75,6 +75,9 @@ func (r Result) ConfirmedIn(attempt int) bool {
 	if !found || !r.Blocks() || r.HandedBack {
 		return false
 	}
+	if last.Outcome == OutcomeSkipped { // the failure stands, and no further try follows a skip
+		return r.CodeFailed()
+	}
 	return codeFailure(last) && !last.Retrying || last.Outcome == OutcomeNotStarted
 }
 
@@ -85,13 +88,16 @@ func (j *Journal) Result(shard Shard, test PlannedTest) Result {
 		TestID: test.TestID, Status: statusOf(tries), Pool: shard.Pool, Shard: shard.ID,
 		Quarantine: test.Quarantine, Tries: tries,
 	}
+	if len(tries) == 0 && len(j.tries[test.TestID]) > 0 {
+		result.WhyNotRun = "the checkout's uncommitted edits were different when they ran; run them again"
+	}
 	if try, ran := decidingTry(tries); ran {
 		result.Seconds, result.Cases = try.Seconds, try.Cases
 	}
 	for i := range tries {
 		tries[i].Cases = nil
 	}
-	if failed, found := lastFailure(tries); found && failed.Failure != nil && result.Status != StatusSkipped {
+	if failed, found := lastFailure(tries); found && failed.Failure != nil {
 		result.Failure = withFinalCause(*failed.Failure, result.Status, test)
 	}
 	if back, handed := lastHandBack(tries); handed && !result.Status.OK() {
@@ -111,10 +117,10 @@ func lastHandBack(tries []Try) (Try, bool) {
 }
 
 // failedSince reports whether the code failed after a hand-back, in the same attempt.
-// Clocks differ between machines, so a try in another shard counts as later whatever its time.
+// A try in another shard counts as later whatever its number, since that shard may not have seen the hand-back.
 func failedSince(back Try, tries []Try) bool {
 	return slices.ContainsFunc(tries, func(t Try) bool {
-		return t.Attempt == back.Attempt && codeFailure(t) && (t.Shard != back.Shard || t.Started.After(back.Started))
+		return t.Attempt == back.Attempt && codeFailure(t) && (t.Shard != back.Shard || compareTries(t, back) > 0)
 	})
 }
 
@@ -155,13 +161,13 @@ func statusOf(tries []Try) Status {
 	}
 }
 
-// decidingTry returns the try that gives a test its status. A skip does not cancel a failure of the code.
+// decidingTry returns the try that gives a test its status. A skip never erases a failure, whoever's fault it is.
 func decidingTry(tries []Try) (Try, bool) {
 	for _, decides := range []func(Try) bool{
 		func(t Try) bool { return t.Outcome == OutcomePassed },
 		codeFailure,
-		func(t Try) bool { return t.Outcome == OutcomeSkipped },
 		func(t Try) bool { return t.Outcome.Failed() },
+		func(t Try) bool { return t.Outcome == OutcomeSkipped },
 	} {
 		if try, found := lastWhere(tries, decides); found {
 			return try, true

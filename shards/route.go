@@ -5,15 +5,16 @@ import (
 	"sync"
 )
 
-// route returns the tests to run, by pool, and enters everything else under the plan's Skipped and Problems.
-func (r Request) route(plan *Plan) map[string][]PlannedTest {
+// route returns the tests to run, by pool, and enters everything else under the plan's Skipped, Problems and
+// Warnings. partial holds the pools whose tests are a selection.
+func (r Request) route(plan *Plan) (byPool map[string][]PlannedTest, partial map[string]bool) {
 	changed := setOf(r.Changed)
 	learned := r.History.estimates(r.Pipeline.Name, r.Tests)
 	unrunnable := r.unrunnableFiles()
 	tests := slices.Clone(r.Tests)
 	slices.SortStableFunc(tests, func(a, b Test) int { return a.Compare(b.TestID) })
 
-	byPool := map[string][]PlannedTest{}
+	byPool, partial = map[string][]PlannedTest{}, map[string]bool{}
 	wanted := map[string]bool{}
 	selects := bySuite(func(id TestID) (bool, error) { return r.Pipeline.Selects(id.Suite), nil })
 	poolFor := bySuite(r.Pools.For)
@@ -40,6 +41,7 @@ func (r Request) route(plan *Plan) map[string][]PlannedTest {
 		case !plan.Partial && !r.Pipeline.First.Match(test.Suite):
 			reason = r.LeftOut[test.TestID]
 		}
+		partial[pool.Name] = partial[pool.Name] || reason != "" || len(r.Only.Files) > 0
 		if reason != "" {
 			plan.Skipped = append(plan.Skipped, Skipped{test.TestID, reason})
 			continue
@@ -60,9 +62,18 @@ func (r Request) route(plan *Plan) map[string][]PlannedTest {
 		}
 	}
 
-	plan.Problems = append(plan.Problems, r.problemsFor(wanted)...)
+	for _, problem := range r.Problems {
+		switch {
+		case !r.concerns(problem, wanted[problem.File], changed[problem.File]):
+		case problem.Warning:
+			plan.Warnings = append(plan.Warnings, problem)
+		default:
+			plan.Problems = append(plan.Problems, problem)
+		}
+	}
 	slices.SortFunc(plan.Problems, Problem.Compare)
-	return byPool
+	slices.SortFunc(plan.Warnings, Problem.Compare)
+	return byPool, partial
 }
 
 func (r Request) unrunnableFiles() map[string]bool {
@@ -75,15 +86,13 @@ func (r Request) unrunnableFiles() map[string]bool {
 	return files
 }
 
-// problemsFor returns the errors that concern a plan of the wanted files.
+// concerns reports whether a problem belongs in the plan, given whether its file is wanted and is changed.
 // A registration that cannot be read might belong to any pipeline, but a partial plan claims none.
-func (r Request) problemsFor(wanted map[string]bool) (problems []Problem) {
-	for _, problem := range r.Problems {
-		if !problem.Warning && (wanted[problem.File] || !problem.EntryPoint && r.Only.IsZero()) {
-			problems = append(problems, problem)
-		}
+func (r Request) concerns(problem Problem, wanted, changed bool) bool {
+	if problem.NeverRuns {
+		return wanted || changed && r.Only.IsZero()
 	}
-	return problems
+	return !problem.Warning && (wanted || !problem.EntryPoint && r.Only.IsZero())
 }
 
 // bySuite remembers the answers of a function that looks only at a test's backend and suite, as globs are slow.

@@ -57,6 +57,8 @@ type Problem struct {
 	// EntryPoint is set when the mistake is in how the file runs as a script (its __main__ block) and not in a
 	// registration. Such a problem concerns only the pipelines that would run the file.
 	EntryPoint bool `json:"entry_point,omitempty"`
+	// NeverRuns is set when a test is defined and is certain not to run. The rest of its file can.
+	NeverRuns bool `json:"never_runs,omitempty"`
 }
 
 // String formats the problem as compilers do, so that editors can jump to it.

@@ -24,12 +24,15 @@ type Verdict struct {
 	Plan       string `json:"plan"`
 	Pipeline   string `json:"pipeline,omitempty"`
 	Commit     string `json:"commit,omitempty"`
+	// Edits is set if the verdict is of the commit with uncommitted edits, and is their digest.
+	Edits string `json:"edits,omitempty"`
 	// Partial is set when only some of the pipeline was asked for.
 	Partial bool `json:"partial,omitempty"`
 	// Objections are the reasons for red that no single test's status shows.
 	Objections []string `json:"objections,omitempty"`
-	// Problems are the bad registrations, which make the verdict red too.
+	// Problems and Warnings are the plan's. Problems make the verdict red too.
 	Problems []Problem `json:"problems,omitempty"`
+	Warnings []Problem `json:"warnings,omitempty"`
 	// Note says why a green verdict has no tests.
 	Note  string   `json:"note,omitempty"`
 	Tests []Result `json:"tests"`
@@ -39,16 +42,16 @@ type Verdict struct {
 }
 
 // Judge gives the verdict. It is green only if every planned test has passed, has skipped itself or has failed
-// in quarantine, and every pool has tested something.
+// in quarantine, and every pool that is planned whole has tested something.
 func Judge(plan *Plan, journal *Journal) *Verdict {
 	v := judgeTests(plan, journal, plan.Shards...)
 	v.Plan = plan.ID()
-	v.Partial, v.Problems, v.Pools = plan.Partial, plan.Problems, plan.Pools
+	v.Partial, v.Problems, v.Warnings, v.Pools = plan.Partial, plan.Problems, plan.Warnings, plan.Pools
 	v.LeftOut = map[string]int{}
 	if len(v.Problems) > 0 {
 		v.Conclusion = ConclusionFailure
 	}
-	v.judgePools()
+	v.judgePools(plan.PartialPools)
 	// After a failure of the code nothing more runs, so no machine is to blame for what is left.
 	stopped := !plan.KeepGoing && slices.ContainsFunc(v.Tests, Result.RulesOutRecovery)
 	if runners := v.FaultyRunners(); len(runners) > 0 && !stopped {
@@ -70,7 +73,7 @@ func JudgeShard(plan *Plan, shard Shard, journal *Journal) *Verdict {
 func judgeTests(plan *Plan, journal *Journal, shards ...Shard) *Verdict {
 	v := &Verdict{
 		Version: VerdictVersion, Conclusion: ConclusionSuccess, Pipeline: plan.Pipeline, Commit: plan.Commit,
-		Tests: []Result{},
+		Edits: journal.Edits, Tests: []Result{},
 	}
 	for _, shard := range shards {
 		for _, test := range shard.Tests {
@@ -83,14 +86,14 @@ func judgeTests(plan *Plan, journal *Journal, shards ...Shard) *Verdict {
 	return v
 }
 
-// judgePools names each pool whose files all skipped themselves.
-func (v *Verdict) judgePools() {
+// judgePools names each pool whose files all skipped themselves. Of a partial pool that says nothing.
+func (v *Verdict) judgePools(partial []string) {
 	tested := map[string]bool{}
 	for _, result := range v.Tests {
 		tested[result.Pool] = tested[result.Pool] || result.Status != StatusSkipped
 	}
 	for _, pool := range slices.Sorted(maps.Keys(tested)) {
-		if !tested[pool] {
+		if !tested[pool] && !slices.Contains(partial, pool) {
 			v.AddObjection(fmt.Sprintf("every file in the pool %s skipped itself, so the pool tested nothing", pool))
 		}
 	}

@@ -20,11 +20,12 @@ func planOf(files ...string) *Plan {
 }
 
 // journalOf records tries written as "FILE:OUTCOME", or "FILE:sick" for a failure of the machine.
+// Its clock runs backwards, since no result may rest on it.
 func journalOf(plan *Plan, tries string) *Journal {
 	journal := NewJournal(plan)
 	for i, word := range strings.Fields(tries) {
 		file, outcome, _ := strings.Cut(word, ":")
-		try := Try{Outcome: Outcome(outcome), Shard: "p-1", Attempt: 1, Runner: "r1", Started: time.Unix(int64(i), 0)}
+		try := Try{Outcome: Outcome(outcome), Shard: "p-1", Attempt: 1, Runner: "r1", Started: time.Unix(int64(-i), 0)}
 		switch {
 		case outcome == "sick":
 			try.Outcome, try.Failure = OutcomeFailed, &Failure{Cause: CauseMachine}
@@ -55,7 +56,10 @@ func TestStatusAndCause(t *testing.T) {
 		"a:failed a:interrupted":  "failed code",
 		"a:failed a:skipped":      "failed code",
 		"a:failed a:sick":         "failed code",
-		"a:sick a:skipped":        "skipped",
+		"a:sick a:skipped":        "failed machine",
+		"a:skipped a:sick":        "failed machine",
+		"a:skipped a:timeout":     "timeout code",
+		"a:handed_back a:skipped": "skipped",
 		"a:sick a:handed_back":    "failed machine",
 		"a:handed_back a:timeout": "timeout code",
 	} {
@@ -122,6 +126,9 @@ func TestRecoveryTakesWhatHasNoResultAndNoConfirmedFailure(t *testing.T) {
 		{tries: "a:passed b:passed c:passed d:retrying", want: "p-r1[d]"},
 		{tries: "a:passed b:passed c:passed d:retrying d:interrupted", want: "p-r1[d]"},
 		{tries: "a:passed b:passed c:retrying c:failed"},
+		{tries: "a:passed b:passed c:retrying c:skipped"},
+		{tries: "a:passed b:passed c:passed d:sick d:skipped", want: "p-r1[d]"},
+		{tries: "a:passed b:passed c:passed d:skipped d:sick", want: "p-r1[d]"},
 		{tries: "a:passed b:passed c:failed", attempt: 2, want: "p-r1[c] p-r2[d]"},
 		{tries: "a:failed b:timeout c:handed_back", keepGoing: true, want: "p-r1[c] p-r2[d]"},
 		{tries: "a:not_started b:not_started c:passed", keepGoing: true, want: "p-r1[d]"},

@@ -4,6 +4,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"io"
 	"slices"
 	"time"
@@ -86,6 +87,7 @@ func (e *HandedBackError) Error() string {
 // error: the journal tells of it. A fault of the machine is a [*HandedBackError].
 func (s *Shard) Run(ctx context.Context) error {
 	s.batched = map[shards.TestID]*batchedTry{}
+	var handedBack error
 	for i, test := range s.Tests {
 		s.remaining = s.Tests[i:]
 		var last shards.Try
@@ -93,16 +95,32 @@ func (s *Shard) Run(ctx context.Context) error {
 		if err == nil && !s.isDone(test) {
 			last, err = s.tryAndRetry(ctx, s.tryInfo(i))
 		}
+		result := s.Journal.Result(s.Shard, test)
+		skippedAfterFault := last.Outcome == shards.OutcomeSkipped && result.Failure.IsMachine()
 		switch {
 		case err != nil:
 			return err
 		case last.Outcome.Failed() && last.Failure.IsMachine():
 			return s.HandBack(s.remaining, last.Failure)
-		case !s.KeepGoing && s.Journal.Result(s.Shard, test).Blocks():
-			return nil
+		case skippedAfterFault && slices.ContainsFunc(result.Tries, s.failedHere):
+			return s.HandBack(s.remaining, result.Failure) // the others would skip for want of the device too
+		case skippedAfterFault:
+			why := *result.Failure
+			why.Reason = test.File + " skipped itself here, which does not clear its earlier failure: " + why.Reason
+			handedBack = s.HandBack(s.remaining[:1], &why)
+			if _, stored := errors.AsType[*HandedBackError](handedBack); !stored {
+				return handedBack
+			}
+		case !s.KeepGoing && result.Blocks():
+			return handedBack
 		}
 	}
-	return nil
+	return handedBack
+}
+
+// failedHere reports whether a try failed on this machine, in this attempt.
+func (s *Shard) failedHere(try shards.Try) bool {
+	return try.Outcome.Failed() && try.Runner == s.Runner && try.Attempt == s.Attempt
 }
 
 func (s *Shard) tryInfo(i int) TryInfo {
