@@ -11,8 +11,11 @@ import (
 )
 
 // tryBatch makes one call of pytest, whose time limit is the longest of the tests' own.
-// It returns the results that the call proves: nil if it broke off, and an empty map if it hung.
+// It returns the results that the call proves: nil if it broke off, and an empty map if halves would do no better.
 func (p *processes) tryBatch(ctx context.Context, tests []shards.PlannedTest) (map[shards.TestID]*batchedTry, error) {
+	if p.batchesUnseen {
+		return map[shards.TestID]*batchedTry{}, nil
+	}
 	log, err := p.writer.CreateLog(shards.TestID{File: "batch"})
 	if err != nil {
 		return nil, err
@@ -33,6 +36,10 @@ func (p *processes) tryBatch(ctx context.Context, tests []shards.PlannedTest) (m
 		return nil, context.Canceled
 	case ended.TimedOut: // halving would wait out the limit again for each half
 		p.Logf("the batch reached its time limit, so its files run one by one")
+		return map[shards.TestID]*batchedTry{}, nil
+	case !report.SawFramework && ended.ExitCode <= 1:
+		p.Logf("pytest was not seen to start for the batch, so the files run one by one")
+		p.batchesUnseen = true
 		return map[shards.TestID]*batchedTry{}, nil
 	case len(ended.Leaked) > 0:
 		p.Logf("the batch left behind: %q", ended.Leaked)

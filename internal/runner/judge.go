@@ -68,7 +68,7 @@ func (p *processes) judge(test shards.PlannedTest, seen observed, output *triage
 // caseToReproduce returns the one case that went wrong, if the command can be told to run it alone.
 func (p *processes) caseToReproduce(culprits []probe.Case) string {
 	takesCase := p.Config.RunsPytest() || !slices.Contains(p.Config.Command, "unittest")
-	if len(culprits) != 1 || !culprits[0].Collected || !takesCase {
+	if len(culprits) != 1 || !culprits[0].Selectable || !takesCase {
 		return ""
 	}
 	return culprits[0].Name

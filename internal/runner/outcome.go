@@ -43,7 +43,7 @@ func (o observed) withOtherCases() probe.File {
 	file := o.file
 	for _, c := range o.report.Other.Cases {
 		if !o.source.Defined || c.Outcome != shards.OutcomePassed && c.Outcome != shards.OutcomeSkipped {
-			c.Collected = false // not by a name within this file
+			c.Selectable = false // not by a name within this file
 			file.Cases = append(slices.Clip(file.Cases), c)
 		}
 	}
@@ -58,7 +58,7 @@ func (o observed) decide() decision {
 		return decision{outcome: shards.OutcomeTimeout}
 	case o.exit.Signal != "", len(o.file.With(shards.OutcomeFailed)) > 0:
 		return decision{outcome: shards.OutcomeFailed}
-	case o.exit.Code == 1 && o.report.UncaughtSkip && o.report.Uncaught == "" && !passed && len(unfinished) == 0:
+	case o.exit.Code <= 1 && o.report.UncaughtSkip && o.report.Uncaught == "" && !passed && len(unfinished) == 0:
 		return decision{outcome: shards.OutcomeSkipped}
 	case o.exit.Code != 0 && (o.exit.Code != noCasesStatus || passed):
 		return decision{outcome: shards.OutcomeFailed}

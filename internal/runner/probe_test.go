@@ -196,9 +196,80 @@ func TestUnittestIsSeenFromInside(t *testing.T) {
 		"a rank that ends early": {
 			source: unit("def test_a(self): os.environ['RANK'] == '0' or os._exit(0)"), command: ranks, want: "failed T.test_a:interrupted",
 		},
-		"a hang": {
-			source: unit(passing + "\ndef test_b(self): self.wait_for_ever()\ndef wait_for_ever(self): time.sleep(600)"), settings: "timeout: 10s",
-			want: "timeout T.test_a:passed T.test_b:interrupted", says: "in wait_for_ever",
+		"an interrupt that is swallowed": {
+			source: "import atexit; atexit.register(os._exit, 0)\n" + unit(passing+"\ndef test_b(self): raise KeyboardInterrupt"),
+			want:   "failed T.test_a:passed T.test_b:interrupted",
+		},
+		"an exit with no clean-up at import": {source: "os._exit(0)\n" + unit(passing), want: "failed"},
+		"a skip at module level, and a lost status": {
+			source: "import unittest\nraise unittest.SkipTest()\n" + unit(passing), command: ranks, want: "skipped",
+		},
+		"another file in place of its own": {
+			source: strings.Replace(unit(failing), "main()", "main('other')", 1), files: map[string]string{"other.py": unit(passing)},
+			want: "failed",
+		},
+		"a helper that hides the method run": {
+			source: "import unittest\nclass U(unittest.TestCase):\n  def run(self, command): pass\n  def test_u(self): pass\n" + unit(passing),
+			want:   "failed T.test_a:passed U.test_u:not_started",
+		},
+		"a folder named unittest": {
+			source:  "sys.path.append('lib/unittest'); import helper\n" + unit("def test_a(self): helper.go()"),
+			files:   map[string]string{"lib/unittest/helper.py": "def go(): 1 / 0"},
+			command: `[sh, -c, 'PYTHON $0 2>/dev/null', "{file}"]`, want: "failed T.test_a:failed", says: "helper.py",
+		},
+	})
+}
+
+func TestUnusualUnittestFilesPass(t *testing.T) {
+	const passed = "passed T.test_a:passed"
+	runBy := func(code string) string {
+		return strings.Replace(unit(passing), "    unittest.main()", "    pass\n"+code, 1)
+	}
+	const suite = "suite = unittest.defaultTestLoader.loadTestsFromTestCase(T)\n"
+	play(t, "unittest", map[string]scenario{
+		"an id that raises":   {source: unit(passing + "\ndef id(self): raise KeyError"), want: passed},
+		"an id that is data":  {source: unit(passing + "\nid = 7"), want: passed},
+		"an id set in a case": {source: unit("def test_a(self): self.id = 7"), want: passed},
+		"an id that changes": {
+			source: unit(passing + "\nname = 'x'\ndef id(self): return self.name\ndef setUp(self): self.name = 'y'"), want: "passed x:passed",
+		},
+		"an id of its own in a skipped class": {
+			source: unit(passing + "\ndef id(self): return 'x\\r'\n@classmethod\ndef setUpClass(cls): raise unittest.SkipTest()"),
+			want:   "skipped x\r:skipped",
+		},
+		"doctests by load_tests": {
+			source: "import doctest\ndef f():\n  '>>> 1\\n1'\ndef load_tests(_, tests, __): tests.addTests(doctest.DocTestSuite()); return tests\n" +
+				unit(passing),
+			want: passed + " f:passed",
+		},
+		"a case that runs as copies": {
+			source: "import copy\n" + unit(passing+"\ndef run(self, result):\n  for n in 'xy':\n"+
+				"    clone = copy.copy(self); clone.id = lambda: n; unittest.TestCase.run(clone, result)"),
+			want: "passed x:passed y:passed",
+		},
+		"a suite that can be read once": {
+			source: runBy("class Lazy(unittest.TestSuite):\n  _cleanup, cases = False, iter([T('test_a')])\n  def __iter__(self): return self.cases\n" +
+				"assert unittest.TextTestRunner().run(Lazy()).testsRun == 1"),
+			want: passed,
+		},
+		"a runner of its own": {source: runBy(suite + "for case in suite: case.run(unittest.TestResult())"), want: passed},
+		"a result of its own": {
+			source: runBy(suite + "class Result(unittest.TestResult):\n  def startTest(self, test): pass\n  def addSuccess(self, test): pass\n" +
+				"result = suite.run(Result()); assert 'addSuccess' not in vars(result)"),
+			want: passed,
+		},
+		"a case that retries": {
+			source: unit("def test_a(self, tries=[]): tries.append(1); assert len(tries) == 2\n" +
+				"def _callTestMethod(self, method):\n  try: method()\n  except AssertionError: method()"),
+			want: passed,
+		},
+		"a case that has run is freed": {
+			source: "import gc, weakref\n" + unit("def test_a(self): T.first = weakref.ref(self)\ndef test_b(self): gc.collect(); assert not T.first()"),
+			want:   passed + " T.test_b:passed",
+		},
+		"a warning's place": {
+			source: unit("def test_a(self):\n  async def f(): pass\n  with self.assertWarns(RuntimeWarning) as w: f()\n  assert w.filename == __file__"),
+			want:   passed,
 		},
 	})
 }
@@ -232,6 +303,34 @@ func TestDirectCallsAreCases(t *testing.T) {
 		},
 		"a test that only launches unittest": {
 			source: strings.Replace(unit(passing), "if __name__ == '__main__':", "def test_main():", 1) + main + "test_main()", want: "passed T.test_a:passed",
+		},
+		"a hook for imports": {
+			source: "import builtins\nreal = builtins.__import__\nbuiltins.__import__ = lambda *a: real(*a)\nimport json\nimport csv\n" +
+				"def test_a(): pass" + main + "test_a()",
+			want: "passed test_a:passed",
+		},
+		"a name that was imported first": {
+			source: "from os import getpid as test_a\ndef test_a(): pass" + main + "test_a()", want: "passed test_a:passed",
+		},
+		"a definition that is passed over": {
+			source: "def test_a(): pass\nif os.sep == '':\n  def test_b(): pass" + main + "test_a(); assert not sys.gettrace()", want: "passed test_a:passed",
+		},
+		"two base classes": {
+			source: "class A:\n  def test_a(self): assert 0\nclass B(A): pass\nclass C(A):\n  def test_a(self): pass\nclass D(B, C): pass" +
+				main + "D().test_a()",
+			want: "passed C.test_a:passed",
+		},
+		"a generator":              {source: "def test_a(): yield 1 / 0" + main + "test_a()", want: "failed"},
+		"not awaited, and kept":    {source: "def test_a(): pass\nasync def test_b(): pass" + main + "test_a(); kept = test_b()", want: "failed test_a:passed test_b:failed"},
+		"not awaited, and wrapped": {source: "@lambda f: lambda: f()\nasync def test_a(): pass" + main + "test_a()", want: "failed test_a:failed"},
+		"a warning's place": {
+			source: "import warnings\ndef test_a(): warnings.warn('', stacklevel=2)" + main +
+				"with warnings.catch_warnings(record=True) as w: test_a()\n    assert w[0].filename == __file__",
+			want: "passed test_a:passed",
+		},
+		"a module with a standard name": {
+			source: "import contextvars\ndef test_a(): assert contextvars.OWN" + main + "test_a()", files: map[string]string{"contextvars.py": "OWN = True"},
+			want: "passed test_a:passed",
 		},
 		"no tracing is left on": {source: "def test_a(): assert not sys.gettrace()" + main + "test_a(); assert not sys.gettrace()", want: "passed test_a:passed"},
 	})
@@ -296,12 +395,46 @@ func TestPytestIsSeenFromInside(t *testing.T) {
 			source: "import pytest\nif __name__ == '__main__':\n    sys.exit(pytest.main(['other.py']))", files: map[string]string{"other.py": fine},
 			want: "passed other.py::test_a:passed",
 		},
+		"a skipped module outside the root": {
+			source: fine + "\npytest.importorskip('missing')", files: map[string]string{"sub/x": ""},
+			command: `[PYTHON, -m, pytest, --rootdir, sub, "{file}"]`, want: "skipped",
+		},
+		"nothing collected by xdist": {source: "", command: withXdist, want: "failed", says: "no tests were found"},
+		"only fixtures":              {source: fine, command: `[PYTHON, -m, pytest, --setup-only, "{file}"]`, want: "failed test_a:interrupted"},
+		"an expected failure that is not run": {
+			source: "import pytest\n@pytest.mark.xfail(run=False)\ndef test_a(): pass", command: withPytest, want: "skipped test_a:skipped",
+		},
+		"a skip in a plugin's second try": {
+			source:  "import pytest\n@pytest.mark.flaky(reruns=1)\ndef test_a(tries=[]): tries.append(1); assert len(tries) == 2; pytest.skip()",
+			command: withPytest, want: "failed test_a:failed",
+		},
+		"a plugin that announces no case": {source: fine, files: map[string]string{"conftest.py": ownProtocol}, command: withPytest, want: "passed test_a:passed"},
+		"a subtest that fails": {
+			source: unit("def test_a(self):\n  with self.subTest(): self.fail('sub')"), command: withPytest, want: "failed T::test_a:failed", says: "sub",
+		},
+		"imported first in a case": {
+			source: unit("def test_a(self): import pytest; assert pytest.main(['bad.py']) == 1"), files: map[string]string{"bad.py": "def test_x(): assert 0"},
+			want: "passed T.test_a:passed",
+		},
+		"started by the script": {
+			source: mixed + "\nif __name__ == '__main__':\n    subprocess.call([sys.executable, '-m', 'pytest', __file__])", want: mixedCases,
+		},
+		"started by a launcher": {
+			source: mixed, files: map[string]string{"launch.py": "import subprocess, sys; subprocess.call([sys.executable, '-m', 'pytest', sys.argv[1]])"},
+			command: `[PYTHON, launch.py, "{file}"]`, want: mixedCases,
+		},
 		"a session inside a case": {
 			source: "import pytest\ndef test_a(): assert pytest.main(['bad.py']) == 1", files: map[string]string{"bad.py": "def test_x(): assert 0"},
 			command: withPytest, want: "passed test_a:passed",
 		},
 	})
 }
+
+const ownProtocol = `
+from _pytest.runner import runtestprotocol
+def pytest_runtest_protocol(item, nextitem):
+    return runtestprotocol(item, nextitem=nextitem)
+`
 
 const noSummary = `
 def pytest_sessionstart(session):
@@ -328,13 +461,45 @@ func TestEachFileOfABatchGetsItsOwnCases(t *testing.T) {
 	}
 }
 
+func TestABatchOutOfSightIsNotHalved(t *testing.T) {
+	t.Parallel()
+	const test = "def test_a(): pass"
+	root := testenv.Tree(t, map[string]string{"conftest.py": "open('calls', 'a').write('x')", "a.py": test, "b.py": test, "c.py": test, "d.py": test})
+	results := runFiles(t, root, pythons(t, "pytest")[0], `[PYTHON, -I, -m, pytest, "{file}"]`, "", "a.py", "b.py", "c.py", "d.py")
+	calls, _ := os.ReadFile(filepath.Join(root, "calls"))
+	if describe(results[3]) != "passed" || len(calls) != 5 {
+		t.Errorf("%d calls gave %+v, want one for the batch and one for each file", len(calls), results)
+	}
+}
+
+// The limit grows until Python has had the time to reach the hang, however busy the machine is.
+func TestATimeOutNamesTheCaseAndItsStack(t *testing.T) {
+	t.Parallel()
+	const threads = "import threading, time\nfor _ in range(30): threading.Thread(target=time.sleep, args=[600]).start()\n"
+	root := testenv.Tree(t, map[string]string{
+		"t.py": threads + unit(passing+"\ndef test_b(self): self.wait_for_ever()\ndef wait_for_ever(self): time.sleep(600)"),
+	})
+	python := pythons(t, "unittest")[0]
+	var result shards.Result
+	for limit := 1; limit <= 64; limit *= 2 {
+		result = runFiles(t, root, python, "", fmt.Sprintf("timeout: %ds", limit), "t.py")[0]
+		hasStack := strings.Contains(fmt.Sprint(result.Failure.Lines), "in wait_for_ever")
+		named := result.Failure.Case == "T.test_b" && strings.Contains(result.Failure.Reason, "T.test_b")
+		if describe(result) == "timeout T.test_a:passed T.test_b:interrupted" && hasStack && named {
+			return
+		}
+	}
+	t.Errorf("got %s, with the failure %+v", describe(result), result.Failure)
+}
+
 func TestTheOnlyFailedCaseCanBeRunAlone(t *testing.T) {
 	t.Parallel()
 	python := pythons(t, "unittest")[0]
 	root := testenv.Tree(t, map[string]string{
 		"one.py": unit(failing + "\ndef test_b(self): pass"), "two.py": unit(failing + "\ntest_b = test_a"), "direct.py": "def test_a(): assert 0\ntest_a()",
+		"id.py": unit(failing + "\ndef id(self): return 'other'"),
 	})
-	for file, want := range map[string]string{"one.py": "T.test_a", "two.py": "", "direct.py": ""} {
+	for file, want := range map[string]string{"one.py": "T.test_a", "two.py": "", "direct.py": "", "id.py": ""} {
 		if got := runFiles(t, root, python, "", "", file)[0].Failure.Case; got != want {
 			t.Errorf("%s is reproduced by the case %q, want %q", file, got, want)
 		}

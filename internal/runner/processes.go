@@ -28,6 +28,8 @@ type processes struct {
 	pool   string
 	rules  *triage.Rules
 	writer *results.Writer
+	// batchesUnseen is set once a batch has run out of the probe's sight, where it can prove nothing.
+	batchesUnseen bool
 }
 
 // settings returns the settings with which a test runs. Their Timeout is its own time limit.

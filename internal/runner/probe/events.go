@@ -3,6 +3,8 @@ package probe
 import (
 	"bufio"
 	"errors"
+	"fmt"
+	"hash/crc32"
 	"io"
 	"slices"
 	"strconv"
@@ -12,7 +14,8 @@ import (
 )
 
 const (
-	maxEventSize = 1 << 20
+	maxEventSize = 256 << 20 // pytest puts a whole parameter in a name
+	maxNameSize  = 400
 	// MaxCases is how many cases one command may have.
 	MaxCases = 1_000_000
 	// maxErrors is how many tracebacks are kept for a file.
@@ -68,7 +71,7 @@ func readEvents(events io.Reader, files int, mask func(string) string) (*Report,
 func (r *eventReader) read(fields []string) {
 	field := func(i int) string {
 		if i < len(fields) {
-			return r.mask(unescape(fields[i]))
+			return unescape(fields[i])
 		}
 		return ""
 	}
@@ -83,7 +86,7 @@ func (r *eventReader) read(fields []string) {
 	case kind == "uncaught" && field(2) == string(shards.OutcomeSkipped):
 		r.report.UncaughtSkip = true
 	case kind == "uncaught" && r.report.Uncaught == "":
-		r.report.Uncaught = field(3)
+		r.report.Uncaught = r.mask(field(3))
 	case len(fields) >= 4 && kind != "uncaught":
 		own := turn{fields[0], caseKey{r.file(fields[2]), field(3)}}
 		seconds, _ := strconv.ParseFloat(field(5), 64)
@@ -96,22 +99,37 @@ func (r *eventReader) readCase(kind string, own turn, outcome string, seconds fl
 	switch kind {
 	case "collected":
 		r.waiting[own]++
-		r.caseOf(own.caseKey).Collected = true
+		r.collect(own.caseKey, outcome == "selectable")
 	case "collected-shared":
-		if c := r.caseOf(own.caseKey); !c.Collected { // each worker collects them all, perhaps after another has begun
-			r.waiting[shared], c.Collected = 1, true
+		if _, known := r.places[own.caseKey]; !known { // each worker collects them all, perhaps after another has begun
+			r.waiting[shared] = 1
+			r.collect(own.caseKey, outcome == "selectable")
 		}
 	case "started":
 		r.running[own] = 1
 		r.caseOf(own.caseKey)
 	case "withdrawn":
 		delete(r.running, own)
+		r.stopWaiting(own)
 	case "ended":
 		delete(r.running, own)
 		delete(r.waiting, shared)
-		r.waiting[own]--
+		r.stopWaiting(own)
 		r.end(own.caseKey, outcome, seconds, traceback)
 	}
+}
+
+// stopWaiting keeps no count below zero, which would excuse a case that is collected later.
+func (r *eventReader) stopWaiting(own turn) {
+	r.waiting[own]--
+	if r.waiting[own] <= 0 {
+		delete(r.waiting, own)
+	}
+}
+
+func (r *eventReader) collect(key caseKey, selectable bool) {
+	c := r.caseOf(key)
+	c.Selectable = selectable && c.Name == key.name
 }
 
 func (r *eventReader) end(key caseKey, reported string, seconds float64, traceback string) {
@@ -130,7 +148,7 @@ func (r *eventReader) end(key caseKey, reported string, seconds float64, traceba
 	if outcome == shards.OutcomeFailed && c.Outcome != outcome {
 		c.InSetUp = reported == "error"
 		if r.errors[key.file] < maxErrors {
-			c.Error = traceback
+			c.Error = r.mask(traceback)
 		}
 		r.errors[key.file]++
 	}
@@ -138,10 +156,8 @@ func (r *eventReader) end(key caseKey, reported string, seconds float64, traceba
 }
 
 func (r *eventReader) finish() {
-	for waiting, count := range r.waiting {
-		if count > 0 {
-			r.caseOf(waiting.caseKey).worsen(shards.OutcomeNotStarted)
-		}
+	for waiting := range r.waiting {
+		r.caseOf(waiting.caseKey).worsen(shards.OutcomeNotStarted)
 	}
 	for running := range r.running {
 		r.caseOf(running.caseKey).worsen(shards.OutcomeInterrupted)
@@ -167,9 +183,18 @@ func (r *eventReader) caseOf(key caseKey) *Case {
 	if !known {
 		place = len(key.file.Cases)
 		r.places[key] = place
-		key.file.Cases = append(key.file.Cases, Case{Case: shards.Case{Name: key.name}})
+		key.file.Cases = append(key.file.Cases, Case{Case: shards.Case{Name: r.shownName(key.name)}})
 	}
 	return &key.file.Cases[place]
+}
+
+// shownName masks a name, and cuts a long one. The checksum keeps two such names apart.
+func (r *eventReader) shownName(name string) string {
+	name = r.mask(name)
+	if len(name) <= maxNameSize {
+		return name
+	}
+	return fmt.Sprintf("%s…%08x", strings.ToValidUTF8(name[:maxNameSize], ""), crc32.ChecksumIEEE([]byte(name)))
 }
 
 func (c *Case) worsen(outcome shards.Outcome) {

@@ -35,7 +35,11 @@ type Session struct {
 
 // Start prepares the probe for a command that runs the files at those paths under root. Close removes what it has made.
 func Start(root string, paths []string) (*Session, error) {
-	dir, err := os.MkdirTemp("", "shardline-probe-")
+	temporary, err := filepath.Abs(os.TempDir()) // the test runs in another folder
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp(temporary, "shardline-probe-")
 	if err != nil {
 		return nil, err
 	}
@@ -87,6 +91,7 @@ func (s *Session) Read(mask func(string) string) (*Report, error) {
 		return nil, fmt.Errorf("reading the probe's events: %w", err)
 	}
 	report.Stack = mask(s.stack(report.waitingProcess))
+	report.Stack = report.Stack[:min(len(report.Stack), maxStackSize)]
 	return report, nil
 }
 
@@ -96,7 +101,9 @@ func (s *Session) stack(process string) string {
 	for _, name := range slices.Insert(names, 0, "stack-"+filepath.Base(process)) {
 		text, _ := os.ReadFile(filepath.Join(s.dir, name)) // most processes write none
 		if len(text) > 0 {
-			return string(text[:min(len(text), maxStackSize)])
+			threads := strings.Split(strings.TrimSpace(string(text)), "\n\n")
+			slices.Reverse(threads) // Python lists the newest first
+			return strings.Join(threads, "\n\n")
 		}
 	}
 	return ""

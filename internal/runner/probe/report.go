@@ -20,7 +20,7 @@ type Report struct {
 	// Uncaught is the traceback of an exception that ended a script, and UncaughtSkip is set if a skip did.
 	Uncaught     string
 	UncaughtSkip bool
-	// Stack is where a process stood at the time limit, as Python's faulthandler writes it.
+	// Stack is where a process stood at the time limit, as Python's faulthandler writes it, main thread first.
 	Stack string
 
 	waitingProcess string
@@ -40,8 +40,8 @@ type Case struct {
 	shards.Case
 	// Error is the traceback of a failure, or else the reason for it.
 	Error string
-	// Collected is set if a framework knows the case by its name. A fixture and a direct call are not collected.
-	Collected bool
+	// Selectable is set if the name selects the case on a command line. That of a fixture or a direct call does not.
+	Selectable bool
 	// InSetUp is set if the failure was in collection or in a fixture.
 	InSetUp bool
 }

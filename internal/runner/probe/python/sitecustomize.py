@@ -1,4 +1,4 @@
-"""Starts the probe, and then gives way to the project's own sitecustomize.
+"""Gives way to the project's own sitecustomize, and then starts the probe.
 
 Every Python that a test starts loads this file, so it keeps to syntax that all of them know.
 """
@@ -6,10 +6,9 @@ Every Python that a test starts loads this file, so it keeps to syntax that all 
 import os
 import sys
 
-if sys.version_info >= (3, 9):  # noqa: UP036
+is_supported = sys.version_info >= (3, 9)
+if is_supported:
     import shardline_probe
-
-    shardline_probe.start()
 
 sys.path[:] = [folder for folder in sys.path if folder != os.path.dirname(__file__)]
 this_module = sys.modules.pop("sitecustomize")
@@ -18,4 +17,7 @@ try:
 except ImportError as error:
     if getattr(error, "name", "sitecustomize") != "sitecustomize":
         raise
-    sys.modules["sitecustomize"] = this_module
+finally:
+    sys.modules.setdefault("sitecustomize", this_module)
+    if is_supported:
+        shardline_probe.start()

@@ -11,6 +11,7 @@ import sys
 
 from . import events
 from .imports import after_import
+from .wrapping import quietly
 
 _started = False
 
@@ -24,7 +25,7 @@ def start() -> None:
     events.begin_process()
     after_import("unittest", _hook_unittest)
     after_import("_pytest.config", _hook_pytest)
-    atexit.register(_report_uncaught)
+    atexit.register(quietly, _report_uncaught)
     program = getattr(sys, "argv", [""])[0]
     is_test_file = events.file_number(program) != events.OTHER_FILE
     if is_test_file or events.is_first_process():

@@ -6,14 +6,14 @@ whatever is called, so it pauses during imports and tests.
 
 from __future__ import annotations
 
+import atexit
 import builtins
-import contextvars
-import functools
 import sys
-from types import CodeType, FunctionType
+from _contextvars import ContextVar  # Any other import would hide a module of that name beside the script.
 
 from . import errors, events, framework
 from .unawaited import on_unawaited
+from .wrapping import in_place_of, quietly
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,20 +22,34 @@ if TYPE_CHECKING:
     from typing import Any
 
 # Flags of a code object.
-_IS_FUNCTION, _IS_COROUTINE = 0x2, 0x80
+_IS_FUNCTION, _IS_COROUTINE, _IS_GENERATOR = 0x2, 0x80, 0x20 | 0x200
+_FUNCTION = type(quietly)
 
-_in_case = contextvars.ContextVar("in_case", default=False)
+_in_case = ContextVar("in_case", default=False)
+_case_names: set[str] = set()
+_async_not_begun: set[str] = set()
 
 
 class _Tracer:
     def __init__(self) -> None:
-        self.script: FrameType | None = None
-        self.expected: list[str] = []  # the names that are still to be defined
-        self.wrapped: dict[str, object] = {}
+        self.has_script = False
+        self.definitions: dict[int, str] = {}  # names, by the line on which each definition starts
+        self.last_line = 0
+        self.defining: dict[str, object] = {}  # what each name stood for before its definition began
 
     def resume(self) -> None:
-        self.other_tracer, self.real_import = sys.gettrace(), builtins.__import__
-        builtins.__import__ = self.untraced_import
+        # It is a new function each time, since the script may keep it and call it from a hook of its own.
+        def untraced_import(*args: Any, **kwargs: Any) -> Any:
+            paused = self.pause()
+            try:
+                return real_import(*args, **kwargs)
+            finally:
+                if paused:
+                    self.resume()
+
+        self.other_tracer = sys.gettrace()
+        self.real_import = real_import = builtins.__import__
+        self.own_import = builtins.__import__ = in_place_of(real_import, untraced_import)
         sys.settrace(self.on_call)
 
     def pause(self) -> bool:
@@ -43,39 +57,35 @@ class _Tracer:
         if sys.gettrace() != self.on_call:
             return False
         sys.settrace(self.other_tracer)
-        if builtins.__import__ == self.untraced_import:
+        if builtins.__import__ is self.own_import:
             builtins.__import__ = self.real_import
         return True
-
-    def untraced_import(self, *args: Any, **kwargs: Any) -> Any:
-        paused = self.pause()
-        try:
-            return self.real_import(*args, **kwargs)
-        finally:
-            if paused:
-                self.resume()
 
     def on_call(self, frame: FrameType, _event: str, _arg: Any) -> Any:
         code = frame.f_code
         is_main = code.co_name == "<module>" and frame.f_globals.get("__name__") in ("__main__", "__mp_main__")
-        if self.script is not None or not is_main:
+        if self.has_script or not is_main:
             return None
         if events.file_number(code.co_filename) == events.OTHER_FILE:
             if code.co_filename != "<string>":  # with that, multiprocessing starts a child
                 self.pause()
             return None
-        self.script = frame
-        defined = [inner for inner in code.co_consts if isinstance(inner, CodeType)]
-        self.expected = [d.co_name for d in defined if d.co_name.startswith("test") or not d.co_flags & _IS_FUNCTION]
+        self.has_script = True
+        for inner in code.co_consts:
+            if type(inner) is type(code) and (_is_test(inner.co_name) or not inner.co_flags & _IS_FUNCTION):
+                self.definitions[inner.co_firstlineno] = inner.co_name
+        self.last_line = max(self.definitions, default=0)
         return self.on_line
 
     def on_line(self, frame: FrameType, event: str, _arg: Any) -> Any:
-        names = frame.f_globals
-        for name in set(self.expected):
-            if name in names and names[name] is not self.wrapped.get(name):
-                self.wrapped[name] = names[name] = _wrap_definition(names[name], name)
-                self.expected.remove(name)
-        if self.expected and event != "return":
+        names, line = frame.f_globals, frame.f_lineno or 0
+        for name, before in list(self.defining.items()):
+            if names.get(name) is not before:
+                del self.defining[name]
+                quietly(_wrap_definition, names, name)
+        if line in self.definitions:
+            self.defining[self.definitions[line]] = names.get(self.definitions[line])
+        if event != "return" and (self.defining or line <= self.last_line):
             return self.on_line
         self.pause()
         frame.f_trace = None
@@ -87,25 +97,29 @@ _tracer = _Tracer()
 
 def install() -> None:
     on_unawaited(_report_unawaited)
+    atexit.register(quietly, _report_kept_coroutines)
     _tracer.resume()
 
 
-def _wrap_definition(value: Any, name: str) -> Any:
-    if isinstance(value, FunctionType):
-        return _wrap(value, name)
-    if not isinstance(value, type) or type(value).__module__ == "enum":
-        return value
-    members = {key: member for base in reversed(value.__mro__) for key, member in vars(base).items()}
-    for key, member in members.items():
-        if key.startswith("test") and isinstance(member, FunctionType):
+def _is_test(name: str) -> bool:
+    return name.startswith("test_") or name == "test"
+
+
+def _wrap_definition(names: dict[str, Any], name: str) -> None:
+    value = names[name]
+    if type(value) is _FUNCTION:
+        names[name] = _wrap(value, name)
+    # Only a class's own methods: a copy of an inherited one would change the order in which methods are found.
+    for key, member in list(vars(value).items()) if isinstance(value, type) else ():
+        if key.startswith("test") and type(member) is _FUNCTION:
             setattr(value, key, _wrap(member, f"{name}.{key}"))
-        elif key.startswith("test") and isinstance(member, (staticmethod, classmethod)):
+        elif key.startswith("test") and type(member) in (staticmethod, classmethod):
             setattr(value, key, type(member)(_wrap(member.__func__, f"{name}.{key}")))
-    return value
 
 
-def _wrap(test: Callable[..., Any], name: str) -> Callable[..., Any]:
+def _wrap(test: Callable[..., Any], name: str) -> Any:
     async def await_test(*args: Any, **kwargs: Any) -> Any:
+        _async_not_begun.discard(name)
         with _Case(name):
             return await test(*args, **kwargs)
 
@@ -113,13 +127,28 @@ def _wrap(test: Callable[..., Any], name: str) -> Callable[..., Any]:
         with _Case(name):
             return test(*args, **kwargs)
 
-    is_async = hasattr(test, "__code__") and test.__code__.co_flags & _IS_COROUTINE
-    return functools.update_wrapper(await_test if is_async else call_test, test)
+    if test.__code__.co_flags & _IS_GENERATOR:  # a call runs none of it
+        return test
+    _case_names.add(name)
+    if not test.__code__.co_flags & _IS_COROUTINE:
+        return in_place_of(test, call_test)
+    _async_not_begun.add(name)
+    return in_place_of(test, await_test)
+
+
+def _report_kept_coroutines() -> None:
+    """Python frees these too late to tell of them."""
+    if _async_not_begun:
+        import gc
+
+        for value in gc.get_objects():
+            if type(value).__name__ == "coroutine" and value.__qualname__ in _async_not_begun:
+                _report_unawaited(value)
 
 
 def _report_unawaited(coroutine: Any) -> None:
-    if coroutine.cr_code.co_name == "await_test" and not framework.is_running():
-        name = coroutine.__qualname__
+    name = coroutine.__qualname__
+    if name in _case_names and not framework.is_running():
         events.ended(0, name, events.FAILED, 0, f"{name} is async and never ran; await it, as with asyncio.run")
 
 
@@ -133,24 +162,28 @@ class _Case:
     def __enter__(self) -> None:
         self.paused = _tracer.pause()
         if self.counts:
-            _in_case.set(True)
-            self.began, self.framework_runs = events.now(), framework.runs()
-            events.begin_cases()
-            events.started(0, self.name)
+            quietly(self._begin)
 
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: TracebackType | None) -> None:
         if self.counts:
-            _in_case.set(False)
-            events.end_cases()
-            self._report(error)
+            quietly(self._end, error)
         if self.paused:
             _tracer.resume()
 
-    def _report(self, error: BaseException | None) -> None:
+    def _begin(self) -> None:
+        _in_case.set(True)
+        self.began, self.own_cases = events.now(), events.own_cases()
+        events.started(0, self.name)
+        events.begin_cases()
+
+    def _end(self, error: BaseException | None) -> None:
+        _in_case.set(False)
         seconds = events.now() - self.began
-        if framework.runs() > self.framework_runs and (error is None or isinstance(error, SystemExit)):
+        launched = events.own_cases() > self.own_cases
+        if launched and (error is None or isinstance(error, SystemExit)):
             events.write("withdrawn", 0, self.name)  # it only launched a framework, whose cases tell the result
         elif error is None:
             events.ended(0, self.name, events.PASSED, seconds)
         else:
             events.ended(0, self.name, errors.outcome_of(error), seconds, errors.describe(error))
+        events.end_cases()

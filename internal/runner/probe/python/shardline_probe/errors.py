@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import os
+import sys
 
 from . import events
+from .wrapping import WRAPPER_FILE
 
 _MAX_TRACEBACK = 16_000
-_RUNNER_FOLDERS = ("unittest", "_pytest", "pluggy", "shardline_probe")
+_RUNNER_PACKAGES = ("unittest", "_pytest", "pluggy", "shardline_probe")
 
 
 def outcome_of(error: BaseException) -> str:
@@ -22,10 +23,11 @@ def describe(error: BaseException) -> str:
     try:
         import traceback
 
+        runners = _runner_paths()
         summary = traceback.TracebackException.from_exception(error)
         link: traceback.TracebackException | None = summary
         while link is not None:
-            link.stack[:] = [frame for frame in link.stack if not _is_runner(frame.filename)]
+            link.stack[:] = [frame for frame in link.stack if not frame.filename.startswith(runners)]
             link = link.__cause__ or link.__context__
         return shorten("".join(summary.format()))
     except Exception:  # The test may have broken what that needs.
@@ -36,8 +38,11 @@ def shorten(text: str) -> str:
     if len(text) <= _MAX_TRACEBACK:
         return text
     half = _MAX_TRACEBACK // 2
-    return text[:half] + "\n...\n" + text[-half:]
+    # A cut inside a word could leave a part of a secret, which would not be masked.
+    head, tail = text[:half].rsplit(None, 1)[:-1], text[-half:].split(None, 1)[1:]
+    return "\n".join((*head, "...", *tail))
 
 
-def _is_runner(path: str) -> bool:
-    return os.path.basename(os.path.dirname(path)) in _RUNNER_FOLDERS
+def _runner_paths() -> tuple[str, ...]:
+    packages = (sys.modules.get(name) for name in _RUNNER_PACKAGES)
+    return (WRAPPER_FILE, *(folder + "/" for package in packages for folder in getattr(package, "__path__", ())))

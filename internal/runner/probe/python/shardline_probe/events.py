@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import faulthandler
 import os
 import sys
 import time
@@ -28,14 +29,16 @@ class _Real:
 class _Process:
     name = ""
     is_first = False
-    silent = False
+    silent = True  # until it has begun
     failed = False
+    own_cases = 0
     # How many framework runs and direct calls are under way.
     running = 0
     descriptor = -1
     inode = 0
     offers_stack = False
     files: list[str] = []
+    numbers: dict[str, int] = {}  # by the path as it was asked for
 
 
 def now() -> float:
@@ -44,6 +47,7 @@ def now() -> float:
 
 def begin_process() -> None:
     _Process.name = f"{_Real.getpid()}-{now()}"
+    _Process.silent = False
     _Process.files = os.environ.get("SHARDLINE_PROBE_FILES", "").split("\n")
     _Process.is_first = _HAS_PARENT not in os.environ
     os.environ[_HAS_PARENT] = "1"
@@ -54,8 +58,6 @@ def _after_fork() -> None:
     _Process.name = f"{_Real.getpid()}-{now()}"
     _Process.silent = _Process.silent or _Process.running > 0
     if _Process.offers_stack:
-        import faulthandler
-
         faulthandler.unregister(SIGURG)
         _Process.offers_stack = False
 
@@ -68,10 +70,18 @@ def has_failed() -> bool:
     return _Process.failed
 
 
+def own_cases() -> int:
+    """Returns how many cases of the files under test a framework has collected here."""
+    return _Process.own_cases
+
+
 def file_number(path: object) -> int:
     """Returns a path's place among the files under test."""
-    real = os.path.realpath(str(path))
-    return _Process.files.index(real) if real in _Process.files else OTHER_FILE
+    text = str(path)
+    if text not in _Process.numbers:
+        real = os.path.realpath(text)
+        _Process.numbers[text] = _Process.files.index(real) if real in _Process.files else OTHER_FILE
+    return _Process.numbers[text]
 
 
 def file_of_module(name: str) -> int:
@@ -100,8 +110,6 @@ def offer_stack() -> None:
     if _Process.offers_stack or _Process.silent:
         return
     _Process.offers_stack = True
-    import faulthandler
-
     try:
         descriptor = _Real.open(f"{FOLDER}/stack-{_Process.name}", os.O_WRONLY | os.O_CREAT, 0o666)
         faulthandler.register(SIGURG, descriptor, chain=False)
@@ -109,10 +117,15 @@ def offer_stack() -> None:
         pass
 
 
-def collected(cases: list[tuple[int, str]], shared: bool = False) -> None:
-    """Reports a framework's cases. Shared ones are run by any one of several processes."""
+def collected(cases: list[tuple[int, str, bool]], shared: bool = False) -> None:
+    """Reports a framework's cases: the file, the name, and whether the name selects the case on a command line.
+
+    Shared ones are run by any one of several processes.
+    """
+    _Process.own_cases += sum(file != OTHER_FILE for file, _, _ in cases)
     kind = "collected-shared" if shared else "collected"
-    _append(_line("framework") + "".join(_line(kind, file, name) for file, name in cases))
+    lines = (_line(kind, file, name, "selectable" if selectable else "") for file, name, selectable in cases)
+    _append(_line("framework") + "".join(lines))
 
 
 def started(file: int, name: str) -> None:
@@ -130,8 +143,10 @@ def write(kind: str, *fields: object) -> None:
 
 
 def _line(kind: str, *fields: object) -> str:
-    texts = (str(field).replace("\\", "\\\\").replace("\t", "\\t").replace("\n", "\\n") for field in fields)
-    return "\t".join((_Process.name, kind, *texts)) + "\n"
+    line = f"{_Process.name}\t{kind}\t"
+    for field in fields:
+        line += str(field).replace("\\", "\\\\").replace("\t", "\\t").replace("\n", "\\n") + "\t"
+    return line + "\n"
 
 
 def _append(lines: str) -> None:

@@ -7,21 +7,14 @@ from . import events
 
 class _State:
     is_running = False
-    runs = 0
 
 
 def is_running() -> bool:
     return _State.is_running
 
 
-def runs() -> int:
-    """Returns how many runs have begun."""
-    return _State.runs
-
-
 def begin() -> None:
     _State.is_running = True
-    _State.runs += 1
     events.begin_cases()
 
 

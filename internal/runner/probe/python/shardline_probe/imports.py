@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import sys
 
+from .wrapping import in_place_of, quietly
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
@@ -16,12 +18,12 @@ class _Finder:
         self.callbacks: dict[str, Callable[[], None]] = {}
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        if name not in self.callbacks:
+        if name not in self.callbacks or self not in sys.meta_path:
             return None
         for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
             spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
             if spec is not None:
-                self._call_after_loading(spec)
+                quietly(self._call_after_loading, spec)
                 return spec
         return None
 
@@ -32,11 +34,13 @@ class _Finder:
         load = loader.exec_module
 
         def load_and_call(module: ModuleType) -> None:
+            if module.__name__ != spec.name:  # one loader may serve many modules
+                return load(module)
             vars(loader).pop("exec_module", None)
             load(module)
-            self.callbacks[spec.name]()
+            quietly(self.callbacks[spec.name])
 
-        loader.exec_module = load_and_call  # type: ignore[method-assign]
+        vars(loader)["exec_module"] = in_place_of(load, load_and_call)
 
 
 _finder = _Finder()
@@ -44,7 +48,7 @@ _finder = _Finder()
 
 def after_import(name: str, callback: Callable[[], None]) -> None:
     if name in sys.modules:
-        callback()
+        quietly(callback)
         return
     if not _finder.callbacks:
         sys.meta_path.insert(0, _finder)

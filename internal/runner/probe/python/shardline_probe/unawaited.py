@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import warnings
 
+from .wrapping import in_place_of, quietly
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -17,7 +19,7 @@ def on_unawaited(callback: Callable[[Any], None]) -> None:
         return
 
     def tell_and_warn(coroutine: Any) -> None:
-        callback(coroutine)
+        quietly(callback, coroutine)
         warn(coroutine)
 
-    warnings._warn_unawaited_coroutine = tell_and_warn  # type: ignore[attr-defined]
+    warnings._warn_unawaited_coroutine = in_place_of(warn, tell_and_warn)  # type: ignore[attr-defined]

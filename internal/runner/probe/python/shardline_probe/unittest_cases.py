@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import functools
-import unittest
+import sys
 
 from . import errors, events, framework
 from .unawaited import on_unawaited
+from .wrapping import in_place_of, quietly
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,45 +26,75 @@ _RESULT_METHODS = (
     "addExpectedFailure",
     "addUnexpectedSuccess",
 )
+# The classes of these modules hold tests from anywhere.
+_NEUTRAL_MODULES = ("__main__", "doctest", "unittest.case", "unittest.loader")
 
 
 def install() -> None:
-    if hasattr(unittest, "TestSuite"):  # else a module of the project has taken the name
-        unittest.TestSuite.run = _followed(unittest.TestSuite.run)  # type: ignore[method-assign]
-        unittest.TestCase.__call__ = _followed(unittest.TestCase.__call__)  # type: ignore[method-assign]
-        on_unawaited(_Run.fail_unawaited)
+    unittest = sys.modules["unittest"]
+    unittest.TestSuite.run = _followed(unittest.TestSuite.run)
+    unittest.TestCase.run = _followed(unittest.TestCase.run)
+    unittest.TestCase.__call__ = _followed(unittest.TestCase.__call__)
+    on_unawaited(_Run.fail_unawaited)
 
 
-def _followed(run: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(run)
+def _followed(run: Callable[..., Any]) -> Any:
     def follow(tests: Any, *args: Any, **kwargs: Any) -> Any:
         result = args[0] if args else kwargs.get("result")
-        if framework.is_running() or not hasattr(result, "__dict__"):
+        if framework.is_running() or not hasattr(result, "startTest"):
             return run(tests, *args, **kwargs)
-        framework.begin()
+        followed = _Run(result)
+        quietly(followed.begin, tests)
         try:
-            with _Run(tests, result):
-                return run(tests, *args, **kwargs)
+            return run(tests, *args, **kwargs)
         finally:
-            framework.end()
+            quietly(followed.end)
 
-    return follow
+    return in_place_of(run, follow)
 
 
 def _cases_in(tests: Any) -> Iterator[Any]:
-    if isinstance(tests, unittest.BaseTestSuite):
+    """Leaves out a suite with an iterator of its own, which may work only once. Its cases are known as they start."""
+    if not hasattr(type(tests), "__iter__"):
+        if hasattr(tests, "id"):
+            yield tests
+    elif type(tests).__iter__.__module__ == "unittest.suite":
         for test in tests:
             yield from _cases_in(test)
-    elif hasattr(tests, "id"):
-        yield tests
+
+
+def _name_of(test: Any) -> str:
+    name: object = quietly(lambda: test.id())
+    if not name or not isinstance(name, str):
+        return _method_of(test)
+    return name.removeprefix(type(test).__module__ + ".").removeprefix("__main__.")
+
+
+def _method_of(test: Any) -> str:
+    return f"{type(test).__qualname__}.{getattr(test, '_testMethodName', '')}"
+
+
+def _in_script(kind: type) -> bool:
+    return vars(sys.modules["__main__"]).get(kind.__qualname__) is kind
+
+
+def _in_file(kind: type) -> bool:
+    return any(events.file_of_module(base.__module__) != events.OTHER_FILE for base in kind.__mro__)
+
+
+def _is_from_elsewhere(kind: type) -> bool:
+    is_imported = kind.__module__ in sys.modules and kind.__module__ not in _NEUTRAL_MODULES
+    return is_imported and not _in_script(kind) and not _in_file(kind)
 
 
 class _Case:
+    """Holds no reference to the test, whose memory unittest frees when it has run."""
+
     def __init__(self, test: Any) -> None:
-        self.method = getattr(test, "_testMethodName", "")
-        self.began = events.now()
-        self.outcome = events.SKIPPED
-        self.error = ""
+        self.kind = type(test)
+        self.name, self.method = _name_of(test), _method_of(test)
+        self.began = 0.0
+        self.outcome = self.error = ""
 
 
 class _Run:
@@ -72,69 +102,79 @@ class _Run:
 
     current: _Run | None = None
 
-    def __init__(self, tests: Any, result: Any) -> None:
+    def __init__(self, result: Any) -> None:
         self.result = result
-        self.names: dict[str, str] = {}  # by id
-        self.waiting: dict[str, int] = {}  # how often each id is still to run
-        self.running: dict[str, _Case] = {}
+        self.file = 0
+        self.counts: dict[type, bool] = {}  # whether a class's cases are reported
+        # Both are by the test's identity, since its id method may return anything.
+        self.waiting: dict[int, list[_Case]] = {}
+        self.running: dict[int, _Case] = {}
+        self.copied: set[str] = set()  # methods that were started by an object that was not collected
         self.replaced: dict[str, Any] = {}
-        owns_all = events.owns_all_cases()
-        in_file = functools.lru_cache(None)(events.file_of_module)
-        for test in _cases_in(tests):
-            module = type(test).__module__
-            if owns_all or in_file(module) != events.OTHER_FILE:
-                self.names[test.id()] = test.id().removeprefix(module + ".")
-                self.waiting[test.id()] = self.waiting.get(test.id(), 0) + 1
-        self.is_ours = owns_all or bool(self.names)
 
-    def __enter__(self) -> None:
-        if not self.is_ours:
+    def begin(self, suite: Any) -> None:
+        framework.begin()
+        tests = list(_cases_in(suite))
+        cases = [(id(test), _Case(test)) for test in tests if self._counts(type(test))]
+        if not cases and not events.owns_all_cases():
             events.write("foreign")
-            return
-        events.collected([(0, self.names[key]) for key, count in self.waiting.items() for _ in range(count)])
+        else:
+            if cases and all(_is_from_elsewhere(kind) for kind in self.counts):
+                self.file = events.OTHER_FILE
+            events.collected([(self.file, c.name, c.name == c.method and _in_script(c.kind)) for _, c in cases])
+        for key, case in cases:
+            self.waiting.setdefault(key, []).append(case)
         _Run.current = self
         for name in _RESULT_METHODS:
             if hasattr(self.result, name):
                 self.replaced[name] = vars(self.result).get(name)
-                setattr(self.result, name, self._listener(getattr(self, name), getattr(self.result, name)))
+                vars(self.result)[name] = _listener(getattr(self, name), getattr(self.result, name))
 
-    def __exit__(self, *_: object) -> None:
+    def end(self) -> None:
         _Run.current = None
         for name, own in self.replaced.items():
             if own is None:
                 vars(self.result).pop(name, None)
             else:
-                setattr(self.result, name, own)
+                vars(self.result)[name] = own
+        for cases in self.waiting.values():
+            for case in cases:
+                if case.method in self.copied:  # copies ran in its place, as with testscenarios
+                    events.write("withdrawn", self.file, case.name)
+        framework.end()
 
-    @staticmethod
-    def _listener(listen: Callable[..., None], method: Callable[..., Any]) -> Callable[..., Any]:
-        @functools.wraps(method)
-        def call(*args: Any, **kwargs: Any) -> Any:
-            listen(*args, *kwargs.values())
-            return method(*args, **kwargs)
-
-        return call
+    def _counts(self, kind: type) -> bool:
+        if kind not in self.counts:
+            self.counts[kind] = events.owns_all_cases() or _in_file(kind)
+        return self.counts[kind]
 
     @classmethod
     def fail_unawaited(cls, coroutine: Any) -> None:
         for case in cls.current.running.values() if cls.current else ():
-            if case.method == coroutine.__name__:
+            if case.method.endswith("." + coroutine.__name__) and coroutine.__name__.startswith("test"):
                 case.outcome = events.FAILED
                 case.error = f"{case.method} is async and never ran; derive its class from IsolatedAsyncioTestCase"
 
-    def startTest(self, test: Any) -> None:
-        if test.id() in self.names:
-            self.running[test.id()] = _Case(test)
-            events.started(0, self.names[test.id()])
+    def startTest(self, test: Any, *_: Any) -> None:
+        if id(test) in self.running or not self._counts(type(test)):
+            return
+        if self.waiting.get(id(test)):
+            case = self.waiting[id(test)].pop()
+        else:
+            case = _Case(test)
+            self.copied.add(case.method)
+        case.began = events.now()
+        self.running[id(test)] = case
+        events.started(self.file, case.name)
 
-    def stopTest(self, test: Any) -> None:
-        case = self.running.pop(test.id(), None)
-        if case is not None:
-            self._end(test.id(), case.outcome, events.now() - case.began, case.error)
+    def stopTest(self, test: Any, *_: Any) -> None:
+        case = self.running.pop(id(test), None)
+        if case is not None and case.outcome:  # after a KeyboardInterrupt it has none
+            events.ended(self.file, case.name, case.outcome, events.now() - case.began, case.error)
 
     def addSuccess(self, test: Any, *_: Any) -> None:
         case = self._case_of(test)
-        if case is not None and case.outcome == events.SKIPPED:
+        if case is not None and case.outcome != events.FAILED:
             case.outcome = events.PASSED
 
     addExpectedFailure = addSuccess
@@ -155,34 +195,42 @@ class _Run:
     addError = addFailure
 
     def addSkip(self, test: Any, *_: Any) -> None:
-        if self._case_of(test) is not None:
-            return
-        # A fixture skips the cases of its class or module. Python 3.12.1 does not start a case that it skips.
-        scope = _fixture_and_scope(test)[1] + "."
-        for key, count in self.waiting.items():
-            if key == test.id() or key.startswith(scope):
-                for _count in range(count):
-                    self._end(key, events.SKIPPED)
+        case = self._case_of(test)
+        if case is not None:
+            case.outcome = case.outcome or events.SKIPPED
+        elif self.waiting.get(id(test)):  # Python 3.12.1 does not start a case that it skips
+            events.ended(self.file, self.waiting[id(test)].pop().name, events.SKIPPED)
+        else:  # a fixture skips the cases of its class or module
+            scope = _fixture_and_scope(test)[1]
+            for cases in self.waiting.values():
+                kind = cases[0].kind if cases else object
+                while cases and scope in (kind.__module__, f"{kind.__module__}.{kind.__qualname__}"):
+                    events.ended(self.file, cases.pop().name, events.SKIPPED)
 
     def _case_of(self, test: Any) -> _Case | None:
         is_subtest = type(test).__name__ == "_SubTest"
-        return self.running.get((test.test_case if is_subtest else test).id())
+        return self.running.get(id(test.test_case if is_subtest else test))
 
     def _fail(self, test: Any, error: str) -> None:
         case = self._case_of(test)
-        if case is None:
+        if case is None and any(self.counts.values()):
             fixture, scope = _fixture_and_scope(test)
             name = f"{scope.rpartition('.')[2]}.{fixture}" if fixture.endswith("Class") else fixture
-            events.ended(0, name, events.ERROR, 0, error)
-        elif case.outcome != events.FAILED:
+            if scope or self._counts(type(test)):
+                events.ended(self.file, name, events.ERROR, 0, error)
+        elif case is not None and case.outcome != events.FAILED:
             case.outcome, case.error = events.FAILED, error
 
-    def _end(self, key: str, outcome: str, seconds: float = 0, error: str = "") -> None:
-        self.waiting[key] -= 1
-        events.ended(0, self.names[key], outcome, seconds, error)
+
+def _listener(listen: Callable[..., None], method: Callable[..., Any]) -> Any:
+    def call(*args: Any, **kwargs: Any) -> Any:
+        quietly(listen, *args, *kwargs.values())
+        return method(*args, **kwargs)
+
+    return in_place_of(method, call)
 
 
 def _fixture_and_scope(test: Any) -> tuple[str, str]:
     """Reads the id by which unittest tells of a fixture, such as "setUpClass (module.Class)"."""
-    fixture, _, scope = test.id().partition(" (")
+    fixture, _, scope = _name_of(test).partition(" (")
     return fixture, scope.removesuffix(")")
