@@ -57,7 +57,7 @@ func TestSelection(t *testing.T) {
 		"":                              all,
 		"t/alone.py\nsrc/core.py":       all,
 		"t/sub/conftest.py":             all,
-		"t/fixtures.py":                 all,
+		"t/fixtures.py":                 "chain direct fixtures helped smoke", // through t/sub/conftest.py and base
 		"t/helpers/kit.py":              all,
 		"t/data.json":                   all,
 		"t/__init__.py":                 all,

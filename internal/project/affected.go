@@ -16,11 +16,12 @@ func (p *Project) LeaveOutUnaffected(request *shards.Request) (affectsAll string
 		return "", nil
 	}
 	for _, file := range request.Changed {
-		if file == config.DefaultPath || file == p.ConfigFile || p.isListOfPaths(file) {
+		if file == config.DefaultPath || file == p.ConfigFile || p.source.Role(file) == DeclaresOther ||
+			p.isListOfPaths(file) {
 			return file, nil
 		}
 	}
-	impact, err := p.source.Select(p, request.Changed)
+	impact, err := p.impactOf(request.Changed)
 	if err != nil || impact.AffectsAll != "" {
 		return impact.AffectsAll, err
 	}

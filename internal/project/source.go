@@ -26,8 +26,11 @@ type Source interface {
 	// Read finds the tests in a tree, each once, and reports the bad ones as problems.
 	// The methods below are called only after it.
 	Read(fsys fs.FS) (TestSet, error)
-	// Select says which tests a change needs. The change is not empty.
-	Select(p *Project, changed []string) (Impact, error)
+	// IsTestFile reports whether a Python file, which need not exist, is one for tests.
+	IsTestFile(file string) bool
+	// Select says which tests the source's own rules ask for. It gets the changed test files, and the paths that the
+	// section changes does not cover: at least one. The caller adds the tests that depend on a changed file.
+	Select(p *Project, changed []string) Impact
 	// Check returns the warnings that only the check command looks for.
 	Check(p *Project, configName string) []shards.Problem
 	// CorrectEstimates writes the corrected times into the files under root, and returns how many it changed.
@@ -72,6 +75,8 @@ type Detected struct {
 	Pools shards.Pools
 	// Pytest says that the files run under pytest, and not as scripts.
 	Pytest bool
+	// Ignore holds the globs to write under changes.ignore.
+	Ignore []string
 }
 
 // Key is a key of the configuration, with one value or a list. It is not written if it has neither.

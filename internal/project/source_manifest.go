@@ -31,7 +31,10 @@ func detectManifest(fsys fs.FS, _ []string) (*Detected, error) {
 		return nil, err
 	}
 	pools, err := m.Pools()
-	return &Detected{Keys: []Key{{Name: "manifest", Value: usualPath}}, Pools: pools, Pytest: true}, err
+	return &Detected{
+		Keys: []Key{{Name: "manifest", Value: usualPath}}, Pools: pools, Pytest: true,
+		Ignore: []string{"docs/**", "**/*.md"}, // its rules run nearly every test for these
+	}, err
 }
 
 func (s *manifestSource) Role(file string) FileRole {
@@ -50,9 +53,11 @@ func (s *manifestSource) Read(fsys fs.FS) (TestSet, error) {
 	return TestSet{Files: slices.Compact(pathsOf(m.Tests)), Tests: m.Tests, Problems: m.Problems}, nil
 }
 
-func (s *manifestSource) Select(_ *Project, changed []string) (Impact, error) {
+func (s *manifestSource) IsTestFile(file string) bool { return manifest.IsTestFile(file) }
+
+func (s *manifestSource) Select(_ *Project, changed []string) Impact {
 	tests, leftOut := s.manifest.Select(changed)
-	return Impact{Tests: tests, LeftOut: leftOut}, nil
+	return Impact{Tests: tests, LeftOut: leftOut}
 }
 
 func (s *manifestSource) Check(p *Project, configName string) []shards.Problem {

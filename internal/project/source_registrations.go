@@ -64,8 +64,16 @@ func (s registrationSource) Read(fsys fs.FS) (TestSet, error) {
 	return TestSet(*tree), nil
 }
 
-func (s registrationSource) Select(p *Project, changed []string) (Impact, error) {
-	return p.selectByImports(changed, s.files.Matches)
+func (s registrationSource) IsTestFile(file string) bool { return s.files.Matches(file) }
+
+// Select knows nothing of a path that is no test file.
+func (s registrationSource) Select(p *Project, changed []string) Impact {
+	for _, file := range changed {
+		if !p.isTestFile(file) {
+			return Impact{AffectsAll: file}
+		}
+	}
+	return p.noTests()
 }
 
 // Check warns of registered files that lie among the tests, and whose names tests.include does not take.

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"maps"
+	"path"
 	"slices"
 
 	"github.com/shardline/shardline/shards"
@@ -70,6 +71,7 @@ func (m *Manifest) modulesFor(changed []string) (selected []*module, reason stri
 }
 
 // changedTargets returns all that the modules ever run of each changed test file, or the whole file if that is nothing.
+// It adds the tests beside each changed data file.
 func (m *Manifest) changedTargets(changed []string) map[string]bool {
 	listed := map[string][]string{}
 	for _, test := range m.Tests {
@@ -77,6 +79,11 @@ func (m *Manifest) changedTargets(changed []string) map[string]bool {
 	}
 	targets := map[string]bool{}
 	for _, file := range changed {
+		for _, neighbour := range m.testsBeside(file) {
+			for _, target := range listed[neighbour] {
+				targets[target] = true
+			}
+		}
 		for _, target := range listed[file] {
 			targets[target] = true
 		}
@@ -86,4 +93,16 @@ func (m *Manifest) changedTargets(changed []string) map[string]bool {
 		}
 	}
 	return targets
+}
+
+// testsBeside returns, for a data file in a test folder, the test files under the nearest folder that has any.
+// They may find it by listing a folder, so that no search for its name can clear them.
+func (m *Manifest) testsBeside(file string) (tests []string) {
+	if path.Ext(file) == ".py" {
+		return nil
+	}
+	for dir := path.Dir(file); isTestPath(dir) && len(tests) == 0; dir = path.Dir(dir) {
+		tests = m.filesUnder(dir)
+	}
+	return tests
 }

@@ -67,7 +67,7 @@ func Read(fsys fs.FS, file string) (*Manifest, error) {
 func (m *Manifest) findFiles() error {
 	for _, folder := range []string{e2eTests, unitTests} {
 		err := fs.WalkDir(m.fsys, folder, func(name string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() && isTestFile(name) {
+			if err == nil && !entry.IsDir() && IsTestFile(name) {
 				m.files = append(m.files, name)
 			}
 			return err
@@ -89,9 +89,13 @@ func (m *Manifest) expand(listed string) (targets []string, exists bool) {
 	if !info.IsDir() {
 		return []string{listed}, true
 	}
-	start, _ := slices.BinarySearch(m.files, listed+"/")
-	end, _ := slices.BinarySearch(m.files, listed+"0") // '0' follows '/'
-	return m.files[start:end], true
+	return m.filesUnder(listed), true
+}
+
+func (m *Manifest) filesUnder(dir string) []string {
+	start, _ := slices.BinarySearch(m.files, dir+"/")
+	end, _ := slices.BinarySearch(m.files, dir+"0") // '0' follows '/'
+	return m.files[start:end]
 }
 
 // targetsOf returns the set of targets that the modules list and that have a route.
@@ -154,6 +158,7 @@ func isTestPath(name string) bool {
 	return within(name, unitTests, e2eTests)
 }
 
-func isTestFile(name string) bool {
-	return strings.HasPrefix(path.Base(name), "test_") && strings.HasSuffix(name, ".py")
+// IsTestFile reports whether a path is that of a test file in one of the test folders.
+func IsTestFile(name string) bool {
+	return isTestPath(name) && strings.HasPrefix(path.Base(name), "test_") && strings.HasSuffix(name, ".py")
 }

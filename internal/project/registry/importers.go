@@ -1,42 +1,45 @@
 package registry
 
 import (
-	"bytes"
 	"io/fs"
 	"maps"
 	"path"
 	"slices"
 	"strings"
-	"unicode"
-
-	"github.com/shardline/shardline/internal/project/pyscan"
 )
 
-// Importers returns those of files that import a changed file, directly or not, each with a changed file it leads to.
+// Search is a tree in which to look for the files that depend on a change.
+type Search struct {
+	FS fs.FS
+	// Files are all of the tree's files, and Tests the test files among them.
+	Files, Tests []string
+	// Command is what runs each test.
+	Command []string
+}
+
+// Dependents returns the files that depend on a changed file, directly or not, each with a changed file it leads to.
+// A file depends on what it imports or names in a string. A test also depends on what is loaded for its folder,
+// and on what the command names.
 //
-// Tests import through sys.path, so an import matches every file of that module name. A changed file need not exist
-// any more. A file that exists but cannot be read may import anything. Only a root that cannot be read is an error.
-func Importers(fsys fs.FS, files, changed []string) (map[string]string, error) {
-	if _, err := fs.Stat(fsys, "."); err != nil {
+// A changed file need not exist any more. A file that exists but cannot be read may import anything.
+// Only a root that cannot be read is an error.
+func (s Search) Dependents(changed []string) (map[string]string, error) {
+	if _, err := fs.Stat(s.FS, "."); err != nil {
 		return nil, err
 	}
-	index := importIndex{fsys: fsys, unread: slices.Sorted(slices.Values(files)), importersOf: map[string][]string{}}
+	g := newGraph(s, changed)
 	leadsTo, origins := map[string]string{}, map[string]string{}
 	for _, file := range changed {
-		if path.Ext(file) == ".py" {
-			origins[file] = file
-		}
+		origins[file] = file
 	}
 	for len(origins) > 0 {
 		reached := slices.Sorted(maps.Keys(origins))
+		g.load(reached)
 		next := map[string]string{}
-		index.load(reached)
 		for _, file := range reached {
-			for _, name := range moduleNames(fsys, file) {
-				for _, importer := range index.importersOf[name] {
-					if leadsTo[importer] == "" && importer != origins[file] {
-						leadsTo[importer], next[importer] = origins[file], origins[file]
-					}
+			for _, dependent := range g.dependentsOf(file) {
+				if leadsTo[dependent] == "" && dependent != origins[file] {
+					leadsTo[dependent], next[dependent] = origins[file], origins[file]
 				}
 			}
 		}
@@ -45,90 +48,112 @@ func Importers(fsys fs.FS, files, changed []string) (map[string]string, error) {
 	return leadsTo, nil
 }
 
-// anyModule is a name that every file has.
-const anyModule = "*"
-
-// moduleName returns the name by which a file is imported.
-func moduleName(file string) string {
-	if path.Base(file) == "__init__.py" {
-		return path.Base(path.Dir(file))
-	}
-	return strings.TrimSuffix(path.Base(file), ".py")
+// graph tells which files depend directly on another.
+type graph struct {
+	Search
+	index                          importIndex
+	isChanged, isTest, testFolders map[string]bool
+	inCommand                      []string
 }
 
-// moduleNames returns the names under which an import may reach a file.
-func moduleNames(fsys fs.FS, file string) []string {
-	names := []string{moduleName(file), anyModule}
-	folder := path.Dir(strings.TrimSuffix(file, "/__init__.py"))
-	if _, err := fs.Stat(fsys, path.Join(folder, "__init__.py")); err == nil { // its __all__ may name the file
-		names = append(names, path.Base(folder)+".*")
+func newGraph(s Search, changed []string) *graph {
+	g := &graph{Search: s, isChanged: map[string]bool{}, isTest: map[string]bool{}, testFolders: map[string]bool{}}
+	tree := newTreeNames(slices.Concat(s.Files, changed))
+	g.index = importIndex{fsys: s.FS, tree: tree, importersOf: map[string][]string{}, searched: map[string]bool{}}
+	g.index.unread = slices.DeleteFunc(slices.Sorted(slices.Values(s.Files)), func(file string) bool {
+		return !isPython(file) && !isShellScript(file) && !isPytestConfig(file)
+	})
+	command := strings.Join(s.Command, " ")
+	g.inCommand = slices.DeleteFunc(append(tree.namesInText(command), tree.pluginNames(command)...), isFolderName)
+	for _, file := range changed {
+		g.isChanged[file] = true
 	}
-	return names
+	for _, file := range s.Tests {
+		g.isTest[file], g.testFolders[topFolder(file)] = true, true
+	}
+	return g
 }
 
-// importedNames returns every part of every path that a module imports.
-func importedNames(m *pyscan.Module, file string) []string {
-	var names []string
-	computed := bytes.Contains(m.Text, []byte("pytest_plugins"))
-	lines := slices.Concat(m.Mentioning("import"), m.Mentioning("run_"), m.Mentioning("_file_location"))
-	for _, statement := range m.Statements(inOrder(lines)...) {
-		for _, imported := range statement.Imports() {
-			names = append(names, namesInPath(imported.Path, file)...)
-			computed = computed || isLoader(imported.Path) && imported.As != lastPart(imported.Path)
+// load must be called before [graph.dependentsOf] is asked about the files.
+func (g *graph) load(files []string) {
+	var texts []string
+	for _, file := range files {
+		texts = append(texts, searchTexts(file)...)
+		texts = append(texts, g.foldersOf(file)...)
+	}
+	g.index.load(slices.Compact(slices.Sorted(slices.Values(texts))))
+}
+
+func (g *graph) dependentsOf(file string) []string {
+	names := g.index.tree.namesOf(file)
+	if g.isTest[file] { // a test's module name is rare enough to count as a plain word
+		names = append(names, fileName(moduleName(file)))
+	}
+	names = append(names, g.foldersOf(file)...)
+	dependents := g.testsThatLoad(file)
+	for _, name := range names {
+		if slices.Contains(g.inCommand, name) {
+			dependents = append(dependents, g.Tests...)
 		}
-		for _, call := range statement.Calls() {
-			if !isLoader(call.Name) {
-				continue
-			}
-			arguments, _ := call.Arguments()
-			for _, argument := range arguments {
-				value, err := argument.Value.Literal()
-				text, _ := value.(string)
-				names = append(names, words(text)...)
-				computed = computed || err != nil
+		for _, user := range g.index.importersOf[name] {
+			if g.mayMean(user, name, file) {
+				dependents = append(dependents, user)
 			}
 		}
 	}
-	if computed { // the name is most likely spelt somewhere else in the file
-		names = append(names, words(string(m.Text))...)
+	return dependents
+}
+
+// foldersOf returns the names of the folders whose listing or content changes with a file.
+func (g *graph) foldersOf(file string) []string {
+	if !g.isChanged[file] {
+		return nil
+	}
+	names := folderNames(file)
+	if g.isTest[file] && len(names) > 0 { // a test that ran the root of the tests would run itself
+		return names[:len(names)-1]
 	}
 	return names
 }
 
-// namesInPath returns the modules that a file loads by importing a dotted path.
-func namesInPath(dotted, file string) []string {
-	parts := strings.Split(dotted, ".")
-	if parts[0] == "" { // relative, so through the packages above the file
-		parts = append(strings.Split(path.Dir(file), "/"), parts...)
+// mayMean reports whether a user may mean this file by one of its names. In the tests' folders every name counts.
+// Elsewhere a vague one does not, or else a message that mentions some README.md would tie every test to all of them.
+func (g *graph) mayMean(user, name, file string) bool {
+	count := g.index.tree.count
+	switch {
+	case isFolderName(name) && isPython(file): // what else names a folder of tests is a tool that runs them
+		return g.isTest[user]
+	case g.testFolders[topFolder(user)]:
+		return true
+	case isFolderName(name):
+		return strings.Count(name, "/") > 1
+	case isFileName(name):
+		return count[name] == 1 || path.Dir(user) == path.Dir(file)
+	case isGuess(name):
+		needsNoPackage := !g.index.tree.packages[path.Dir(file)] || strings.HasPrefix(name, unknownPackage)
+		return needsNoPackage && count[moduleName(file)] == 1 || topFolder(user) == topFolder(file)
 	}
-	last := len(parts) - 1
-	if last == 0 || parts[last] != "*" {
-		return parts
-	}
-	names := slices.Clone(parts[:last])
-	starred := parts[last-1 : last]
-	if starred[0] == "" { // only dots
-		starred = parts[:last]
-	}
-	for _, name := range starred {
-		names = append(names, name+".*") // a package's __all__ can name the modules in it
-	}
-	return names
+	return true
 }
 
-// isLoader reports whether a function imports a module that is named at run time.
-func isLoader(function string) bool {
+// topFolder returns the first folder of a path, or "" for a file in the root.
+func topFolder(file string) string { return file[:strings.Index(file, "/")+1] }
+
+// testsThatLoad returns the tests for which Python or pytest loads a file only because it lies above them.
+func (s Search) testsThatLoad(file string) []string {
+	dir, name := path.Split(file)
+	if name != "conftest.py" && name != "__init__.py" && !isPytestConfig(file) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(s.Tests), func(test string) bool { return !strings.HasPrefix(test, dir) })
+}
+
+func isPython(file string) bool { return path.Ext(file) == ".py" }
+
+func isShellScript(file string) bool { return path.Ext(file) == ".sh" }
+
+func isPytestConfig(file string) bool {
 	return slices.Contains([]string{
-		"import_module", "__import__", "importorskip", "spec_from_file_location", "run_path", "run_module",
-	}, lastPart(function))
-}
-
-// words returns, once each, the parts of a text that could name a module.
-func words(text string) []string {
-	found := map[string]bool{}
-	isSeparator := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-' }
-	for word := range strings.FieldsFuncSeq(text, isSeparator) {
-		found[word] = true
-	}
-	return slices.Collect(maps.Keys(found))
+		"pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg",
+	}, path.Base(file))
 }

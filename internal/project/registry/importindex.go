@@ -19,20 +19,30 @@ import (
 // searchBudget is about how many searches of a file for a name take as long as reading its imports.
 const searchBudget = 12
 
-// importIndex tells who imports a module. Most test files are imported by nothing, so it reads the imports only of
-// files whose bytes could name one that is asked about.
+// importIndex tells who uses a name. Most test files are used by nothing, so it reads the imports and strings only of
+// files whose bytes could hold a name that is asked about.
 type importIndex struct {
 	fsys        fs.FS
+	tree        treeNames
 	unread      []string
-	importersOf map[string][]string // by module name
+	importersOf map[string][]string // by name
+	searched    map[string]bool
 	searches    int
 }
 
-// load completes importersOf for the names of the modules.
-func (x *importIndex) load(modules []string) {
-	x.searches += 1 + len(modules) // one for reading the files again
+// load completes importersOf for the names that hold one of the texts.
+func (x *importIndex) load(texts []string) {
+	texts = slices.DeleteFunc(texts, func(text string) bool { return x.searched[text] })
+	if len(texts) == 0 {
+		return
+	}
+	for _, text := range texts {
+		x.searched[text] = true
+	}
+	// One is for reading the files again. A search for a folder costs next to nothing.
+	x.searches += 1 + len(slices.DeleteFunc(slices.Clone(texts), isFolderName))
 	wanted := func(file string, text []byte) bool {
-		return x.searches > searchBudget || mayImport(file, text, modules)
+		return x.searches > searchBudget || mayImport(file, text, texts)
 	}
 	var (
 		names   = make([][]string, len(x.unread))
@@ -44,7 +54,7 @@ func (x *importIndex) load(modules []string) {
 		workers.Go(func() {
 			r := reader{fsys: x.fsys}
 			for i := int(next.Add(1)) - 1; i < len(x.unread); i = int(next.Add(1)) - 1 {
-				names[i], done[i] = r.imports(x.unread[i], wanted)
+				names[i], done[i] = x.namesIn(&r, x.unread[i], wanted)
 			}
 		})
 	}
@@ -61,8 +71,10 @@ func (x *importIndex) load(modules []string) {
 	x.unread = left
 }
 
-// imports returns the module names that a file may import, unless its text is not wanted.
-func (r *reader) imports(file string, wanted func(file string, text []byte) bool) (names []string, done bool) {
+// namesIn returns the names that a file uses, unless its text is not wanted.
+func (x *importIndex) namesIn(
+	r *reader, file string, wanted func(file string, text []byte) bool,
+) (names []string, done bool) {
 	err := r.read(file)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -70,22 +82,46 @@ func (r *reader) imports(file string, wanted func(file string, text []byte) bool
 		names = []string{anyModule}
 	case !wanted(file, r.buffer.Bytes()):
 		return nil, false
+	case isPytestConfig(file):
+		names = x.tree.pluginNames(r.buffer.String())
+	case isShellScript(file):
+		names = x.tree.namesInText(r.buffer.String())
 	case r.module.Load(r.buffer.Bytes()) != nil:
-		names = words(r.buffer.String())
+		names = append(words(r.buffer.String()), x.tree.namesInText(r.buffer.String())...)
 	default:
-		names = importedNames(&r.module, file)
+		names = append(x.tree.importedNames(&r.module, file), x.tree.namesInStrings(&r.module)...)
 	}
 	slices.Sort(names)
 	return slices.Compact(names), true
 }
 
-// mayImport is false only if the file cannot import one of the modules under any of its [moduleNames].
-func mayImport(file string, text []byte, modules []string) bool {
-	return importsStar(text) || hasNonASCIILetter(text) || slices.ContainsFunc(modules, func(module string) bool {
-		name := moduleName(module)
+// mayImport is false only if the file uses no name that holds one of the texts.
+func mayImport(file string, text []byte, texts []string) bool {
+	return importsStar(text) || hasNonASCIILetter(text) || slices.ContainsFunc(texts, func(name string) bool {
+		if isFolderName(name) {
+			return mayNameFolder(text, name)
+		}
 		// A relative import names the packages above the file without spelling them.
 		return strings.Contains(path.Dir(file), name) || pyscan.Contains(text, name)
 	})
+}
+
+// mayNameFolder reports whether a path in the text ends in the folder. It goes by the slashes, which are few.
+func mayNameFolder(text []byte, name string) bool {
+	first, second, _ := strings.Cut(strings.TrimSuffix(name, "/"), "/")
+	for {
+		before, after, found := bytes.Cut(text, []byte("/"))
+		if !found {
+			return false
+		}
+		if bytes.HasSuffix(before, []byte(first)) && bytes.HasPrefix(after, []byte(second)) {
+			next, _ := utf8.DecodeRune(bytes.TrimLeft(after[len(second):], "/."))
+			if endsPath(next) {
+				return true
+			}
+		}
+		text = after
+	}
 }
 
 func importsStar(text []byte) bool {

@@ -4,8 +4,6 @@ import (
 	"runtime"
 	"strings"
 	"testing"
-
-	"github.com/shardline/shardline/internal/project/registry"
 )
 
 // Anyone can send a test file, so none may cost much more than its size.
@@ -32,7 +30,7 @@ func TestOutlandishFilesAreCheap(t *testing.T) {
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
 			problems := scanText(t, c.source).Problems
-			if _, err := registry.Importers(inMemory(map[string]string{"t.py": c.source}), []string{"t.py"}, []string{"x.py"}); err != nil {
+			if _, err := dependents(inMemory(map[string]string{"t.py": c.source}), []string{"t.py"}, []string{"x.py"}); err != nil {
 				t.Fatal(err)
 			}
 			runtime.ReadMemStats(&after)

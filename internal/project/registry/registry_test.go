@@ -277,7 +277,7 @@ func FuzzScan(f *testing.F) {
 		if len(tree.Tests) == 0 && len(tree.Problems) == 0 {
 			t.Error("neither a test nor a problem")
 		}
-		if _, err := registry.Importers(inMemory(map[string]string{"t.py": text}), tree.Files, []string{"a.py"}); err != nil {
+		if _, err := dependents(inMemory(map[string]string{"t.py": text}), tree.Files, []string{"a.py"}); err != nil {
 			t.Error(err)
 		}
 		for _, test := range tree.Tests[:min(1, len(tree.Tests))] {

@@ -100,3 +100,22 @@ func TestCheckTellsStaleWorkflowsFromEditedOnes(t *testing.T) {
 		}
 	}
 }
+
+func TestProposalForAManifestRunsNothingForTheDocs(t *testing.T) {
+	const scripts = ".github/workflows/scripts/"
+	cfg, text, root := proposeFor(t, map[string]string{
+		scripts + "test_config.yaml":  "- {name: a, optional: false, tests: [tests/ut]}",
+		scripts + "runner_label.json": `{"cpu": {"chip": "cpu", "npu_num": 0}}`,
+		"tests/ut/test_a.py":          "",
+	}, 1)
+	p, err := project.Open(t.Context(), root, cfg)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for changed, want := range map[string]int{"docs/logo.png": 0, "README.md": 0, "setup.py": 1} {
+		plan, _, err := p.Plan(project.PlanOptions{Changed: []string{changed}})
+		if err != nil || len(plan.Shards) != want {
+			t.Errorf("%s: %+v, %v\n%s", changed, plan, err, text)
+		}
+	}
+}

@@ -1,0 +1,73 @@
+package project
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+
+	"github.com/shardline/shardline/internal/project/registry"
+)
+
+// withDependents returns the changed files and all that depend on them, each with a changed file that it leads to.
+// It looks at the whole tree, since an import may pass through helpers that are no tests.
+func (p *Project) withDependents(changed []string) (map[string]string, error) {
+	if len(changed) == 0 {
+		return nil, nil
+	}
+	files := slices.Clone(p.Files)
+	var links []string
+	err := fs.WalkDir(p.FS, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case errors.Is(err, fs.ErrPermission): // such as what a container left behind
+			return fs.SkipDir
+		case err != nil:
+			return err
+		case entry.IsDir() && slices.Contains([]string{".git", "site-packages", "node_modules"}, entry.Name()):
+			return fs.SkipDir
+		case !entry.IsDir():
+			files = append(files, name)
+			if entry.Type() == fs.ModeSymlink {
+				links = append(links, name)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	changed = slices.Concat(changed, p.otherPathsOf(changed, links))
+	slices.Sort(files)
+	search := registry.Search{FS: p.FS, Files: slices.Compact(files), Tests: p.Files, Command: p.Config.Command}
+	affected, err := search.Dependents(changed)
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range changed {
+		affected[file] = file
+	}
+	return affected, nil
+}
+
+// otherPathsOf returns the paths by which links lead to the files, and the links to Python files that are gone.
+func (p *Project) otherPathsOf(files, links []string) (paths []string) {
+	for _, link := range links {
+		target, err := fs.Stat(p.FS, link)
+		if err != nil {
+			if path.Ext(link) == ".py" {
+				paths = append(paths, link)
+			}
+			continue
+		}
+		for _, file := range files {
+			for above := file; above != "."; above = path.Dir(above) { // the link may lead to a folder above the file
+				info, err := fs.Stat(p.FS, above)
+				if err == nil && above != link && os.SameFile(target, info) {
+					paths = append(paths, link+file[len(above):])
+				}
+			}
+		}
+	}
+	return paths
+}
