@@ -1,6 +1,7 @@
 package watch_test
 
 import (
+	"flag"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -27,6 +28,8 @@ const (
 	// attemptCap is the default of watch.attempts.
 	attemptCap = 2
 )
+
+var manyHistories = flag.Uint64("histories", 100_000, "how many histories the benchmark plays")
 
 func fileName(i int) string { return fmt.Sprintf("test/%d.py", i) }
 
@@ -78,8 +81,24 @@ func (h *history) require(holds bool, format string, args ...any) {
 	}
 }
 
-func play(t *testing.T, seed uint64, planted bug) *history {
-	h := &history{repository: newRepository(t), random: rand.New(rand.NewPCG(seed, 5)), bug: planted, reached: map[string]bool{}}
+// scoped cleans up after one history. The test itself would keep each in memory until the last has ended.
+type scoped struct {
+	testing.TB
+	cleanups []func()
+}
+
+func (s *scoped) Cleanup(cleanup func()) { s.cleanups = append(s.cleanups, cleanup) }
+
+func (s *scoped) end() {
+	for _, cleanup := range slices.Backward(s.cleanups) {
+		cleanup()
+	}
+}
+
+func play(t testing.TB, seed uint64, planted bug) *history {
+	scope := &scoped{TB: t}
+	defer scope.end()
+	h := &history{repository: newRepository(scope), random: rand.New(rand.NewPCG(seed, 5)), bug: planted, reached: map[string]bool{}}
 	h.sickness = []float64{1, 1, 2, 6}[h.random.IntN(4)]
 	h.SetQuirks(githubtest.Quirks{TokenRerunFiresEvent: h.chance(0.3), PersonRerunFiresNoEvent: h.chance(0.3), CarriedJobsMissing: h.chance(0.2)})
 	h.AddWorkflow(pipelineWorkflow())
@@ -112,6 +131,8 @@ func (h *history) begin(pull int) {
 	m.keepGoing = h.chance(0.2)
 	if h.chance(0.2) {
 		m.broken = fileName(h.random.IntN(files))
+	} else if h.chance(0.25) {
+		m.skips = fileName(h.random.IntN(files))
 	}
 	h.runs = append(h.runs, m)
 }
@@ -331,12 +352,25 @@ func (h *history) checkEnd() {
 
 func TestHistories(t *testing.T) {
 	t.Parallel()
+	playAll(t, histories)
+}
+
+// BenchmarkHistories plays a hundred times as many: go test -run '^$' -bench Histories -timeout 0
+func BenchmarkHistories(b *testing.B) {
+	for b.Loop() {
+		playAll(b, *manyHistories)
+	}
+	b.ReportMetric(float64(*manyHistories), "histories/op")
+}
+
+// playAll plays the first seeds, and checks that they reach every kind of trouble.
+func playAll(t testing.TB, count uint64) {
 	defer debug.SetGCPercent(debug.SetGCPercent(1000)) // the heap is tiny, and collecting it took a quarter of the time
 	reached := map[string]int{}
 	var group errgroup.Group
 	var counting sync.Mutex
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for seed := range uint64(histories) {
+	for seed := range count {
 		group.Go(func() error {
 			h := play(t, seed, "")
 			if len(h.violations) > 0 {
@@ -361,6 +395,7 @@ func TestHistories(t *testing.T) {
 		"sick device", "sick in set-up", "hand-back", "failed recovery", "flake", "code failure", "green", "green after recovery",
 		"duplicate event", "missing event", "API error", "rate limit", "push", "close", "old run", "closed gate", "gate opened",
 		"person's rerun", "command during a run", "command carried out by watch", "re-dispatch", "cap",
+		"skip after a fault", "green with a skip", "skewed clock", "jumping clock",
 	} {
 		if reached[what] < 10 {
 			t.Errorf("only %d histories reach: %s", reached[what], what)

@@ -34,6 +34,7 @@ type modelRun struct {
 	pull      int
 	commit    string
 	broken    string // the file that fails on this commit
+	skips     string // the file that skips itself on this commit
 	keepGoing bool
 
 	plan     *shards.Plan
@@ -245,13 +246,15 @@ func (m *modelRun) runShard(job github.Job, limit int) (written []shards.Entry, 
 	machine := &machine{run: m, tries: limit, sickAfter: -1}
 	if m.chance(0.12 * m.sickness) {
 		machine.sickAfter = m.random.IntN(3)
+		machine.losesDevice = m.chance(0.4)
 	}
+	skew := m.skew()
 	s := &runner.Shard{
 		Shard: shard, Journal: m.journal(), Machine: machine, Observer: machine, Attempt: job.Attempt, Runner: "runner-" + id,
 		KeepGoing: m.keepGoing,
 		Store:     func(entry shards.Entry) error { written = append(written, entry); return nil },
 		Retries:   func(shards.PlannedTest) int { return 1 },
-		Now:       func() time.Time { m.Advance(time.Second); return m.Now() },
+		Now:       func() time.Time { m.Advance(time.Second); return m.Now().Add(skew()) },
 	}
 	if m.bug == forgetsJournals {
 		s.Journal = shards.NewJournal(m.plan)
@@ -265,6 +268,19 @@ func (m *modelRun) runShard(job github.Job, limit int) (written []shards.Entry, 
 	}
 	m.truth().marked = m.truth().marked || slices.ContainsFunc(written, confirms)
 	return written, err
+}
+
+// skew returns how far a machine's clock is off at each reading. It may be right, be wrong, or jump about.
+func (m *modelRun) skew() func() time.Duration {
+	draw := func() time.Duration { return time.Duration(m.random.IntN(48)-24) * time.Hour }
+	var offset time.Duration
+	switch {
+	case m.chance(0.2) && m.reach("jumping clock"):
+		return draw
+	case m.chance(0.3) && m.reach("skewed clock"):
+		offset = draw()
+	}
+	return func() time.Duration { return offset }
 }
 
 func confirms(e shards.Entry) bool {
@@ -364,6 +380,7 @@ func (m *modelRun) judge() {
 	if m.bug == trustsJobs && len(failedJobs) == 0 {
 		verdict.Conclusion = shards.ConclusionSuccess
 	}
+	m.checkTries(verdict)
 	m.uploadVerdict(m.id, verdict)
 	m.truth().judged = true
 	for _, result := range verdict.Where(shards.Result.CodeFailed) {
@@ -380,17 +397,33 @@ func (m *modelRun) judge() {
 		m.fail(verdictJob, compareStep, 1, nil)
 		return
 	}
-	m.require(len(m.passed) == files, "false green: %d of %d files have passed", len(m.passed), files)
+	for _, result := range verdict.Tests {
+		exempt := result.File == m.skips && result.Status == shards.StatusSkipped && m.reach("green with a skip")
+		m.require(m.passed[result.TestID] || exempt, "false green: %s has not passed", result.File)
+	}
 	if m.reach("green"); len(m.plan.Recovery) > 0 {
 		m.reach("green after recovery")
 	}
 	m.finish(verdictJob, github.Success, nil)
 }
 
+// checkTries compares a verdict with the uploaded lines, which are in the order in which they were written.
+func (m *modelRun) checkTries(verdict *shards.Verdict) {
+	for _, result := range verdict.Tests {
+		lines := slices.DeleteFunc(slices.Clone(m.uploaded), func(e shards.Entry) bool { return e.TestID != result.TestID })
+		same := func(e shards.Entry, t shards.Try) bool { return e.Started.Equal(t.Started) && e.Outcome == t.Outcome }
+		m.require(slices.EqualFunc(lines, result.Tries, same), "wrong order: the tries at %s", result.File)
+		failed := slices.ContainsFunc(lines, func(e shards.Entry) bool { return e.Outcome.Failed() })
+		m.require(!failed || result.Status != shards.StatusSkipped, "false green: a skip erased a failure of %s", result.File)
+	}
+}
+
 // machine is a runner.Machine and its Observer. Its counts are of tries, and without end if negative.
 type machine struct {
 	run              *modelRun
 	tries, sickAfter int
+	// losesDevice makes tests skip for want of a device, once one has failed on it.
+	losesDevice, lost bool
 }
 
 func (*machine) Source(shards.TestID) string               { return "" }
@@ -407,9 +440,17 @@ func (c *machine) Try(_ context.Context, test shards.PlannedTest, _ io.Writer) (
 	if c.tries--; c.tries == -1 {
 		return runner.Tried{Try: shards.Try{Outcome: shards.OutcomeInterrupted}}, nil
 	}
+	skipped := runner.Tried{Try: shards.Try{Outcome: shards.OutcomeSkipped}}
+	if c.lost && m.reach("skip after a fault") {
+		return skipped, nil
+	}
 	if c.sickAfter == 0 {
 		m.reach("sick device")
+		c.lost = c.losesDevice
 		return failed(shards.CauseMachine)
+	}
+	if test.File == m.skips {
+		return skipped, nil
 	}
 	if c.sickAfter--; test.File == m.broken || m.chance(0.05) && m.reach("flake") {
 		return failed(shards.CauseCode)

@@ -37,13 +37,13 @@ var schedule = github.Event{Name: "schedule"}
 
 type repository struct {
 	*githubtest.Server
-	t     *testing.T
+	t     testing.TB
 	root  string
 	cfg   *config.Config
 	token string
 }
 
-func newRepository(t *testing.T) *repository {
+func newRepository(t testing.TB) *repository {
 	cfg, err := config.Parse("shardline.yml", []byte(configuration))
 	if err != nil {
 		t.Fatal(err)
