@@ -14,7 +14,6 @@ import (
 	"github.com/shardline/shardline/internal/output/terminal"
 	"github.com/shardline/shardline/internal/runner"
 	"github.com/shardline/shardline/internal/runner/local"
-	"github.com/shardline/shardline/internal/runner/results"
 	"github.com/shardline/shardline/internal/workspace"
 	"github.com/shardline/shardline/shards"
 )
@@ -32,7 +31,7 @@ func newLocalCommand(w *workspace.Workspace) *cobra.Command {
 		Use:   "local [TEST...]",
 		Short: "Plan, run and judge on this machine",
 		Long: "Plan, run and judge on this machine, with shards side by side. Results go to .shardline/results.\n" +
-			"It starts afresh unless given --resume, since the code may have been edited.\n\n" + specHelp,
+			"It starts afresh unless given --resume.\n\n" + specHelp,
 		Example: "  shardline local\n  shardline local --pool cpu --keep-going\n" +
 			"  shardline local test_lora.py::TestLoRA.test_merge",
 		RunE: runWith(w, &options, runLocal),
@@ -90,7 +89,9 @@ func runLocal(ctx context.Context, w *workspace.Workspace, options localOptions,
 
 // runWithProgress shows bars on a terminal, and otherwise a line for each test.
 func runWithProgress(ctx context.Context, w *workspace.Workspace, host *runner.Host, options localOptions) error {
-	journal, err := results.Read(host.Results, host.Plan)
+	done := w.TrackEdits(ctx, host)
+	defer done()
+	journal, err := host.ReadJournal()
 	if err != nil {
 		return err
 	}

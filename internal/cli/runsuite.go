@@ -111,7 +111,7 @@ func runPart(
 	if err := w.RunShard(ctx, host, plan.Shards[0]); err != nil {
 		return err // the logs stay
 	}
-	journal, err := results.Read(host.Results, plan)
+	journal, err := host.ReadJournal()
 	if options.Results == "" {
 		defer os.RemoveAll(host.Results)
 	}

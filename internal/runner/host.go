@@ -20,6 +20,8 @@ type Host struct {
 	Results string
 	// Journal, if set, holds the shard's earlier tries, so that the folder need not be read.
 	Journal *shards.Journal
+	// Edits is the digest of the checkout's uncommitted edits. Only tries with the same count.
+	Edits string
 	// Env is the environment that tests inherit.
 	Env []string
 	// Secrets are masked in all output, before it is stored or judged.
@@ -48,7 +50,7 @@ func (h *Host) With(shard shards.Shard, use func(*Shard) error) error {
 	defer writer.Close()
 	journal := h.Journal
 	if journal == nil {
-		journal, err = results.Read(h.Results, h.Plan)
+		journal, err = h.ReadJournal()
 		if err != nil {
 			return err
 		}
@@ -62,6 +64,13 @@ func (h *Host) With(shard shards.Shard, use func(*Shard) error) error {
 		RetryWait: h.RetryWait, KeepGoing: h.KeepsGoing(),
 		Attempt: h.Attempt, Runner: h.Name, Now: time.Now,
 	})
+}
+
+// ReadJournal returns the tries in the results folder that count for this checkout.
+func (h *Host) ReadJournal() (*shards.Journal, error) {
+	journal, err := results.Read(h.Results, h.Plan)
+	journal.Edits = h.Edits
+	return journal, err
 }
 
 // KeepsGoing reports whether tests go on after a failure.

@@ -101,6 +101,8 @@ func (w *Workspace) Host(cfg *config.Config, plan *shards.Plan, options RunOptio
 
 // RunShard runs a shard and shows how its tests stand.
 func (w *Workspace) RunShard(ctx context.Context, host *runner.Host, shard shards.Shard) error {
+	done := w.TrackEdits(ctx, host)
+	defer done()
 	return host.With(shard, func(s *runner.Shard) error {
 		if done := len(s.Tests) - len(s.Pending()); done > 0 {
 			w.Logf("%d of %s need no further run", done, format.Count(len(s.Tests), "test"))

@@ -18,24 +18,32 @@ type VerdictOptions struct {
 	JSON               bool
 }
 
-// Judge compares a plan with the journals in a folder.
+// Judge compares a plan with the journals in a folder. Tries with uncommitted edits do not count.
 func (w *Workspace) Judge(plan *shards.Plan, resultsDir string) (*shards.Verdict, error) {
-	journal, err := results.Read(resultsDir, plan)
+	journal, err := w.readJournal(plan, resultsDir)
 	if err != nil {
 		return nil, err
-	}
-	if journal.Foreign > 0 {
-		w.Logf("ignored %s of another plan or commit", format.Count(journal.Foreign, "result"))
 	}
 	return shards.Judge(plan, journal), nil
 }
 
-// JudgeCheckout is [Workspace.Judge], and the verdict is red if the checkout is not at the plan's commit.
+func (w *Workspace) readJournal(plan *shards.Plan, resultsDir string) (*shards.Journal, error) {
+	journal, err := results.Read(resultsDir, plan)
+	if err == nil && journal.Foreign > 0 {
+		w.Logf("ignored %s of another plan or commit", format.Count(journal.Foreign, "result"))
+	}
+	return journal, err
+}
+
+// JudgeCheckout is [Workspace.Judge] for the checkout with its uncommitted edits. The verdict is red if the checkout
+// is not at the plan's commit.
 func (w *Workspace) JudgeCheckout(ctx context.Context, plan *shards.Plan, resultsDir string) (*shards.Verdict, error) {
-	verdict, err := w.Judge(plan, resultsDir)
+	journal, err := w.readJournal(plan, resultsDir)
 	if err != nil {
 		return nil, err
 	}
+	journal.Edits = w.editsToJudge(ctx, journal)
+	verdict := shards.Judge(plan, journal)
 	if err := w.checkCommit(ctx, plan); err != nil {
 		verdict.AddObjection(err.Error())
 	}
