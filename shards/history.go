@@ -32,6 +32,8 @@ type PastRun struct {
 	Commit   string    `json:"commit,omitempty"`
 	// Local is set for a run of somebody's working tree, which says nothing about the default branch.
 	Local bool `json:"local,omitempty"`
+	// Try is when one of a local run's tries started. It identifies the run if that is resumed, and orders nothing.
+	Try time.Time `json:"try,omitzero"`
 }
 
 // Record is the stored past of one test. [History.Results] decodes it.

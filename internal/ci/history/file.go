@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
@@ -55,17 +56,11 @@ func Write(file string, h *shards.History) error {
 
 // AddLocal adds a run on this machine to the checkout's history. One that is missing or damaged is started again.
 func AddLocal(root string, verdict *shards.Verdict) error {
-	// A resumed run has the same first try and more tries, and so replaces what it left before.
-	run := shards.PastRun{Local: true}
+	var tries []shards.Try
 	for _, result := range verdict.Tests {
-		for _, try := range result.Tries {
-			run.Attempt++
-			if run.Attempt == 1 || try.Started.Before(run.Time) {
-				run.ID, run.Time = try.Started.UnixMicro(), try.Started
-			}
-		}
+		tries = append(tries, result.Tries...)
 	}
-	if run.Attempt == 0 {
+	if len(tries) == 0 {
 		return nil
 	}
 	if _, err := local.StateDir(root); err != nil {
@@ -78,5 +73,24 @@ func AddLocal(root string, verdict *shards.Verdict) error {
 	}
 	defer lock.Close()
 	past, _ := Read(file)
-	return Write(file, past.Fold(run, verdict))
+	return Write(file, past.Fold(localRun(past, tries), verdict))
+}
+
+// localRun returns the run that made the tries. A resumed run replaces what it left before. A new one comes after all
+// others, whatever the clock says.
+func localRun(past *shards.History, tries []shards.Try) shards.PastRun {
+	started := tries[0].Started
+	// GitHub's IDs are far smaller, so a local run never takes the place of one of those.
+	run := shards.PastRun{ID: started.UnixMicro(), Attempt: 1, Time: started, Try: started, Local: true}
+	if past == nil {
+		return run
+	}
+	for _, earlier := range past.Runs {
+		if slices.ContainsFunc(tries, func(try shards.Try) bool { return try.Started.Equal(earlier.Try) }) {
+			earlier.Attempt++
+			return earlier
+		}
+		run.ID = max(run.ID, earlier.ID+1)
+	}
+	return run
 }
