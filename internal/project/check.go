@@ -14,7 +14,7 @@ func (p *Project) Check(configName string) []shards.Problem {
 }
 
 func (p *Project) checkTests(configName string) []shards.Problem {
-	problems := slices.Clone(p.Problems)
+	problems := slices.Concat(p.Problems, p.checkListedFiles(p.Tests))
 	if len(p.Tests)+len(problems) == 0 {
 		const message = "tests finds no test file; its paths are relative to the repository's root"
 		return []shards.Problem{{File: configName, Message: message}}

@@ -2,6 +2,7 @@ package project
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/shardline/shardline/internal/text/suggest"
@@ -67,4 +68,37 @@ func (p *Project) TestsWithoutPipeline() []shards.Test {
 
 func anyRuns(pipelines []shards.Pipeline, test shards.Test, fleet shards.Pools) bool {
 	return slices.ContainsFunc(pipelines, func(pipeline shards.Pipeline) bool { return pipeline.Runs(test, fleet) })
+}
+
+// checkChangedSuites reports each registration of a changed file that no pipeline selects. It is an error if its suite
+// is likely misspelt: no unchanged file uses it, and it is not said to run elsewhere.
+func (p *Project) checkChangedSuites(tests []shards.Test, changed map[string]bool) (problems []shards.Problem) {
+	inUnchanged := map[string]bool{}
+	for _, test := range tests {
+		if !changed[test.Path()] {
+			inUnchanged[test.Suite] = true
+		}
+	}
+	known := slices.Concat(slices.Sorted(maps.Keys(inUnchanged)), p.Config.DeclaredSuites())
+	pipelines := p.Config.AllPipelines()
+	for _, test := range tests {
+		selects := func(pipeline shards.Pipeline) bool { return pipeline.Selects(test.Suite) }
+		if !changed[test.Path()] || slices.ContainsFunc(pipelines, selects) {
+			continue
+		}
+		problem := warningf(test.Path(), test.Line, "no pipeline selects the suite %q", test.Suite)
+		problem.NeverRuns = true
+		switch {
+		case p.Config.RunsElsewhere(test.Suite):
+			problem.Message += ", which is marked to run elsewhere"
+		case inUnchanged[test.Suite] || test.Disabled != nil:
+			problem.Message += ", so this test did not run"
+		default:
+			problem.Warning = false
+			problem.Message += ", and no unchanged file uses it; correct it, add it to a pipeline, " +
+				"or mark it with elsewhere: true" + suggest.DidYouMean(test.Suite, known)
+		}
+		problems = append(problems, problem)
+	}
+	return problems
 }

@@ -43,6 +43,7 @@ func (p *Project) Plan(options PlanOptions) (plan *shards.Plan, notes []string, 
 	if affectsAll != "" {
 		notes = append(notes, "nothing is left out, since a change to "+affectsAll+" may affect any test")
 	}
+	p.addNeverRun(&request)
 	plan, err = shards.NewPlan(request)
 	return plan, notes, err
 }

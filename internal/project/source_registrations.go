@@ -20,14 +20,14 @@ import (
 
 // registrationSource is the source tests.include: each file registers itself with a call such as register_npu_ci.
 type registrationSource struct {
-	files  registry.FileSet
-	pytest bool
+	files registry.FileSet
 }
 
 func openRegistrations(cfg *config.Config) Source {
 	tests := cfg.Tests
 	files := registry.FileSet{Include: tests.Include, Exclude: tests.Exclude, ExtraKeywords: tests.ExtraKeywords}
-	return registrationSource{files, cfg.RunsPytest()}
+	files.Runner = runnerOf(cfg)
+	return registrationSource{files}
 }
 
 // thirdParty holds the globs of folders with other projects' code.
@@ -57,9 +57,6 @@ func (s registrationSource) Read(fsys fs.FS) (TestSet, error) {
 	tree, err := registry.Scan(fsys, s.files)
 	if err != nil {
 		return TestSet{}, err
-	}
-	if s.pytest { // pytest finds the tests itself, and needs no __main__ block
-		tree.Problems = slices.DeleteFunc(tree.Problems, func(p shards.Problem) bool { return p.EntryPoint })
 	}
 	return TestSet(*tree), nil
 }

@@ -57,11 +57,14 @@ func (j *Job) Report(v *shards.Verdict) {
 	}
 }
 
-// AnnotateProblems marks the lines of bad registrations.
+// AnnotateProblems marks the lines of bad registrations, and of tests that never run.
 func (j *Job) AnnotateProblems(problems []shards.Problem) {
 	for _, problem := range problems[:min(len(problems), maxAnnotations)] {
 		line := strconv.Itoa(max(problem.Line, 1))
 		place := githubactions.CommandProperties{"title": "Bad registration", "file": problem.File, "line": line}
+		if problem.NeverRuns {
+			place["title"] = "A test never runs"
+		}
 		j.annotate(Error, place, problem.Message)
 	}
 }

@@ -69,8 +69,12 @@ func Remarks(result shards.Result) (remarks []Remark) {
 // Tally counts a verdict's tests by status, as in "1 failed, 11 passed".
 func Tally(v *shards.Verdict) string {
 	var parts []string
-	if len(v.Problems) > 0 {
-		parts = append(parts, Count(len(v.Problems), "bad registration"))
+	bad := len(slices.DeleteFunc(slices.Clone(v.Problems), func(p shards.Problem) bool { return p.NeverRuns }))
+	if bad > 0 {
+		parts = append(parts, Count(bad, "bad registration"))
+	}
+	if neverRun := len(v.Problems) - bad; neverRun > 0 {
+		parts = append(parts, Count(neverRun, "test")+" that nothing runs")
 	}
 	for _, status := range []shards.Status{
 		shards.StatusFailed, shards.StatusTimeout, shards.StatusNotRun,

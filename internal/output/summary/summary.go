@@ -84,6 +84,9 @@ func Verdict(v *shards.Verdict) []string {
 		blocks = append(blocks, markdown.Paragraph(`"Re-run failed jobs" runs only the tests that have no pass. `+
 			"Each file's output is in its shard's log, and in the artifacts."))
 	}
+	for _, warning := range v.Warnings {
+		remarks = append(remarks, []any{"never runs", warning.String()})
+	}
 	return append(blocks, markdown.Table([]any{"Note", "Test"}, remarks), poolTable(v))
 }
 

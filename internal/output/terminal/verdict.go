@@ -25,7 +25,7 @@ func (view VerdictView) Write(w io.Writer, v *shards.Verdict) {
 	for _, result := range v.Where(func(r shards.Result) bool { return r.Status.Failed() && r.Blocks() }) {
 		view.failure(w, v, result)
 	}
-	Problems(w, v.Problems)
+	Problems(w, slices.Concat(v.Warnings, v.Problems))
 	for _, objection := range v.Objections {
 		fmt.Fprintln(w, view.Palette.Bad("RED"), format.Plain(objection))
 	}

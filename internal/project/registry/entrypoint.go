@@ -10,6 +10,8 @@ import (
 func (f *file) checkEntryPoint() {
 	s := readScript(f)
 	switch {
+	case f.runner == UnderPytest:
+		s.checkCollected()
 	case len(s.mainBlocks) == 0:
 		s.failf(0, `no __main__ block, so running the file runs no test; end it with if __name__ == "__main__": `+
 			`and under that unittest.main() or sys.exit(pytest.main([__file__]))`)

@@ -14,6 +14,7 @@ import (
 type FileSet struct {
 	Include, Exclude []string // globs, relative to the root
 	ExtraKeywords    []string // accepted with any value, and ignored
+	Runner           Runner
 }
 
 // Matches reports whether the globs take a file. As in a shell, wildcards skip names that start with a dot,

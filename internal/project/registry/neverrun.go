@@ -1,26 +1,68 @@
 package registry
 
 import (
-	"bytes"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/shardline/shardline/internal/project/pyscan"
+	"github.com/shardline/shardline/shards"
 )
+
+// Runner says how the configured command runs a file.
+type Runner int
+
+// The ways to run a file.
+const (
+	AsScript    Runner = iota
+	UnderPytest        // it needs no __main__ block
+	ByLauncher         // most likely as a script, but the command does not show it
+)
+
+// NeverRun returns a warning for each test that never runs, in files that carry no registration.
+// It passes over a file that cannot be read, since running that will say what is wrong.
+func NeverRun(fsys fs.FS, paths []string, runner Runner) (warnings []shards.Problem) {
+	r := reader{fsys: fsys}
+	for _, name := range paths {
+		if path.Ext(name) != ".py" || r.load(name) != nil {
+			continue
+		}
+		s := readScript(&file{fsys: fsys, runner: runner, path: name, module: &r.module})
+		if runner == UnderPytest {
+			s.checkCollected()
+		} else if len(s.mainBlocks) > 0 {
+			s.checkReachable()
+		}
+		s.checkDefinitions()
+		warnings = append(warnings, s.problems...)
+	}
+	return warnings
+}
+
+// neverRunsf warns of a test that does not run. Only a certain finding can make a verdict red.
+func (s *script) neverRunsf(certain bool, offset int, format string, args ...any) {
+	s.report(shards.Problem{Warning: true, NeverRuns: certain}, offset, format, args...)
+}
 
 // checkReachable warns of tests that the __main__ block does not lead to.
 func (s *script) checkReachable() {
-	if s.calls(runsPytest) || s.calls(s.callsLauncher) {
-		return // the file is imported afresh, and tests of every style are collected
+	if s.calls(runsPytest) { // the file is imported afresh, and tests of every style are collected
+		s.checkCollected()
+		return
+	}
+	if s.calls(s.callsLauncher) {
+		return
 	}
 	unittest := s.calls(isUnittestMain) || s.makesRunner
+	// Unless we see how the other tests are started, something else may start them all.
+	understood := s.runner == AsScript && (s.calls(isUnittestMain) || s.callsTests())
 	var maybeUnused []definition
 	for _, d := range s.definitions {
 		switch {
 		case !d.isTest():
 		case d.offset > s.mainBlocks[len(s.mainBlocks)-1]:
-			s.warnf(d.offset,
+			s.neverRunsf(understood && len(s.unused([]definition{d})) > 0 && !s.mayFindTests(), d.offset,
 				"%s is defined after the __main__ block, so it never runs; move that block to the end of the file",
 				d.name)
 		case unittest && d.bases != "":
@@ -29,15 +71,45 @@ func (s *script) checkReachable() {
 		}
 	}
 	for _, d := range s.unused(maybeUnused) {
+		certain := understood && s.isPlain(d) && d.isNamedAsTest() && !s.mayFindTests()
 		if unittest {
-			s.warnf(d.offset, "unittest never runs %s, which is not in a TestCase; "+
+			s.neverRunsf(certain, d.offset, "unittest never runs %s, which is not in a TestCase; "+
 				"make it one, or use sys.exit(pytest.main([__file__]))", d.name)
 		} else if !s.wrapsMain(d) {
-			s.warnf(d.offset,
+			s.neverRunsf(certain, d.offset,
 				"nothing in the __main__ block runs %s; call unittest.main() or sys.exit(pytest.main([__file__]))",
 				d.name)
 		}
 	}
+}
+
+// callsTests reports whether the __main__ block leads to a test function by its name.
+func (s *script) callsTests() bool {
+	return slices.ContainsFunc(s.definitions, func(d definition) bool { return d.isTest() && s.scopeOf[d.name] != nil })
+}
+
+// mayFindTests reports whether the script may find tests without naming them.
+func (s *script) mayFindTests() bool {
+	return s.mentions("load_tests", "FunctionTestCase", "getmembers") || s.calls(func(call pyscan.Call) bool {
+		return slices.Contains([]string{"vars", "dir", "locals", "eval", "getattr"}, call.Name) ||
+			strings.HasSuffix(call.Name, ".discover") || isUnittestMain(call) && keyword(call, "module") != nil
+	})
+}
+
+// mentions reports whether the file's code has one of the names.
+func (s *script) mentions(names ...string) bool {
+	for name := range s.module.Names() {
+		if slices.Contains(names, string(name)) {
+			return true
+		}
+	}
+	return false
+}
+
+// isNamedAsTest tells a test from a class that other files may derive their tests from.
+func (d definition) isNamedAsTest() bool {
+	shared := strings.Contains(d.name, "Mixin") || strings.Contains(d.name, "Base")
+	return !d.isClass || strings.Contains(d.name, "Test") && !shared && !strings.HasPrefix(d.name, "_")
 }
 
 // checkPytestArguments warns of a pytest.main() that leaves out the file's tests.
@@ -85,6 +157,13 @@ func (s *script) unused(definitions []definition) []definition {
 	for _, d := range definitions {
 		uses[d.name] = 0
 	}
+	for _, class := range s.definitions {
+		for _, method := range class.tests { // a method of the same name is no use of a function
+			if _, wanted := uses[method.name]; wanted {
+				uses[method.name]--
+			}
+		}
+	}
 	for name := range s.module.Names() {
 		if count, wanted := uses[string(name)]; wanted {
 			uses[string(name)] = count + 1
@@ -96,30 +175,4 @@ func (s *script) unused(definitions []definition) []definition {
 // wrapsMain reports whether a test ends by calling the same main() as the __main__ block.
 func (s *script) wrapsMain(test definition) bool {
 	return s.scopeOf["main"] != nil && string(s.module.Source(test.block[len(test.block)-1])) == "main()"
-}
-
-// checkDefinitions warns of tests that no runner would run.
-func (s *script) checkDefinitions() {
-	define := func(lines map[string]int, name string, offset int) {
-		if earlier, twice := lines[name]; twice {
-			s.warnf(offset, "%s is defined again, so the one on line %d never runs; rename one of the two",
-				name, earlier)
-		}
-		lines[name] = s.module.LineNumber(offset)
-	}
-	inModule := map[string]int{}
-	for _, d := range s.definitions {
-		if d.isTest() {
-			define(inModule, d.name, d.offset)
-		}
-		inClass := make(map[string]int, len(d.tests))
-		for _, test := range d.tests {
-			define(inClass, test.name, test.line.Start)
-			isAsync := bytes.HasPrefix(s.module.Source(test.line), []byte("async"))
-			if isAsync && s.resolve(d.bases) == "unittest.TestCase" {
-				s.warnf(test.line.Start,
-					"unittest.TestCase never awaits %s; derive the class from IsolatedAsyncioTestCase", test.name)
-			}
-		}
-	}
 }

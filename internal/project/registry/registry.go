@@ -39,7 +39,7 @@ func Scan(fsys fs.FS, set FileSet) (*Tree, error) {
 		})
 	}
 	w := walker{fsys: fsys, set: set, found: func(path string) {
-		files = append(files, &file{path: path})
+		files = append(files, &file{fsys: fsys, runner: set.Runner, path: path})
 		queue <- files[len(files)-1]
 	}}
 	err := w.walk(".")
@@ -63,6 +63,8 @@ func Scan(fsys fs.FS, set FileSet) (*Tree, error) {
 
 // file collects the findings in one test file.
 type file struct {
+	fsys     fs.FS
+	runner   Runner
 	path     string
 	module   *pyscan.Module // valid only while the file is scanned
 	enabled  bool           // some registration, good or bad, is not disabled

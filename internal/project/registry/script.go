@@ -29,14 +29,10 @@ type definition struct {
 	offset  int
 	block   []pyscan.Line // the header, then the body
 	isClass bool
-	bases   string   // of a class, as written; "" for none
-	tests   []method // of a class
-}
+	bases   string       // of a class, as written; "" for none
+	tests   []definition // of a class
 
-// method is a def in a class.
-type method struct {
-	name string
-	line pyscan.Line
+	decorators []pyscan.Line
 }
 
 // scope is the body of a function, or of the __main__ blocks if it has no name.
@@ -77,11 +73,11 @@ func readScript(f *file) *script {
 				s.noteImports(m.Statements(line))
 			}
 		case "def":
-			d := definition{name: string(name), offset: line.Start, block: m.Block(i)}
+			d := readDefinition(m, string(name), i)
 			s.definitions = append(s.definitions, d)
 			s.functions[d.name] = d.block
 		case "class":
-			s.definitions = append(s.definitions, readClass(m, string(name), m.Block(i)))
+			s.definitions = append(s.definitions, readClass(m, string(name), i))
 		case "if":
 			if m.Mentions(line, "__name__") && isMainCondition(m.Statements(line)[0].Code[1:]) {
 				s.mainBlocks = append(s.mainBlocks, line.Start)
@@ -102,21 +98,32 @@ func startsLikeImport(line []byte) bool {
 	return len(line) > 4 && (string(line[:4]) == "from" || string(line[:4]) == "impo")
 }
 
-func readClass(m *pyscan.Module, name string, block []pyscan.Line) definition {
-	class := definition{name: name, offset: block[0].Start, block: block, isClass: true}
+// readDefinition reads the def or class whose header is m.Lines[at].
+func readDefinition(m *pyscan.Module, name string, at int) definition {
+	first := at
+	for first > 0 && m.Source(m.Lines[first-1])[0] == '@' {
+		first--
+	}
+	return definition{name: name, offset: m.Lines[at].Start, block: m.Block(at), decorators: m.Lines[first:at]}
+}
+
+func readClass(m *pyscan.Module, name string, at int) definition {
+	class := readDefinition(m, name, at)
+	class.isClass = true
+	block := class.block
 	_, rest, _ := bytes.Cut(m.Source(block[0]), []byte("("))
 	bases, _, _ := bytes.Cut(rest, []byte(")"))
 	bases = bytes.TrimSpace(bases)
 	if string(bases) != "object" {
 		class.bases = string(bases)
 	}
-	for _, line := range block[1:] {
+	for i, line := range block[1:] {
 		if line.Indent != block[1].Indent {
 			continue
 		}
 		keyword, name := m.Keyword(line)
 		if string(keyword) == "def" && bytes.HasPrefix(name, []byte("test")) {
-			class.tests = append(class.tests, method{string(name), line})
+			class.tests = append(class.tests, readDefinition(m, string(name), at+1+i))
 		}
 	}
 	return class

@@ -23,7 +23,8 @@ func StateDir(root string) (string, error) {
 // estimate may have split them differently.
 func sameTests(a, b *shards.Plan) bool {
 	return a.Commit == b.Commit && a.Pipeline == b.Pipeline &&
-		slices.Equal(a.Problems, b.Problems) && maps.Equal(placementByTest(a), placementByTest(b))
+		slices.Equal(a.Problems, b.Problems) && slices.Equal(a.Warnings, b.Warnings) &&
+		slices.Equal(a.PartialPools, b.PartialPools) && maps.Equal(placementByTest(a), placementByTest(b))
 }
 
 // placement is what a test's verdict depends on, besides its tries.
