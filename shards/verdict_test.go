@@ -76,6 +76,19 @@ func TestStatusAndCause(t *testing.T) {
 	}
 }
 
+func TestTheLatestEditOfAFileDecidesWhateverTheClock(t *testing.T) {
+	plan, id := planOf("a"), TestID{File: "a"}
+	writer, reader := NewJournal(plan), NewJournal(plan)
+	first := writer.Record(id, Try{Outcome: OutcomePassed, Source: "old", Started: time.Unix(9, 0)})
+	second := writer.Record(id, Try{Outcome: OutcomeFailed, Source: "new", Started: time.Unix(1, 0)})
+	for _, entry := range []Entry{second, first, second} {
+		reader.Add(entry)
+	}
+	if result := Judge(plan, reader).Tests[0]; result.Status != StatusFailed || len(result.Tries) != 1 {
+		t.Errorf("%+v", result)
+	}
+}
+
 func TestQuarantineExcusesFailuresOnly(t *testing.T) {
 	plan := planOf("a")
 	plan.Shards[0].Tests[0].Quarantine = "known"
