@@ -46,7 +46,7 @@ type Try struct {
 	Seconds float64   `json:"seconds"`
 	// Source is a digest of the test file as it was run.
 	Source string `json:"source,omitempty"`
-	// Edits is a digest of the checkout's uncommitted edits, or "" if it had none.
+	// Edits is a digest of the uncommitted edits that may have affected the test, or "" if there were none.
 	Edits   string   `json:"edits,omitempty"`
 	Failure *Failure `json:"failure,omitempty"`
 	// Cases are the cases that were seen from inside the test's processes. A verdict leaves them out.
@@ -92,8 +92,8 @@ type Journal struct {
 	Foreign int
 	// Attempt is the run's current attempt. Entries raise it, so set it only if this attempt may have left none.
 	Attempt int
-	// Edits says which tries count: those with this [Try.Edits]. New tries get it.
-	Edits string
+	// Edits says which tries count: those that were made with the same. New tries are marked with them.
+	Edits Edits
 }
 
 // NewJournal returns an empty journal for the plan.
@@ -112,7 +112,7 @@ func (j *Journal) Only(shard Shard) *Journal {
 
 // Record adds a try, and returns the line to store for it.
 func (j *Journal) Record(id TestID, try Try) Entry {
-	try.Number, try.Edits = 1, j.Edits
+	try.Number, try.Edits = 1, j.Edits.Of(id)
 	for _, earlier := range j.tries[id] {
 		try.Number = max(try.Number, earlier.Number+1)
 	}
@@ -165,7 +165,8 @@ func (j *Journal) AddLines(data []byte) error {
 // Tries returns the tries at a test, oldest first. It leaves out those with other uncommitted edits, and those made
 // before the file was last edited.
 func (j *Journal) Tries(id TestID) []Try {
-	tries := slices.DeleteFunc(slices.Clone(j.tries[id]), func(try Try) bool { return try.Edits != j.Edits })
+	edits := j.Edits.Of(id)
+	tries := slices.DeleteFunc(slices.Clone(j.tries[id]), func(try Try) bool { return try.Edits != edits })
 	newest := ""
 	for _, try := range tries {
 		newest = cmp.Or(try.Source, newest)
@@ -173,10 +174,10 @@ func (j *Journal) Tries(id TestID) []Try {
 	return slices.DeleteFunc(tries, func(try Try) bool { return try.editedSince(newest) })
 }
 
-// HasTriesWith reports whether any test was tried with those uncommitted edits.
-func (j *Journal) HasTriesWith(edits string) bool {
-	for _, tries := range j.tries {
-		if slices.ContainsFunc(tries, func(try Try) bool { return try.Edits == edits }) {
+// HasTriesWith reports whether any test that the uncommitted edits may affect was tried with them.
+func (j *Journal) HasTriesWith(edits Edits) bool {
+	for id, tries := range j.tries {
+		if slices.ContainsFunc(tries, func(try Try) bool { return try.Edits != "" && try.Edits == edits.Of(id) }) {
 			return true
 		}
 	}

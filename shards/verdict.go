@@ -24,8 +24,8 @@ type Verdict struct {
 	Plan       string `json:"plan"`
 	Pipeline   string `json:"pipeline,omitempty"`
 	Commit     string `json:"commit,omitempty"`
-	// Edits is set if the verdict is of the commit with uncommitted edits, and is their digest.
-	Edits string `json:"edits,omitempty"`
+	// Edited is set if the verdict is of the commit with uncommitted edits.
+	Edited bool `json:"edited,omitempty"`
 	// Partial is set when only some of the pipeline was asked for.
 	Partial bool `json:"partial,omitempty"`
 	// Objections are the reasons for red that no single test's status shows.
@@ -73,7 +73,7 @@ func JudgeShard(plan *Plan, shard Shard, journal *Journal) *Verdict {
 func judgeTests(plan *Plan, journal *Journal, shards ...Shard) *Verdict {
 	v := &Verdict{
 		Version: VerdictVersion, Conclusion: ConclusionSuccess, Pipeline: plan.Pipeline, Commit: plan.Commit,
-		Edits: journal.Edits, Tests: []Result{},
+		Edited: !journal.Edits.IsZero(), Tests: []Result{},
 	}
 	for _, shard := range shards {
 		for _, test := range shard.Tests {

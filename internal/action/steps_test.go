@@ -15,6 +15,7 @@ import (
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/github/githubtest"
+	"github.com/shardline/shardline/internal/testenv"
 	"github.com/shardline/shardline/shards"
 	"github.com/shardline/shardline/workflows"
 )
@@ -91,6 +92,19 @@ func TestInstallReachesTheTests(t *testing.T) {
 	log, _ = c.Step(0, "run", "SHARD=cpu-1")
 	log.Omits("Output of install")
 	c.WantRan("a")
+}
+
+func TestWhatInstallChangesIsNoEdit(t *testing.T) {
+	t.Parallel()
+	c := plannedJob(t, "workflows: {install: 'echo \"# built\" >>lib/ci.py'}\n", "pass")
+	testenv.Commit(t, c.Root, "Start")
+	c.Step(0, "plan")
+	c.Step(0, "run", "SHARD=cpu-1")
+	c.Step(0, "run", "SHARD=cpu-1")
+	c.WantRan("a")
+	c.Step(0, "verdict")
+	testenv.Git(t, c.Root, "checkout", "--", "lib")
+	c.WantVerdict(0, clitest.Statuses{"a": "passed"})
 }
 
 func TestFailedInstallIsJudged(t *testing.T) {

@@ -107,5 +107,6 @@ func TestOnlyAWholePoolCanHaveTestedNothing(t *testing.T) {
 	}
 	c.Shardline(0, "local", "a.py")
 	c.Shardline(1, "local")
-	c.Shardline(1, "local", "--pool", "cpu")
+	c.Shardline(1, "local", "--pool", "cpu").Says("the pool tested nothing")
+	c.Shardline(1, "run", "--hw", "cpu", "--suite", "s").Says("tested nothing")
 }

@@ -62,7 +62,7 @@ func TestAPassCountsOnlyForItsOwnEdits(t *testing.T) {
 	c.Run(0, shard)
 	c.Run(0, shard)
 	c.WantRan("a")
-	if verdict := c.WantVerdict(0, clitest.Statuses{"a": "passed"}); verdict.Edits == "" {
+	if verdict := c.WantVerdict(0, clitest.Statuses{"a": "passed"}); !verdict.Edited {
 		t.Error("the verdict does not say that it is of an edited checkout")
 	}
 
@@ -95,4 +95,26 @@ func TestResumeNoticesANewModuleAndNotWhatTestsWrite(t *testing.T) {
 	c.Write(map[string]string{"tracked.txt": "by hand"})
 	c.Shardline(0, "local", "--resume")
 	c.WantRan("a a a")
+}
+
+func TestAnEditedTestFileConcernsOnlyItselfAndItsUsers(t *testing.T) {
+	t.Parallel()
+	c := clitest.New(t, oneRunner, map[string]string{
+		"t/alone.py":  clitest.CPUScript(1, "pass"),
+		"t/common.py": clitest.CPUScript(2, "pass"),
+		"t/user.py":   clitest.CPUScript(3, "import common"),
+	})
+	testenv.Commit(t, c.Root, "Start")
+	shard := c.Plan().Shards[0].ID
+	c.Write(map[string]string{"t/alone.py": clitest.CPUScript(1, "print()")})
+	c.Run(0, shard)
+	testenv.Git(t, c.Root, "checkout", "--", ".")
+	c.WantVerdict(1, clitest.Statuses{"alone": "not_run", "common": "passed", "user": "passed"})
+	c.Write(map[string]string{"ran": ""})
+	c.Run(0, shard)
+	c.WantRan("alone")
+
+	c.Write(map[string]string{"ran": "", "t/common.py": clitest.CPUScript(2, "print()")})
+	c.Run(0, shard)
+	c.WantRan("alone common user")
 }

@@ -10,13 +10,20 @@ import (
 	"strings"
 )
 
+type exitError struct {
+	status  int
+	message string
+}
+
+func (e *exitError) Error() string { return e.message }
+
 // Output runs git in dir and returns what it prints.
 func Output(ctx context.Context, dir string, args ...string) ([]byte, error) {
 	// In a job's container the checkout belongs to another user, and git would refuse to look at it.
 	options := []string{"-c", "safe.directory=*", "-C", dir}
 	out, err := exec.CommandContext(ctx, "git", append(options, args...)...).Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return nil, fmt.Errorf("git %s: %s", args[0], bytes.TrimSpace(exit.Stderr))
+		return nil, &exitError{exit.ExitCode(), fmt.Sprintf("git %s: %s", args[0], bytes.TrimSpace(exit.Stderr))}
 	}
 	return out, err
 }

@@ -20,8 +20,8 @@ type Host struct {
 	Results string
 	// Journal, if set, holds the shard's earlier tries, so that the folder need not be read.
 	Journal *shards.Journal
-	// Edits is the digest of the checkout's uncommitted edits. Only tries with the same count.
-	Edits string
+	// Edits are the checkout's uncommitted edits. Only tries with the same count.
+	Edits shards.Edits
 	// Env is the environment that tests inherit.
 	Env []string
 	// Secrets are masked in all output, before it is stored or judged.

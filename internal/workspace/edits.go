@@ -16,7 +16,7 @@ func (w *Workspace) TrackEdits(ctx context.Context, host *runner.Host) (done fun
 		return func() {}
 	}
 	var state edits.State
-	state, host.Edits = w.readEdits(ctx)
+	state, host.Edits = w.readEdits(ctx, host.Plan)
 	return func() {
 		if err := state.NoteWrites(context.WithoutCancel(ctx)); err != nil {
 			w.Logf("files that the tests wrote may count as uncommitted edits: %v", err)
@@ -24,21 +24,24 @@ func (w *Workspace) TrackEdits(ctx context.Context, host *runner.Host) (done fun
 	}
 }
 
-func (w *Workspace) readEdits(ctx context.Context) (state edits.State, digest string) {
+func (w *Workspace) readEdits(ctx context.Context, plan *shards.Plan) (state edits.State, found shards.Edits) {
 	state, err := edits.Read(ctx, w.Root)
+	if err == nil {
+		found, err = state.For(ctx, plan)
+	}
 	if err != nil {
 		w.Logf("cannot tell whether the checkout has uncommitted edits: %v", err)
-		return edits.State{}, edits.Unknown
+		return edits.State{}, shards.Edits{Shared: edits.Unknown}
 	}
-	return state, state.Digest()
+	return state, found
 }
 
 // editsToJudge returns the checkout's edits if any test ran with them. Otherwise the verdict is of the commit.
-func (w *Workspace) editsToJudge(ctx context.Context, journal *shards.Journal) string {
-	_, digest := w.readEdits(ctx)
-	if digest != "" && !journal.HasTriesWith(digest) {
+func (w *Workspace) editsToJudge(ctx context.Context, plan *shards.Plan, journal *shards.Journal) shards.Edits {
+	_, found := w.readEdits(ctx, plan)
+	if !found.IsZero() && !journal.HasTriesWith(found) {
 		w.Logf("no test ran with the checkout's uncommitted edits, so this verdict is of the commit without them")
-		return ""
+		return shards.Edits{}
 	}
-	return digest
+	return found
 }

@@ -42,7 +42,7 @@ func (w *Workspace) JudgeCheckout(ctx context.Context, plan *shards.Plan, result
 	if err != nil {
 		return nil, err
 	}
-	journal.Edits = w.editsToJudge(ctx, journal)
+	journal.Edits = w.editsToJudge(ctx, plan, journal)
 	verdict := shards.Judge(plan, journal)
 	if err := w.checkCommit(ctx, plan); err != nil {
 		verdict.AddObjection(err.Error())

@@ -34,17 +34,17 @@ func Read(ctx context.Context, root string) (State, error) {
 	if state.commit == "" {
 		return state, nil
 	}
-	var err error
+	root, err := filepath.EvalSymlinks(root) // so that ".." leads where git means
+	if err != nil {
+		return state, err
+	}
+	state.root = root
 	state.found, err = differing(ctx, root)
 	state.edits = readWritten(root, state.commit).undo(state.found)
 	return state, err
 }
 
-// Digest returns a digest of the edits, or "" if there are none.
-func (s State) Digest() string {
-	return s.edits.digest()
-}
-
+// digest returns "" if there are no files.
 func (f files) digest() string {
 	if len(f) == 0 {
 		return ""
@@ -68,7 +68,7 @@ func differing(ctx context.Context, dir string) (files, error) {
 	})
 	found := files{}
 	for _, path := range slices.Concat(edited.Tracked, sources) {
-		found[path], err = digestOf(ctx, filepath.Join(edited.Top, path))
+		found[path], err = digestOf(ctx, filepath.Join(dir, path))
 		if err != nil {
 			return nil, err
 		}

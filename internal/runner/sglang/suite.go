@@ -133,9 +133,9 @@ func runnable(tests []shards.PlannedTest, all []shards.Problem) (_ []shards.Plan
 }
 
 // TestedNothing reports whether the part is the whole suite and every file of it skipped itself, which is red.
-// One part of several cannot tell.
+// One part of several cannot tell, nor can tests that were selected by name.
 func (part Part) TestedNothing(verdict *shards.Verdict) bool {
-	return part.Of == 1 && len(verdict.With(shards.StatusSkipped)) == len(verdict.Tests)
+	return part.Of == 1 && len(part.Specs) == 0 && len(verdict.With(shards.StatusSkipped)) == len(verdict.Tests)
 }
 
 const maxModelSize = 64 << 20
