@@ -332,6 +332,20 @@ func TestDirectCallsAreCases(t *testing.T) {
 			source: "import contextvars\ndef test_a(): assert contextvars.OWN" + main + "test_a()", files: map[string]string{"contextvars.py": "OWN = True"},
 			want: "passed test_a:passed",
 		},
+		"a framework gets the tests as they were written": {
+			source: strings.Replace(unit("def test_a(self): assert T.test_a.__code__.co_name == 'test_a' and not sys.gettrace()"),
+				"main()", "main(exit=False)", 1) + "\ndef test_b(): pass\ntest_b()",
+			want: "passed T.test_a:passed test_b:passed",
+		},
+		"an attribute that is set later": {
+			source: "def test_b(): pass\ntest_b.size = 1\ntest_b()\n" + unit("def test_a(self): assert test_b.size"),
+			want:   "passed test_b:passed T.test_a:passed",
+		},
+		"in a fork server's child": {
+			source: "import multiprocessing\ndef test_a(): assert 0" + main +
+				"multiprocessing.get_context('forkserver' if hasattr(sys, 'orig_argv') else 'spawn').Process(target=test_a).start()",
+			want: "failed test_a:failed",
+		},
 		"no tracing is left on": {source: "def test_a(): assert not sys.gettrace()" + main + "test_a(); assert not sys.gettrace()", want: "passed test_a:passed"},
 	})
 }
@@ -377,6 +391,7 @@ func TestPytestIsSeenFromInside(t *testing.T) {
 			source: fine + "\ndef test_b(): pytest.exit('', returncode=0)" + pytestMain, want: "failed test_a:passed test_b:interrupted",
 		},
 		"an exit in conftest.py": {source: fine, files: map[string]string{"conftest.py": "import os; os._exit(0)"}, command: withPytest, want: "failed"},
+		"an exit with -q":        {source: fine + "\ndef test_b(): os._exit(0)", command: `[PYTHON, -m, pytest, -q, "{file}"]`, want: "failed test_a:passed test_b:interrupted"},
 		"collecting only":        {source: fine, command: `[PYTHON, -m, pytest, --co, "{file}"]`, want: "failed test_a:not_started"},
 		"nothing collected":      {source: "def helper(): pass", command: withPytest, want: "failed", says: "no tests were found"},
 		"an error in collection": {source: "import missing\n" + fine, command: withPytest, want: "failed :failed", says: "No module named 'missing'"},

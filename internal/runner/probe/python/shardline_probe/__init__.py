@@ -30,7 +30,9 @@ def start() -> None:
     is_test_file = events.file_number(program) != events.OTHER_FILE
     if is_test_file or events.is_first_process():
         events.offer_stack()
-    may_run_test_file = is_test_file or program == "-m" or "--multiprocessing-fork" in sys.argv
+    command = " ".join(getattr(sys, "orig_argv", sys.argv))
+    is_worker = "--multiprocessing-fork" in command or "multiprocessing.forkserver" in command
+    may_run_test_file = is_test_file or program == "-m" or is_worker
     if may_run_test_file and os.environ.get("SHARDLINE_PROBE_CALLS"):
         from . import direct_calls
 

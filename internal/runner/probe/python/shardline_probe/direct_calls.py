@@ -1,7 +1,7 @@
 """Makes a case of each test function that a script calls by itself.
 
 The script's top level is traced until its tests are defined, and each is wrapped as it appears. Tracing slows down
-whatever is called, so it pauses during imports and tests.
+whatever is called, so it pauses during imports and tests. While a framework runs, the tests are as they were written.
 """
 
 from __future__ import annotations
@@ -28,11 +28,12 @@ _FUNCTION = type(quietly)
 _in_case = ContextVar("in_case", default=False)
 _case_names: set[str] = set()
 _async_not_begun: set[str] = set()
+_replaced: list[tuple[object, str, object, object]] = []  # the module or class, the name, the test and its wrapper
 
 
 class _Tracer:
     def __init__(self) -> None:
-        self.has_script = False
+        self.has_script = self.waits_for_framework = False
         self.definitions: dict[int, str] = {}  # names, by the line on which each definition starts
         self.last_line = 0
         self.defining: dict[str, object] = {}  # what each name stood for before its definition began
@@ -97,8 +98,22 @@ _tracer = _Tracer()
 
 def install() -> None:
     on_unawaited(_report_unawaited)
+    framework.listeners.append(_give_way_to_framework)
     atexit.register(quietly, _report_kept_coroutines)
     _tracer.resume()
+
+
+def _give_way_to_framework(running: bool) -> None:
+    for owner, name, test, wrapper in _replaced:
+        old, new = (wrapper, test) if running else (test, wrapper)
+        if vars(owner).get(name) is old:
+            # The script may have set attributes on the one that it sees.
+            vars(new).update({key: value for key, value in vars(old).items() if key != "__wrapped__"})
+            quietly(setattr, owner, name, new)
+    if running:
+        _tracer.waits_for_framework = _tracer.pause()
+    elif _tracer.waits_for_framework:
+        _tracer.resume()
 
 
 def _is_test(name: str) -> bool:
@@ -108,13 +123,18 @@ def _is_test(name: str) -> bool:
 def _wrap_definition(names: dict[str, Any], name: str) -> None:
     value = names[name]
     if type(value) is _FUNCTION:
-        names[name] = _wrap(value, name)
+        wrapper = names[name] = _wrap(value, name)
+        _replaced.append((sys.modules[names["__name__"]], name, value, wrapper))
     # Only a class's own methods: a copy of an inherited one would change the order in which methods are found.
     for key, member in list(vars(value).items()) if isinstance(value, type) else ():
         if key.startswith("test") and type(member) is _FUNCTION:
-            setattr(value, key, _wrap(member, f"{name}.{key}"))
+            wrapper = _wrap(member, f"{name}.{key}")
         elif key.startswith("test") and type(member) in (staticmethod, classmethod):
-            setattr(value, key, type(member)(_wrap(member.__func__, f"{name}.{key}")))
+            wrapper = type(member)(_wrap(member.__func__, f"{name}.{key}"))
+        else:
+            continue
+        setattr(value, key, wrapper)
+        _replaced.append((value, key, member, wrapper))
 
 
 def _wrap(test: Callable[..., Any], name: str) -> Any:

@@ -4,6 +4,13 @@ from __future__ import annotations
 
 from . import events
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+# Each is told whether a run has begun or ended.
+listeners: list[Callable[[bool], None]] = []
+
 
 class _State:
     is_running = False
@@ -14,10 +21,16 @@ def is_running() -> bool:
 
 
 def begin() -> None:
-    _State.is_running = True
+    _set_running(True)
     events.begin_cases()
 
 
 def end() -> None:
-    _State.is_running = False
+    _set_running(False)
     events.end_cases()
+
+
+def _set_running(running: bool) -> None:
+    _State.is_running = running
+    for listener in listeners:
+        listener(running)
