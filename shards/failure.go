@@ -7,7 +7,9 @@ type Cause string
 const (
 	CauseCode    Cause = "code"
 	CauseFlake   Cause = "flake"   // the test also passed on this commit
-	CauseMachine Cause = "machine" // the runner, its devices or its network
+	CauseMachine Cause = "machine" // the runner, its devices or its network; a suspicion, which [Blame] tests
+	CauseNetwork Cause = "network" // a download failed on a second machine too
+	CauseFleet   Cause = "fleet"   // a second machine and other commits meet the same error
 	CauseBroken  Cause = "broken"  // the default branch fails with the same error
 	CauseUnknown Cause = "unknown"
 )
@@ -27,6 +29,26 @@ type Failure struct {
 	Lines []string `json:"lines,omitempty"`
 	// Signature is equal for the same error, whatever the machine and the time.
 	Signature string `json:"signature,omitempty"`
+	// InInstall is set if the error is that of the project's install.
+	InInstall bool `json:"in_install,omitempty"`
+	// Repeated is set by [Blame] if the machine was suspected, and a second one met the same error.
+	Repeated bool `json:"repeated,omitempty"`
+}
+
+// IsFault reports whether there is a failure and it is that of a machine, the network or the fleet.
+func (f *Failure) IsFault() bool {
+	return f != nil && (f.Cause == CauseMachine || f.Cause == CauseNetwork || f.Cause == CauseFleet)
+}
+
+// Culprit names what is at fault, for a fault that was met on that runner.
+func (f *Failure) Culprit(runner string) string {
+	switch {
+	case f != nil && f.Cause == CauseNetwork:
+		return "the network"
+	case f != nil && f.Cause == CauseFleet:
+		return "the whole fleet"
+	}
+	return runner
 }
 
 // IsMachine reports whether there is a failure and it is the machine's.

@@ -25,6 +25,7 @@ const (
 func (h *History) Fold(run PastRun, verdict *Verdict) *History {
 	run.Pipeline, run.Commit = verdict.Pipeline, verdict.Commit
 	run.Time = run.Time.UTC().Truncate(time.Second)
+	run.SuspectErrors = verdict.suspectErrors()
 	single := &History{Runs: []PastRun{run}}
 	for _, result := range verdict.Tests {
 		single.Tests = append(single.Tests, recordOf(run.ID, result))
@@ -35,9 +36,9 @@ func (h *History) Fold(run PastRun, verdict *Verdict) *History {
 func recordOf(run int64, result Result) Record {
 	record, status := Record{TestID: result.TestID}, result.Status
 	switch {
-	case result.Failure.IsMachine() && status == StatusFlaky:
+	case result.Failure.IsFault() && status == StatusFlaky:
 		status = StatusPassed
-	case result.Failure.IsMachine() && status.Failed():
+	case result.Failure.IsFault() && status.Failed():
 		status = StatusNotRun
 	}
 	record.Marks = string(marks[max(0, slices.Index(markedStatuses(), status))])

@@ -34,6 +34,8 @@ type PastRun struct {
 	Local bool `json:"local,omitempty"`
 	// Try is when one of a local run's tries started. It identifies the run if that is resumed, and orders nothing.
 	Try time.Time `json:"try,omitzero"`
+	// SuspectErrors are the signatures of the errors that looked like a machine's, and that no other try got past.
+	SuspectErrors []string `json:"suspect_errors,omitempty"`
 }
 
 // Record is the stored past of one test. [History.Results] decodes it.

@@ -88,6 +88,9 @@ type Entry struct {
 type Journal struct {
 	plan, commit string
 	tries        map[TestID][]Try
+	// onOtherCommits is the plan's, and cleared is what clearedErrors has found since the last failure was added.
+	onOtherCommits []string
+	cleared        map[runnerError]Cause
 	// Foreign counts the entries that were ignored as belonging to another plan or commit.
 	Foreign int
 	// Attempt is the run's current attempt. Entries raise it, so set it only if this attempt may have left none.
@@ -96,14 +99,21 @@ type Journal struct {
 	Edits Edits
 }
 
-// NewJournal returns an empty journal for the plan.
+// NewJournal returns a journal for the plan, which holds only the failures that the plan itself carries.
 func NewJournal(plan *Plan) *Journal {
-	return &Journal{plan: plan.ID(), commit: plan.Commit, tries: map[TestID][]Try{}}
+	j := &Journal{plan: plan.ID(), commit: plan.Commit, tries: map[TestID][]Try{}, onOtherCommits: plan.OnOtherCommits}
+	for _, entry := range plan.Suspected {
+		if !Status(entry.Outcome).OK() {
+			j.Add(entry)
+		}
+	}
+	return j
 }
 
 // Only returns a journal of its own that starts with the tries at the shard's tests.
 func (j *Journal) Only(shard Shard) *Journal {
 	own := &Journal{plan: j.plan, commit: j.commit, Edits: j.Edits, tries: map[TestID][]Try{}}
+	own.onOtherCommits = j.onOtherCommits
 	for _, test := range shard.Tests {
 		own.tries[test.TestID] = slices.Clone(j.tries[test.TestID])
 	}
@@ -128,6 +138,9 @@ func (j *Journal) Add(entry Entry) {
 		return
 	}
 	j.Attempt = max(j.Attempt, entry.Attempt)
+	if entry.Failure != nil {
+		j.cleared = nil
+	}
 	tries := j.tries[entry.TestID]
 	if at, known := slices.BinarySearchFunc(tries, entry.Try, compareTries); !known {
 		j.tries[entry.TestID] = slices.Insert(tries, at, entry.Try)

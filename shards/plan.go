@@ -40,8 +40,13 @@ type Plan struct {
 	Pools Pools `json:"pools,omitempty"`
 	// Forecast is left out of a plan with no shards.
 	Forecast Forecast `json:"forecast,omitzero"`
+	// OnOtherCommits holds the [PastRun.SuspectErrors] of other commits' latest runs, for [Blame].
+	OnOtherCommits []string `json:"on_other_commits,omitempty"`
 	// Recovery is added by [Plan.WithRecovery], and leaves the plan's ID as it was.
 	Recovery []Shard `json:"recovery,omitempty"`
+	// Suspected comes with Recovery. It holds the tries at the tests there for whose errors a machine is suspected,
+	// since a job of the recovery wave may have no other journal than its own.
+	Suspected []Entry `json:"suspected,omitempty"`
 }
 
 // Shard is the work of one job on one runner.
@@ -94,7 +99,7 @@ func (s Skipped) Heading() string {
 // ID returns a digest of the plan. Journal entries carry it, so those of any other plan never count.
 func (p *Plan) ID() string {
 	fixed := *p
-	fixed.Recovery = nil
+	fixed.Recovery, fixed.Suspected = nil, nil
 	digest := sha256.New()
 	_ = json.NewEncoder(digest).Encode(fixed) // fails only for NaN, which no planner or JSON file yields
 	return fmt.Sprintf("%x", digest.Sum(nil)[:12])

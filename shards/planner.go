@@ -48,6 +48,7 @@ func NewPlan(r Request) (*Plan, error) {
 		Version: PlanVersion, Pipeline: r.Pipeline.Name, Commit: r.Commit, Partial: !r.Only.IsZero(),
 		Shards: []Shard{}, Skipped: []Skipped{},
 	}
+	plan.OnOtherCommits = r.History.suspectErrors(r.Pipeline.Name, r.Commit)
 	byPool, partial := r.route(plan)
 	changed := setOf(r.Changed)
 	own := slices.DeleteFunc(slices.Clone(plan.Problems), func(p Problem) bool {

@@ -14,7 +14,7 @@ const recoverySetupFactor = 6
 // red in any case, so the wave is empty unless the plan keeps going.
 func (p *Plan) WithRecovery(journal *Journal) *Plan {
 	recovered := *p
-	recovered.Recovery = nil
+	recovered.Recovery, recovered.Suspected = nil, nil
 	var pools Pools
 	leftovers := map[string][]PlannedTest{}
 	for _, shard := range p.Shards {
@@ -36,6 +36,9 @@ func (p *Plan) WithRecovery(journal *Journal) *Plan {
 		}
 	}
 	for _, pool := range withinMatrix(pools, leftovers) {
+		for _, test := range leftovers[pool.Name] {
+			recovered.Suspected = append(recovered.Suspected, journal.suspectEntries(test.TestID)...)
+		}
 		pool.Setup *= recoverySetupFactor
 		for i, bin := range packFor(pool, leftovers[pool.Name]) {
 			id := fmt.Sprintf("%s-r%d", pool.Name, i+1)

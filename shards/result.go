@@ -57,7 +57,7 @@ func (r Result) Blocks() bool {
 
 // CodeFailed reports whether the test blocks with a failure that no other machine would fix.
 func (r Result) CodeFailed() bool {
-	return r.Blocks() && r.Status.Failed() && !r.Failure.IsMachine()
+	return r.Blocks() && r.Status.Failed() && !r.Failure.IsFault()
 }
 
 // RulesOutRecovery reports whether the run is red whatever a recovery wave finds. A failure of the code counts more
@@ -83,7 +83,7 @@ func (r Result) ConfirmedIn(attempt int) bool {
 
 // Result returns the state of a test of the shard.
 func (j *Journal) Result(shard Shard, test PlannedTest) Result {
-	tries := j.Tries(test.TestID)
+	tries := j.blamedTries(test.TestID)
 	result := Result{
 		TestID: test.TestID, Status: statusOf(tries), Pool: shard.Pool, Shard: shard.ID,
 		Quarantine: test.Quarantine, Tries: tries,
@@ -134,7 +134,7 @@ func (r Result) notStarted() (Try, bool) {
 
 func withFinalCause(failure Failure, status Status, test PlannedTest) *Failure {
 	switch {
-	case failure.Cause == CauseMachine:
+	case failure.IsFault():
 	case status == StatusFlaky:
 		failure.Cause = CauseFlake
 	case test.FailsAsDefaultBranch(&failure):
@@ -185,7 +185,7 @@ func lastFailure(tries []Try) (Try, bool) {
 }
 
 func codeFailure(t Try) bool {
-	return t.Outcome.Failed() && !t.Failure.IsMachine()
+	return t.Outcome.Failed() && !t.Failure.IsFault()
 }
 
 func lastWhere[T any](items []T, fits func(T) bool) (last T, found bool) {

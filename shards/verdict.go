@@ -54,9 +54,9 @@ func Judge(plan *Plan, journal *Journal) *Verdict {
 	v.judgePools(plan.PartialPools)
 	// After a failure of the code nothing more runs, so no machine is to blame for what is left.
 	stopped := !plan.KeepGoing && slices.ContainsFunc(v.Tests, Result.RulesOutRecovery)
-	if runners := v.FaultyRunners(); len(runners) > 0 && !stopped {
+	if culprits := v.Culprits(); len(culprits) > 0 && !stopped {
 		v.AddObjection("tests were handed back, and no healthy machine has run them; at fault: " +
-			strings.Join(runners, ", "))
+			strings.Join(culprits, ", "))
 	}
 	v.judgeStarts()
 	v.judgeSkips(plan.Skipped)
@@ -149,17 +149,30 @@ func (v *Verdict) With(status Status) []Result {
 	return v.Where(func(r Result) bool { return r.Status == status })
 }
 
-// FaultyRunners returns the machines that handed back tests which still have no pass.
+// FaultyRunners returns the machines that handed back tests which still have no pass, and that [Blame] has not cleared.
 func (v *Verdict) FaultyRunners() []string {
-	runners := map[string]bool{}
+	isRunner := v.culprits()
+	return slices.DeleteFunc(v.Culprits(), func(name string) bool { return !isRunner[name] })
+}
+
+// Culprits names what is at fault for the tests that were handed back and still have no pass: runners, the network
+// or the fleet.
+func (v *Verdict) Culprits() []string {
+	return slices.Sorted(maps.Keys(v.culprits()))
+}
+
+// culprits tells for each name whether it is a runner's.
+func (v *Verdict) culprits() map[string]bool {
+	isRunner := map[string]bool{}
 	for _, result := range v.Tests {
 		for _, try := range result.Tries {
 			if result.HandedBack && result.Blocks() && try.Outcome == OutcomeHandedBack {
-				runners[try.Runner] = true
+				name := try.Failure.Culprit(try.Runner)
+				isRunner[name] = name == try.Runner
 			}
 		}
 	}
-	return slices.Sorted(maps.Keys(runners))
+	return isRunner
 }
 
 // ParseVerdict reads a verdict's JSON.

@@ -29,13 +29,15 @@ func (r *shardRun) install(ctx context.Context) error {
 	if err != nil || failure == nil {
 		return err
 	}
-	if failure.IsMachine() {
-		return r.host.HandBack(r.shard, failure)
+	err = r.host.With(r.shard, func(s *runner.Shard) (err error) {
+		failure, err = s.FailInstall(failure)
+		return err
+	})
+	if failure.IsFault() {
+		return err
 	}
 	r.Job.Annotate(job.Error, "Install failed", failure.Reason)
 	r.Job.Summarize(summary.Failure("Install failed", failure)...)
-	failure.Reason = "install failed: " + failure.Reason
-	err = r.host.With(r.shard, func(s *runner.Shard) error { return s.Abandon(failure) })
 	return cmp.Or(err, workspace.ErrRed)
 }
 

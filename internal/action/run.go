@@ -132,6 +132,9 @@ func (r *shardRun) shardEnv() []string {
 // In the recovery wave it fails the job, so that a re-run can reach it.
 func (r *shardRun) reportHandBack(fault *runner.HandedBackError) error {
 	headline := "The runner " + fault.Runner + " is at fault, and handed its tests back"
+	if fault.Failure.Repeated {
+		headline = "The tests were handed back; at fault: " + fault.Failure.Culprit(fault.Runner)
+	}
 	r.Job.Summarize(summary.Failure(headline, fault.Failure)...)
 	if err := r.Job.Output("handed-back", "true"); err != nil {
 		return err

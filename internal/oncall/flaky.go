@@ -90,7 +90,7 @@ func (s *Snapshot) commitResults() map[PipelineTest]map[testedCode]*commitResult
 				of(result.TestID, run).passed = true
 			}
 			for _, try := range result.Tries {
-				if try.Outcome.Failed() && !try.Failure.IsMachine() {
+				if try.Outcome.Failed() && !try.Failure.IsFault() {
 					of(result.TestID, run).addFailure(try, pool.Devices, run)
 				}
 			}

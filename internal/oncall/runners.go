@@ -47,7 +47,7 @@ func (s *Snapshot) Runners() []Runner {
 			runner := byName[name]
 			runner.Name, runner.RunsOn = name, pool.runsOn
 			runner.Jobs++
-			if job.Fault != "" {
+			if job.Fault != "" && !machines.cleared[shardJobOf(job.Job)] {
 				faults++
 				runner.Faults++
 				if job.CompletedAt.After(runner.At) {
@@ -98,15 +98,20 @@ type machineInfo struct {
 	names map[shardJob]string
 	// faults holds the errors for which shards blamed their machines.
 	faults map[shardJob]string
-	judged map[int64]bool
+	// cleared holds the jobs whose error a second machine met too.
+	cleared map[shardJob]bool
+	judged  map[int64]bool
 }
 
 func (s *Snapshot) machines() machineInfo {
-	m := machineInfo{map[shardJob]string{}, map[shardJob]string{}, map[int64]bool{}}
+	m := machineInfo{map[shardJob]string{}, map[shardJob]string{}, map[shardJob]bool{}, map[int64]bool{}}
 	for _, run := range s.Judged() {
 		m.judged[run.ID] = true
 		for _, machine := range run.Outcome.Machines {
 			m.names[shardJob{run.ID, machine.Attempt, machine.Shard}] = machine.Name
+		}
+		for _, try := range run.Outcome.Repeated {
+			m.cleared[shardJob{run.ID, try.Attempt, try.Shard}] = true
 		}
 		for _, try := range run.Outcome.MachineFaults {
 			m.faults[shardJob{run.ID, try.Attempt, try.Shard}] = try.Failure.Reason

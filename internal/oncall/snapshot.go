@@ -92,6 +92,8 @@ type Outcome struct {
 	Troubled []shards.Result
 	// MachineFaults has one try for each job that blamed its machine.
 	MachineFaults []shards.Try
+	// Repeated has one try for each job whose error a second machine met too, which clears its runner.
+	Repeated []shards.Try
 	// Machines has one entry for each job whose tries name its machine.
 	Machines []Machine
 }
@@ -108,14 +110,19 @@ const maxMachineName = 253
 // OutcomeOf returns the outcome of a verdict.
 func OutcomeOf(verdict *shards.Verdict) *Outcome {
 	outcome := &Outcome{Pools: verdict.Pools}
-	blamed, named := map[shardJob]bool{}, map[shardJob]bool{}
+	blamed, repeated, named := map[shardJob]bool{}, map[shardJob]bool{}, map[shardJob]bool{}
 	for _, result := range verdict.Tests {
+		result.Tries = shards.Blame(result.Tries, nil) // an earlier release's verdict has only the suspicions
 		for _, try := range result.Tries {
 			at := shardJob{attempt: try.Attempt, shard: try.Shard}
 			if try.Runner != "" && !named[at] {
 				named[at] = true
 				name := format.Snip(format.Plain(try.Runner), maxMachineName)
 				outcome.Machines = append(outcome.Machines, Machine{name, try.Shard, try.Attempt})
+			}
+			if try.Failure != nil && try.Failure.Repeated && !try.Retrying && !repeated[at] {
+				repeated[at] = true
+				outcome.Repeated = append(outcome.Repeated, try)
 			}
 			if try.Failure.IsMachine() && !blamed[at] {
 				blamed[at] = true

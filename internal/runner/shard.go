@@ -80,6 +80,9 @@ type HandedBackError struct {
 }
 
 func (e *HandedBackError) Error() string {
+	if e.Failure.Repeated {
+		return e.Failure.Culprit(e.Runner) + " is at fault, so the remaining tests are handed back: " + e.Failure.Reason
+	}
 	return "the runner " + e.Runner + " is at fault, and hands its remaining tests back: " + e.Failure.Reason
 }
 
@@ -96,12 +99,12 @@ func (s *Shard) Run(ctx context.Context) error {
 			last, err = s.tryAndRetry(ctx, s.tryInfo(i))
 		}
 		result := s.Journal.Result(s.Shard, test)
-		skippedAfterFault := last.Outcome == shards.OutcomeSkipped && result.Failure.IsMachine()
+		skippedAfterFault := last.Outcome == shards.OutcomeSkipped && result.Failure.IsFault()
 		switch {
 		case err != nil:
 			return err
-		case last.Outcome.Failed() && last.Failure.IsMachine():
-			return s.HandBack(s.remaining, last.Failure)
+		case last.Outcome.Failed() && s.blame(test, last).IsFault():
+			return s.HandBack(s.remaining, s.blame(test, last))
 		case skippedAfterFault && slices.ContainsFunc(result.Tries, s.failedHere):
 			return s.HandBack(s.remaining, result.Failure) // the others would skip for want of the device too
 		case skippedAfterFault:
@@ -121,6 +124,29 @@ func (s *Shard) Run(ctx context.Context) error {
 // failedHere reports whether a try failed on this machine, in this attempt.
 func (s *Shard) failedHere(try shards.Try) bool {
 	return try.Outcome.Failed() && try.Runner == s.Runner && try.Attempt == s.Attempt
+}
+
+// blame returns the failure of a try on this machine, judged in the light of the test's tries on others.
+func (s *Shard) blame(test shards.PlannedTest, try shards.Try) *shards.Failure {
+	try.Runner = s.Runner
+	return s.Journal.Blame(test.TestID, try)
+}
+
+// FailInstall records that the project could not be installed. After a fault the tests are handed back, with a
+// [*HandedBackError]. Otherwise they are recorded as not started, and it returns the failure as it was judged.
+func (s *Shard) FailInstall(why *shards.Failure) (*shards.Failure, error) {
+	failure := *why
+	failure.InInstall, failure.Reason = true, "install failed: "+why.Reason
+	judged := &failure
+	for _, test := range s.Pending() {
+		if judged.IsMachine() {
+			judged = s.blame(test, shards.Try{Outcome: shards.OutcomeHandedBack, Failure: judged})
+		}
+	}
+	if judged.IsFault() {
+		return judged, s.HandBack(s.Tests, judged)
+	}
+	return judged, s.giveUp(s.Tests, shards.OutcomeNotStarted, judged)
 }
 
 func (s *Shard) tryInfo(i int) TryInfo {
@@ -203,20 +229,18 @@ func worthRetrying(test shards.PlannedTest, tried Tried) bool {
 // returns a [*HandedBackError].
 func (s *Shard) HandBack(tests []shards.PlannedTest, why *shards.Failure) error {
 	fault := *why
-	fault.Cause = shards.CauseMachine
+	if !fault.IsFault() {
+		fault.Cause = shards.CauseMachine
+	}
 	if err := s.giveUp(tests, shards.OutcomeHandedBack, &fault); err != nil {
 		return err
 	}
 	return machine.Fault(&HandedBackError{Runner: s.Runner, Failure: why})
 }
 
-// Abandon records why the tests that have no pass cannot start, where another machine would do no better.
-func (s *Shard) Abandon(why *shards.Failure) error {
-	return s.giveUp(s.Tests, shards.OutcomeNotStarted, why)
-}
-
 func (s *Shard) giveUp(tests []shards.PlannedTest, outcome shards.Outcome, why *shards.Failure) error {
 	brief := &shards.Failure{Cause: why.Cause, Kind: why.Kind, Reason: why.Reason, Signature: why.Signature}
+	brief.InInstall, brief.Repeated = why.InInstall, why.Repeated
 	evidence := *brief
 	evidence.Lines = why.Lines
 	failure := &evidence // the lines are stored once, not with each of a thousand tests

@@ -103,6 +103,14 @@ func (a Attempt) Machine(job github.Job) string {
 	return job.Runner
 }
 
+// Repeated returns the error that a shard's job met, if a second machine has met it too. Its runner is then cleared.
+func (a Attempt) Repeated(job github.Job) *shards.Failure {
+	try, _ := a.findTry(job, func(_ shards.Result, try shards.Try) bool {
+		return try.Failure != nil && try.Failure.Repeated && !try.Retrying
+	})
+	return try.Failure
+}
+
 func (a Attempt) results() []shards.Result {
 	if a.Verdict == nil {
 		return nil

@@ -140,6 +140,8 @@ func (a Attempt) shardFault(job github.Job, end triage.JobEnd) string {
 		return try.Outcome == shards.OutcomeHandedBack && try.Failure != nil
 	})
 	switch {
+	case a.Repeated(job) != nil && a.confirmedBy(job): // the shard may not have known of the other machine's try
+		return ""
 	case handedBack:
 		return "its tests were handed back: " + back.Failure.Reason
 	case HandedBack(job):

@@ -51,7 +51,10 @@ func failuresOf(run github.Run, attempt runstate.Attempt, verdict *shards.Verdic
 		failure := Failure{
 			Name: job.Name, Cause: shards.CauseUnknown, Reason: job.Reason, Runner: job.Runner, Log: job.URL,
 		}
+		repeated := attempt.Repeated(job.Job)
 		switch {
+		case job.Class == runstate.MachineFault && repeated.IsFault():
+			failure.Cause, failure.Runner = repeated.Cause, ""
 		case job.Class.IsInfra():
 			failure.Cause = shards.CauseMachine
 		case job.Class != runstate.CodeFailure || explained[job.ID]:

@@ -123,3 +123,20 @@ func TestStoppedShardsTakeOneLineWhoseReasonStaysText(t *testing.T) {
 		}
 	}
 }
+
+func TestAnErrorOnASecondMachineNamesNoRunnerAsAtFault(t *testing.T) {
+	for cause, redispatched := range map[shards.Cause]bool{shards.CauseCode: false, shards.CauseNetwork: true, shards.CauseFleet: true} {
+		result := failedTest("test/a.py", shards.Failure{Cause: cause, Repeated: true})
+		result.Tries = []shards.Try{{Outcome: shards.OutcomeFailed, Shard: "npu-1", Attempt: 1, Failure: result.Failure}}
+		facts := redRun(result)
+		job := &facts.Latest.Jobs[0]
+		job.Attempt, job.Steps = 1, []github.Step{{Name: workflows.HandedBackStep, Conclusion: github.Success}}
+		failures := describe(facts).Pipelines[0].Failures
+		if len(failures) != 1 || failures[0].Cause != cause || redispatched && failures[0].Runner != "" {
+			t.Errorf("%s: %+v", cause, failures)
+		}
+		if facts.Latest.IsInfraFailure() != redispatched {
+			t.Errorf("%s: want a re-dispatch: %v", cause, redispatched)
+		}
+	}
+}

@@ -15,7 +15,7 @@ import (
 )
 
 // cacheVersion names the folder of this format. It changes whenever a stored type or its meaning does.
-const cacheVersion = "v2"
+const cacheVersion = "v3"
 
 // maxCached is the most bytes of one file, unpacked.
 const maxCached = 32 << 20

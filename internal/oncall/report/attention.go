@@ -31,7 +31,9 @@ type link struct{ Text, URL string }
 
 // concerns returns what needs attention, the most urgent first.
 func concerns(s *oncall.Snapshot) (all []concern) {
-	kinds := [][]concern{brokenTests(s), sickRunners(s), longQueues(s), outdatedPulls(s), frequentFlakes(s)}
+	kinds := [][]concern{
+		brokenTests(s), fleetErrors(s), sickRunners(s), longQueues(s), outdatedPulls(s), frequentFlakes(s),
+	}
 	for _, kind := range kinds {
 		if more := len(kind) - maxOfKind; more > 1 {
 			rest := concern{Kind: kind[0].Kind, Urgent: kind[0].Urgent, Headline: fmt.Sprintf("And %d more", more)}
@@ -58,6 +60,17 @@ func brokenTests(s *oncall.Snapshot) (all []concern) {
 			c.Links = append(c.Links, link{shortLine(suspect.Subject), suspect.URL})
 		}
 		all = append(all, c)
+	}
+	return all
+}
+
+func fleetErrors(s *oncall.Snapshot) (all []concern) {
+	for _, e := range s.FleetErrors() {
+		all = append(all, concern{
+			Kind: "Fleet", Urgent: true, Quote: shortLine(e.Reason), Links: []link{{"Latest run", e.URL}},
+			Headline: format.Count(e.Runs, "run") + " met the same error on more than one machine",
+			Advice:   "Cause: " + format.Cause(e.Cause) + ". Taking a runner out will not help.",
+		})
 	}
 	return all
 }

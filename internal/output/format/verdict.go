@@ -24,6 +24,10 @@ func Cause(cause shards.Cause) string {
 		return "a flake"
 	case shards.CauseMachine:
 		return "the machine or network"
+	case shards.CauseNetwork:
+		return "the network (a second machine met the same error)"
+	case shards.CauseFleet:
+		return "the whole fleet (a second machine and other commits met the same error)"
 	case shards.CauseBroken:
 		return "broken on the default branch"
 	default:

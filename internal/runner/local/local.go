@@ -42,7 +42,7 @@ func Run(ctx context.Context, host *runner.Host, earlier *shards.Journal, limit 
 // MachineFellShort reports whether a verdict of [Run] is this machine's fault: tests were handed back, and the code
 // failed none. No recovery wave follows here, so a failure counts even if its further try was handed back.
 func MachineFellShort(verdict *shards.Verdict) bool {
-	return len(verdict.FaultyRunners()) > 0 && !slices.ContainsFunc(verdict.Tests, shards.Result.CodeFailed)
+	return len(verdict.Culprits()) > 0 && !slices.ContainsFunc(verdict.Tests, shards.Result.CodeFailed)
 }
 
 // split returns the shards that have no device check, and the pending tests of the others by backend.

@@ -118,6 +118,7 @@ var builtIn = sync.OnceValue(func() []rule {
 			`(?:\b(?:429|50[0234]) (?:Client|Server) Error|HTTP [Ee]rror (?:429|50[0234])\b|`+
 				`(?:Client|Server) error '(?:429|50[0234])).*https://`,
 			`returned error: (?:429|50[0234])\b`, `HTTP (?:429|50[0234]) curl`, `unexpected HTTP status: 50[0234]`,
+			`HTTP status (?:server error|client error \((?:408|416|429))`,
 			`toomanyrequests`, `Temporary failure (?:in name resolution|resolving)`, `Name or service not known`,
 			`Could not resolve (?:host|proxy)`, `dial tcp.*(?:no such host|i/o timeout|server misbehaving)`,
 			`Network is unreachable`, `No route to host`, `HTTPSConnectionPool\(.*(?:timed out|Max retries exceeded)`,
