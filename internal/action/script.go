@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/shardline/shardline/internal/action/job"
+	"github.com/shardline/shardline/internal/backend"
 	"github.com/shardline/shardline/internal/runner/proc"
 	"github.com/shardline/shardline/internal/runner/results"
 	"github.com/shardline/shardline/internal/runner/triage"
@@ -25,6 +26,8 @@ type script struct {
 	Env          []string
 	// Secrets are the names of the variables to mask.
 	Secrets []string
+	// NoDevices is set if the pool has no accelerators.
+	NoDevices bool
 }
 
 func (r *shardRun) newScript(name, text string) *script {
@@ -35,6 +38,8 @@ func (r *shardRun) newScript(name, text string) *script {
 		LogFile: filepath.Join(r.host.Results, results.Folder(r.shard.ID, r.host.Attempt), name+".log"),
 		Env:     r.host.Env,
 		Secrets: r.host.Config.Workflows.Secrets,
+
+		NoDevices: backend.Named(r.shard.Tests[0].Backend).NoDevices,
 	}
 }
 
@@ -80,7 +85,7 @@ func (s *script) run(
 	case ended.ExitCode == 0 && !ended.TimedOut:
 		return exportedEnv(files, s.Env), nil, nil
 	}
-	failure, err := rules.JudgeSetup(io.NewSectionReader(log, 0, 1<<62))
+	failure, err := rules.JudgeSetup(io.NewSectionReader(log, 0, 1<<62), s.NoDevices)
 	if err == nil && ended.TimedOut {
 		failure.Reason = fmt.Sprintf("%s ran past its limit of %s; %s", s.Name, limit, failure.Reason)
 	}

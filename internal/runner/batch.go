@@ -61,6 +61,7 @@ func (s *Shard) runBatch(ctx context.Context, members []int) error {
 		if result == nil {
 			continue
 		}
+		s.deviceCheck.suspectDevices(ctx, &result.Tried)
 		result.Started = started
 		result.Source = sources[n]
 		s.batched[test.TestID] = result

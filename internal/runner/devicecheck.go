@@ -7,6 +7,7 @@ import (
 
 	"github.com/shardline/shardline/internal/config"
 	"github.com/shardline/shardline/internal/runner/device"
+	"github.com/shardline/shardline/internal/runner/triage"
 	"github.com/shardline/shardline/shards"
 )
 
@@ -66,4 +67,22 @@ func (c *deviceCheck) leftBehind(ctx context.Context, name string) []string {
 		c.leaker = name
 	}
 	return leaks
+}
+
+// suspectDevices blames a failed try on the machine, if devices that were fit before it no longer are. The signature
+// stays, so that the same error on a second machine clears this one. A project's own pattern has the last word.
+func (c *deviceCheck) suspectDevices(ctx context.Context, tried *Tried) {
+	if c == nil || !tried.Outcome.Failed() || tried.Failure.Kind == triage.KindProject {
+		return
+	}
+	trouble := c.checker.Trouble(ctx)
+	if trouble == nil {
+		return
+	}
+	state, failure := DeviceFailure(trouble), tried.Failure
+	if !failure.IsMachine() {
+		failure.Cause, failure.Kind = state.Cause, state.Kind
+	}
+	failure.Reason += "; afterwards: " + state.Reason
+	tried.NoRetry = true
 }

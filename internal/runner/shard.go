@@ -207,6 +207,7 @@ func (s *Shard) try(ctx context.Context, info TryInfo) (Tried, error) {
 	tried.Started = started
 	tried.Source = source
 	tried.Leaks = append(tried.Leaks, s.deviceCheck.leftBehind(ctx, info.Test.File)...)
+	s.deviceCheck.suspectDevices(ctx, &tried)
 	return tried, nil
 }
 

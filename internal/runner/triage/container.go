@@ -44,7 +44,7 @@ func JudgeContainer(output []byte) *shards.Failure {
 	if failure := explain(wrongImage, shards.CauseCode, "image"); failure != nil {
 		return failure
 	}
-	known, _ := builtInRules.JudgeSetup(bytes.NewReader(output)) // reading from memory cannot fail
+	known, _ := builtInRules.JudgeSetup(bytes.NewReader(output), false) // reading from memory cannot fail
 	if known.IsMachine() {
 		return known
 	}

@@ -32,7 +32,11 @@ var (
 		`retry\(\) failed once`)
 	errorWords = newPattern(`(?i)error|errno|fatal|fail|exception|cannot|could not|unable|timed out|` +
 		`^E: |^curl: |^[\w./-]+: .*: `)
-	endOfError = newPattern(`^[-=_!]{3}|^During handling|^The above exception|Traceback \(most|^\S+\.py:\d+: `)
+	// elsewhere says that the error lies in another process: one has ended, or has not answered in time.
+	elsewhere = newPattern(`(?i)\b(?:died|dead|exited|terminated|crashed|killed|timed? ?out|timeout\w*)\b|` +
+		`(?:failed to|not) (?:start|launch|come up|(?:become )?(?:ready|healthy))|connection (?:refused|reset|closed)`)
+	childStatus = newPattern(`(?i)(?:return|exit)[ _]?(?:code|status)|\.(?:wait|poll|is_alive)\(|subprocess\.call\(`)
+	endOfError  = newPattern(`^[-=_!]{3}|^During handling|^The above exception|Traceback \(most|^\S+\.py:\d+: `)
 )
 
 // errorPatterns are the lines, besides those of its rules, that an errorLog must be shown.
@@ -52,31 +56,51 @@ type finding struct {
 	raised  bool     // an exception, not just a line in a log
 }
 
+func cannotLoad(f *finding) bool { return f != nil && (f.kind == kindImport || f.kind == kindSyntax) }
+
+// inPool returns the finding as it counts in a pool. Where there are no devices, no machine has a driver to miss.
+func (f *finding) inPool(noDevices bool) *finding {
+	if !noDevices || f.cause != shards.CauseMachine || !driverMissing.matches(f.message) || f.kind == KindProject {
+		return f
+	}
+	own := *f
+	own.cause = shards.CauseCode
+	return &own
+}
+
 // errorLog follows the errors in an output and keeps the few that can decide its cause.
 type errorLog struct {
 	rules    []rule
 	setup    bool // the output of a set-up step, whose tools indent their errors
 	inReport bool // the test framework is reporting its failed cases
 
-	root     *finding // the first error that can be an origin
+	root     *finding // the first error that can be an origin, since the report began if it has
 	symptom  *finding // the first error that cannot
 	reported *finding // the first that the framework reports
 	latest   *finding // the last that can be an origin
+	hardware *finding // the first that only hardware can cause, even if the program survived it
+	project  *finding // the first that a project's pattern matches
+
+	beforeReport *finding // the root when the report began
 
 	linesToRead int
 	inTraceback bool
 	ignored     bool     // Python called this traceback "ignored"
 	open        *finding // its message may go on
 	handled     bool     // the next exception was raised while the root was being handled
+	assertion   bool     // the lines are the message of an assertion, which may quote anything
 }
 
-func (e *errorLog) forget() { *e = errorLog{rules: e.rules, setup: e.setup} }
+func (e *errorLog) forget() { *e = errorLog{rules: e.rules, setup: e.setup, hardware: e.hardware} }
+
+func (e *errorLog) beginReport() { e.inReport, e.beforeReport, e.root = true, e.root, nil }
 
 func (e *errorLog) read(l line) {
 	e.linesToRead = max(0, e.linesToRead-1)
 	if e.linesToRead == 0 {
 		e.inTraceback = false
 		e.open = nil
+		e.assertion = false
 	}
 	switch {
 	case l.text == "":
@@ -100,6 +124,7 @@ func (e *errorLog) read(l line) {
 
 func (e *errorLog) readMessage(l line) {
 	f, survived := e.parse(l)
+	e.noteHardware(l, f)
 	if e.open != nil && (f == nil || !f.raised || survived) {
 		e.extend(l, f)
 	}
@@ -113,11 +138,42 @@ func (e *errorLog) readMessage(l line) {
 			return
 		}
 	}
+	f.lines = append(placeOf(l), l.text)
+	if f.pointsElsewhere() {
+		f.role = symptom
+	}
+	if f.kind == kindAssertion && f.role != symptom {
+		e.assertion = true
+		e.linesToRead = max(e.linesToRead, detailLines)
+	}
 	if e.record(f) {
-		f.lines = append(placeOf(l), l.text)
 		e.open = f
 		e.linesToRead = max(e.linesToRead, detailLines)
 	}
+}
+
+// noteHardware keeps the first error of the hardware. f is what the line says by itself, if anything.
+func (e *errorLog) noteHardware(l line, f *finding) {
+	e.assertion = e.assertion && !endOfError.matches(l.text)
+	if e.hardware == nil && f != nil && f.role == hardware && !e.assertion {
+		f.lines = []string{l.text}
+		e.hardware = f
+	}
+}
+
+// pointsElsewhere reports whether an exception of no special type only tells that another process is in trouble.
+func (f *finding) pointsElsewhere() bool {
+	switch {
+	case f.kind == kindAssertion:
+		return slices.ContainsFunc(f.lines, childStatus.matches) || elsewhere.matches(f.message)
+	case f.isUnrecognised():
+		return childStatus.matches(f.message) || elsewhere.matches(f.message)
+	}
+	return false
+}
+
+func (f *finding) isUnrecognised() bool {
+	return f.cause == shards.CauseUnknown && f.kind == kindException
 }
 
 // parse returns the error that a line tells of, if any, and whether the program says that it carried on.
@@ -132,7 +188,7 @@ func (e *errorLog) parse(l line) (f *finding, survived bool) {
 	if indented && !e.setup && !strings.Contains(message, "[FUNC:") {
 		return nil, false
 	}
-	f = &finding{rule: rule{cause: shards.CauseUnknown, kind: "exception"}, message: message}
+	f = &finding{rule: rule{cause: shards.CauseUnknown, kind: kindException}, message: message}
 	byPytest := l.match(pytestError)
 	named := l.match(namedException)
 	switch {
@@ -146,8 +202,8 @@ func (e *errorLog) parse(l line) (f *finding, survived bool) {
 		f.kind = ""
 	}
 	for _, r := range e.rules {
-		if slices.Contains(l.candidates, r.pattern) &&
-			(r.matches(message) || r.kind == kindProject && r.matches(l.text)) {
+		if (e.setup || r.role != inSetup) && slices.Contains(l.candidates, r.pattern) &&
+			(r.matches(message) || r.kind == KindProject && r.matches(l.text)) {
 			f.rule = r
 			break
 		}
@@ -156,7 +212,7 @@ func (e *errorLog) parse(l line) (f *finding, survived bool) {
 		return nil, false
 	}
 	switch {
-	case f.kind == kindProject:
+	case f.kind == KindProject:
 		return f, false
 	case f.raised:
 		return f, warning.matches(prefix)
@@ -199,21 +255,30 @@ func (e *errorLog) record(f *finding) bool {
 	if e.inReport && e.reported == nil && (f.raised || f.kind == kindAssertion) {
 		e.reported = f
 	}
+	if f.kind == KindProject {
+		e.project = cmp.Or(e.project, f)
+	}
 	if f.role == symptom {
 		e.symptom = cmp.Or(e.symptom, f)
 		return e.symptom == f || e.reported == f
 	}
-	if cannotLoad(e.root) && e.reported == f && f.cause == shards.CauseCode && !cannotLoad(f) {
-		e.root = nil // the tests ran, so the import that was logged was optional
-	}
-	// A fault of the machine gives way to an error of the code when the code had dealt with it: it was caught and
-	// the handler failed, or it was a download that was only logged.
-	if e.root == nil || f.cause == shards.CauseCode && e.root.cause == shards.CauseMachine &&
-		(handled || e.root.kind == kindDownload && !e.root.raised) {
+	if e.root == nil || e.root.givesWayTo(f, handled) {
 		e.root = f
 	}
 	e.latest = f
 	return e.root == f || e.reported == f
+}
+
+// givesWayTo reports whether the program had dealt with an error, so that a later one is the root. handled says that
+// the later one was raised in its except or finally block.
+func (f *finding) givesWayTo(later *finding, handled bool) bool {
+	switch {
+	case f.cause == shards.CauseMachine:
+		return later.cause == shards.CauseCode && (handled || f.kind == kindDownload && !f.raised)
+	case f.isUnrecognised(): // such as a miss in a cache, and then a download
+		return handled && later.cause != shards.CauseUnknown
+	}
+	return f.kind == kindImport && later.cause == shards.CauseMachine // the import was optional
 }
 
 // placeOf returns the innermost frame of the traceback that ends in the given line.

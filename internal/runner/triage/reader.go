@@ -68,7 +68,6 @@ func afterLastLine(b []byte) int {
 func (r *Reader) flush() {
 	if len(r.recent) > 2*maxRecent {
 		old := afterLastLine(r.recent[:len(r.recent)-maxRecent])
-		r.summary.forget(r.recent[:old])
 		r.recent = slices.Delete(r.recent, 0, old)
 	}
 	at := len(r.recent)
@@ -99,7 +98,7 @@ func (r *Reader) read(l line, overBudget bool) {
 	rest, isFrameworks := r.summary.read(l)
 	switch {
 	case r.summary.reporting && !r.errors.inReport:
-		r.errors.inReport = true
+		r.errors.beginReport()
 		r.spent = 0
 	case r.summary.clean() && !wasClean && !r.errors.inReport:
 		r.errors.forget() // the tests survived whatever they logged
@@ -114,6 +113,7 @@ func (r *Reader) read(l line, overBudget bool) {
 }
 
 // finish reads the last line, and after a flood looks again at the end, where the fatal error usually is.
+// A second call does nothing.
 func (r *Reader) finish() {
 	if len(r.partial) > 0 {
 		r.partial = append(r.partial, '\n')
@@ -123,4 +123,5 @@ func (r *Reader) finish() {
 		r.spent = 0
 		r.readFrom(afterLastLine(r.recent[:max(0, len(r.recent)-maxRecent/4)]))
 	}
+	r.flooded = false
 }

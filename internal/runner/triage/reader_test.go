@@ -36,7 +36,7 @@ func TestFloodsHideNothingAndTakeNoMemory(t *testing.T) {
 			_, _ = reader.Write(flood)
 		}
 		_, _ = reader.Write([]byte("\n1 failed in 2.00s\n"))
-		if f := reader.Judge(Exit{}).Failure; f == nil || f.IsMachine() != (name != "errors") {
+		if f := judgeRead(reader, Exit{}).Failure; f == nil || f.IsMachine() != (name != "errors") {
 			t.Errorf("%s: %+v", name, f)
 		}
 		if held := cap(reader.recent) + cap(reader.partial); held > 512<<10 {
@@ -90,7 +90,7 @@ func FuzzReader(f *testing.F) {
 		for chunk := range slices.Chunk([]byte(output), int(size)+1) {
 			_, _ = reader.Write(chunk)
 		}
-		if diff := cmp.Diff(whole, reader.Judge(Exit{Code: 1})); diff != "" && len(output) < maxLine {
+		if diff := cmp.Diff(whole, judgeRead(reader, Exit{Code: 1})); diff != "" && len(output) < maxLine {
 			t.Errorf("the size of writes matters:\n%s", diff)
 		}
 		failure := whole.Failure

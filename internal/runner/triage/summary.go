@@ -1,7 +1,6 @@
 package triage
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"strconv"
@@ -16,8 +15,6 @@ var (
 	unittestFailed = newPattern(`^FAILED \((?:failures|errors|skipped|expected failures|unexpected successes)=\d+.*\)$`)
 	unittestOK     = newPattern(`^(?:OK|NO TESTS RAN)(?: \((?:skipped=(\d+))?(?:, )?(expected failures=\d+)?\))?$`)
 	unittestCase   = newPattern(`^(?:FAIL|ERROR|UNEXPECTED SUCCESS): (\S+) \(([^ )]+)\)(.*)$`)
-	// After output with no line end, the mark of a pass is known by what follows it.
-	unittestInlinePass = newPattern(`ok\n(?:\n-{70}\n\z|\w+ \([\w.]+\))|\.s*\n-{70}\n\z`)
 
 	pytestTotals = newPattern(`^(?:=+ )?((?:\d+ [a-z ]+, )*(?:no tests (?:ran|collected)|\d+ tests? collected|` +
 		`\d+ (?:passed|failed|skipped|deselected|xfailed|xpassed|errors?|warnings?))(?:, \d+ [a-z ]+)*)` +
@@ -28,14 +25,12 @@ var (
 	pytestStart = newPattern(`^=+ test session starts =+$`)
 	// pytest.exit can choose status 0, and is told of after the totals.
 	pytestExit = newPattern(`^!+ (_pytest\.outcomes\.Exit: .*?) !+$`)
-	// With -qq, pytest prints no totals, but only its progress and its list of failed cases.
-	pytestAllSkipped = newPattern(`^s+ +\[100%\]$`)
 )
 
 // summaryPatterns are the lines that a summary must be shown.
 var summaryPatterns = []*pattern{
 	unittestRan, unittestFailed, unittestCase,
-	pytestTotals, pytestSection, pytestCase, pytestStart, pytestExit, pytestAllSkipped,
+	pytestTotals, pytestSection, pytestCase, pytestStart, pytestExit,
 }
 
 // Totals is what a closing summary says.
@@ -45,12 +40,12 @@ const (
 	NoTotals Totals = iota
 	SomePassed
 	AllSkipped
-	SomeFailed
+	SomeFailed // or pytest began, and did not get through its cases
 	NoneFound
-	unfinished // pytest began, and did not get through its cases
 )
 
-// summary follows what unittest and pytest say of a run. Each summary replaces the one before.
+// summary follows the closing summary of unittest or pytest, for a file that ran out of the probe's sight.
+// Each summary replaces the one before.
 type summary struct {
 	totals    Totals
 	text      string   // the line that gave the totals
@@ -58,11 +53,8 @@ type summary struct {
 	closed    bool     // the cases belong to a run that has ended
 	reporting bool     // a framework has begun to report failures
 
-	linesToRead int  // lines within which unittest's last line must come
-	ran         int  // its number of tests
-	sawPass     bool // its progress shows a pass
-
-	forgotPass bool // so does the output that can no longer be looked back at
+	linesToRead int // lines within which unittest's last line must come
+	ran         int // its number of tests
 }
 
 func (s *summary) clean() bool { return s.closed && (s.totals == SomePassed || s.totals == AllSkipped) }
@@ -79,7 +71,6 @@ func (s *summary) read(l line) (rest string, ok bool) {
 	if m := l.match(unittestRan); m != nil {
 		s.ran, _ = strconv.Atoi(m[1])
 		s.linesToRead = 100
-		s.sawPass = s.passedIn(l.before)
 		return "", true
 	}
 	if m := l.match(pytestTotals); m != nil {
@@ -100,12 +91,10 @@ func (s *summary) read(l line) (rest string, ok bool) {
 	switch {
 	case l.match(unittestFailed) != nil:
 		s.close(SomeFailed, l.text)
-	case l.match(pytestAllSkipped) != nil && !strings.HasSuffix(l.previous(), "%]"):
-		s.close(AllSkipped, l.text)
 	case l.match(pytestStart) != nil && s.totals != SomeFailed:
-		s.totals, s.text = unfinished, "pytest ended before its closing summary"
+		s.totals, s.text, s.closed = SomeFailed, "pytest ended before its closing summary", false
 	case l.match(pytestExit) != nil && s.totals == SomePassed:
-		s.totals, s.text = unfinished, "pytest was stopped by "+l.match(pytestExit)[1]
+		s.close(SomeFailed, "pytest was stopped by "+l.match(pytestExit)[1])
 	case l.match(pytestSection) != nil:
 		s.reporting = true
 	default:
@@ -134,45 +123,16 @@ func (s *summary) close(t Totals, text string) {
 	}
 }
 
-// closeUnittest cannot go by the numbers alone: a class that skips in setUpClass counts as a skip but not as a test,
-// so "Ran 1 test, skipped=1" may hold a pass.
 func (s *summary) closeUnittest(text, skips string, expectedFailures bool) {
 	skipped, _ := strconv.Atoi(skips)
 	switch {
 	case s.ran == 0 && skipped == 0:
 		s.close(NoneFound, "Ran 0 tests")
-	case s.ran > 0 && (skipped < s.ran || expectedFailures || s.sawPass):
+	case s.ran > 0 && (skipped < s.ran || expectedFailures):
 		s.close(SomePassed, text)
 	default:
 		s.close(AllSkipped, text)
 	}
-}
-
-// forget takes note of the oldest output, which is about to be dropped.
-func (s *summary) forget(output []byte) { s.forgotPass = showsPass(s.forgotPass, output) }
-
-// passedIn looks for a pass in the progress that unittest printed since any earlier summary.
-func (s *summary) passedIn(output []byte) bool {
-	earlier := bytes.LastIndex(output, []byte("-\nRan "))
-	output = output[earlier+1:]
-	return showsPass(s.forgotPass && earlier < 0, output) || unittestInlinePass.regexp().Match(output)
-}
-
-// showsPass reports whether a pass is marked after the last summary in output, given whether one was before output.
-func showsPass(shown bool, output []byte) bool {
-	for line := range bytes.Lines(output) {
-		shown = shown && !bytes.HasPrefix(line, []byte("Ran ")) || marksPass(line)
-	}
-	return shown
-}
-
-// marksPass looks for "ok" at the end of a case, or a dot at the start of a line that is no path.
-func marksPass(line []byte) bool {
-	if rest, dotted := bytes.CutPrefix(bytes.TrimLeft(line, "s"), []byte(".")); dotted {
-		word, _, _ := bytes.Cut(rest, []byte(" "))
-		return bytes.HasPrefix(word, []byte("[")) || !bytes.Contains(word, []byte("/"))
-	}
-	return string(line) == "ok\n" || bytes.HasSuffix(line, []byte(" ... ok\n"))
 }
 
 func countPytest(counts string) Totals {

@@ -25,16 +25,32 @@ func rules(t testing.TB, machine, code []string) *Rules {
 	return r
 }
 
-func judge(r *Rules, output string, exit Exit) Judgement {
-	reader := r.NewReader()
-	fmt.Fprint(reader, output)
-	return reader.Judge(exit)
+// judged is all that a reader says of an output, with no help from the probe.
+type judged struct {
+	Totals  Totals
+	Failure *shards.Failure // nil if neither the exit nor the summary shows one
+	NoRetry bool
 }
 
-// brief puts a judgement in a few words: "passed", or "code import hopeless".
-func brief(j Judgement) string {
+func judge(r *Rules, output string, exit Exit) judged {
+	reader := r.NewReader()
+	fmt.Fprint(reader, output)
+	return judgeRead(reader, exit)
+}
+
+func judgeRead(reader *Reader, exit Exit) judged {
+	j := judged{Totals: reader.Totals()}
+	noCases := exit == Exit{Code: 5} && j.Totals != NoTotals
+	if j.Totals == SomeFailed || exit != (Exit{}) && !noCases {
+		j.Failure, j.NoRetry = reader.Explain(Evidence{Exit: exit})
+	}
+	return j
+}
+
+// brief puts it in a few words: "passed", or "code import hopeless".
+func brief(j judged) string {
 	if j.Failure == nil {
-		return string(j.Outcome)
+		return map[Totals]string{NoTotals: "no summary", SomePassed: "passed", AllSkipped: "skipped", NoneFound: "none found"}[j.Totals]
 	}
 	s := string(j.Failure.Cause) + " " + j.Failure.Kind
 	if j.NoRetry {
@@ -57,10 +73,9 @@ func run(t *testing.T, source string, args ...string) (string, Exit) {
 }
 
 const (
-	header       = "import logging, socket, subprocess, sys, traceback, unittest\n"
-	skipsClass   = "class %s(unittest.TestCase):\n @classmethod\n def setUpClass(c): print('no device'); raise unittest.SkipTest('No CUDA GPUs are available')\n def test_a(self): pass\n"
-	longTearDown = " @classmethod\n def tearDownClass(c): print('[2027/01/02 09:00:00] the server shuts down\\n' * 9000)\n"
-	diskFull     = "raise OSError(28, 'No space left on device')"
+	header     = "import logging, socket, subprocess, sys, traceback, unittest\n"
+	skipsClass = "class %s(unittest.TestCase):\n @classmethod\n def setUpClass(c): print('no device'); raise unittest.SkipTest('No CUDA GPUs are available')\n def test_a(self): pass\n"
+	diskFull   = "raise OSError(28, 'No space left on device')"
 )
 
 func oneCase(body string) string {
@@ -72,15 +87,10 @@ func TestRealFrameworks(t *testing.T) {
 	r := rules(t, nil, nil)
 	for name, c := range map[string]struct{ source, want string }{
 		"pass":               {oneCase("print('OSError: [Errno 98] Address already in use')"), "passed"},
-		"no tests":           {"", "code no-tests hopeless"},
+		"no tests":           {"", "none found"},
 		"skip":               {oneCase("print('Checking...'); self.skipTest('no')"), "skipped"},
 		"class skip":         {fmt.Sprintf(skipsClass, "A"), "skipped"},
 		"class skip, skip":   {fmt.Sprintf(skipsClass, "A") + oneCase("self.skipTest('no')"), "skipped"},
-		"class skip, pass":   {fmt.Sprintf(skipsClass, "A") + oneCase("print('hi', end='')"), "passed"},
-		"pass, class skip":   {oneCase("print('hi')") + fmt.Sprintf(skipsClass, "Z"), "passed"},
-		"glued pass, skips":  {oneCase("print('hi', end='')") + strings.ReplaceAll(fmt.Sprintf(skipsClass+skipsClass, "Y", "Z"), "print('no device'); ", ""), "passed"},
-		"pass, long log":     {fmt.Sprintf(skipsClass, "A") + oneCase("pass") + longTearDown, "passed"},
-		"skip, long log":     {fmt.Sprintf(skipsClass, "A") + oneCase("self.skipTest('no')") + longTearDown, "skipped"},
 		"expected failure":   {"@unittest.expectedFailure\n" + oneCase("self.fail()"), "passed"},
 		"nested failure":     {oneCase(`print('\nRan 1 test in 0.1s\n\nFAILED (failures=1)\n== 1 failed in 0.1s ==')`), "passed"},
 		"nested pass":        {oneCase(`print('\nRan 1 test in 0.1s\n\nOK\n== 1 passed in 0.1s =='); {}['k']`), "code exception"},
@@ -122,9 +132,9 @@ func TestRealPytest(t *testing.T) {
 	const mixed = "@pytest.mark.parametrize('x', ['GPU has fallen off the bus - a'])\ndef test_a(x): assert not x\ndef test_b(): pass\n"
 	for _, c := range []struct{ source, flags, want string }{
 		{"pytest.skip('no', allow_module_level=True)", "", "skipped"},
-		{"def test_a(): pytest.skip()", "-qq", "skipped"},
-		{"def test_a(): pass", "-k other", "code no-tests hopeless"},
-		{"def test_a(): pass", "--collect-only", "code no-tests hopeless"},
+		{"def test_a(): pytest.skip()", "-qq", "no summary"},
+		{"def test_a(): pass", "-k other", "none found"},
+		{"def test_a(): pass", "--collect-only", "none found"},
 		{"def test_a(missing): pass", "-q", "unknown exit"},
 		{mixed, "-vs", "code assertion"},
 		{mixed, "-qq", "code assertion"},
@@ -158,20 +168,20 @@ func TestEvidence(t *testing.T) {
 	}
 }
 
-func TestOutcomes(t *testing.T) {
+func TestSummariesAndExits(t *testing.T) {
 	r := rules(t, nil, nil)
 	for _, c := range []struct {
 		output string
 		exit   Exit
 		want   string
 	}{
-		{"", Exit{}, "passed"},
+		{"", Exit{}, "no summary"},
 		{"", Exit{Code: 5}, "unknown exit"},
-		{"Traceback (most recent call last):\nKeyError: 1\n", Exit{}, "passed"},
-		{"[child] 1 failed in 0.1s\n    FAILED (errors=1)\n", Exit{}, "passed"},
+		{"Traceback (most recent call last):\nKeyError: 1\n", Exit{}, "no summary"},
+		{"[child] 1 failed in 0.1s\n    FAILED (errors=1)\n", Exit{}, "no summary"},
 		{"=== 1 failed, 3 passed in 61.20s (0:01:01) ===\r\nbye", Exit{}, "unknown exit"},
 		{"1 failed in 0.1s\n2 passed, 1 warning in 0.1s", Exit{}, "passed"},
-		{"Ran 0 tests in 0.000s\n\nNO TESTS RAN\n", Exit{Code: 5}, "code no-tests hopeless"},
+		{"Ran 0 tests in 0.000s\n\nNO TESTS RAN\n", Exit{Code: 5}, "none found"},
 		{"Ran 0 tests in 0.000s\n\nNO TESTS RAN (skipped=1)\n", Exit{Code: 5}, "skipped"},
 		{"Ran 2 tests in 0.1s\nnoise\n\n\x1b[1;31mFAILED\x1b[0m (\x1b[31munexpected successes=1\x1b[0m)\n", Exit{}, "unknown exit"},
 		{"OSError: No space left on device\nRan 1 test in 0.1s\n\nOK\n", Exit{Code: 139, Signal: "SIGSEGV"}, "unknown signal"},
@@ -188,8 +198,8 @@ func TestOutcomes(t *testing.T) {
 
 func TestTimeoutKeepsTheLastOutput(t *testing.T) {
 	j := judge(rules(t, nil, nil), strings.Repeat("early\n", 99)+"\x1b[32mloading\x1b[0m 10%\r\a\xffloading 20%", Exit{TimedOut: true})
-	if lines := j.Failure.Lines; j.Outcome != shards.OutcomeTimeout || !slices.Equal(lines[tailLines-2:], []string{"loading 10%", "\uFFFDloading 20%"}) {
-		t.Errorf("%s, %q", j.Outcome, lines)
+	if lines := j.Failure.Lines; j.Failure.Kind != kindTimeout || !slices.Equal(lines[tailLines-2:], []string{"loading 10%", "\uFFFDloading 20%"}) {
+		t.Errorf("%s, %q", j.Failure.Kind, lines)
 	}
 }
 
@@ -245,7 +255,7 @@ func TestLabelledLines(t *testing.T) {
 			continue
 		}
 		checked++
-		setup, _ := r.JudgeSetup(strings.NewReader(message))
+		setup, _ := r.JudgeSetup(strings.NewReader(message), false)
 		if f := judge(r, "starting\n"+message+"\n", Exit{Code: 1}).Failure; f.Cause != want || setup.Cause != want {
 			t.Errorf("%s (%s in set-up), want %s: %s", f.Cause, setup.Cause, want, message)
 		}
@@ -266,7 +276,7 @@ func TestDriverToolErrors(t *testing.T) {
 	paths, _ := filepath.Glob(testenv.Shared(t, "data/devices") + "/*error*")
 	for _, path := range paths {
 		output, _ := os.ReadFile(path)
-		if f, err := rules(t, nil, nil).JudgeSetup(strings.NewReader(string(output))); !f.IsMachine() {
+		if f, err := rules(t, nil, nil).JudgeSetup(strings.NewReader(string(output)), false); !f.IsMachine() {
 			t.Errorf("%s: %+v, %v", path, f, err)
 		}
 	}
@@ -300,8 +310,8 @@ func TestSetup(t *testing.T) {
 		{"Error response from daemon: toomanyrequests: rate limit\nDocker pull ended", "machine download"},
 		{"Error response from daemon: manifest for a:b not found: manifest unknown", "code not-found"},
 	} {
-		f, err := r.JudgeSetup(strings.NewReader(c[0]))
-		if got := brief(Judgement{Failure: f}); err != nil || got != c[1] {
+		f, err := r.JudgeSetup(strings.NewReader(c[0]), false)
+		if got := brief(judged{Failure: f}); err != nil || got != c[1] {
 			t.Errorf("got %q, %v, want %q, for:\n%s", got, err, c[1], c[0])
 		}
 	}
@@ -337,8 +347,7 @@ func TestSignature(t *testing.T) {
 		{"AssertionError: 500 != 200"},
 		{"(Core pid=61) KeyError: 'sinks'", "[rank3]: KeyError: 'sinks'", "[2026-01-02 03:04:05 TP1] worker failed: KeyError: 'sinks'"},
 		{"KeyError: 'scale'"},
-		{"KeyError: 'scale'\n====\nFAIL: test_a (m.T)\nAssertionError: x"},
-		{"====\nFAIL: test_a (m.T)\nAssertionError: x", "====\nFAIL: test_a (m.T.test_a)\nAssertionError: x"},
+		{"KeyError: 'scale'\n====\nFAIL: test_a (m.T)\nAssertionError: x", "====\nFAIL: test_a (m.T)\nAssertionError: x", "====\nFAIL: test_a (m.T.test_a)\nAssertionError: x"},
 		{"====\nFAIL: test_b (m.T)\nAssertionError: x"},
 		{"ImportError: no 'f' in 'm' (/home/a/_work/p/m.py)", "ImportError: no 'f' in 'm' (/__w/p/p/m.py)"},
 		{"OSError: '/tmp/tmpa1b2c3d4' of <A at 0x7f00aa11bb22>", "OSError: '/var/tmp/tmp_zz9y8x7' of <A at 0xffff12345678>"},
@@ -382,8 +391,8 @@ func TestPytestThatStopsEarlyWithStatusZeroHasFailed(t *testing.T) {
 		source := "import os, pytest\ndef test_a(): pass\ndef test_b(): " + stop + "\ndef test_c(): assert False\n"
 		output, exit := run(t, source, "pytest", "test_it.py")
 		got := judge(rules(t, nil, nil), output, exit)
-		if exit.Code != 0 || got.Outcome != shards.OutcomeFailed || !strings.Contains(got.Failure.Reason, want) {
-			t.Errorf("%s: status %d is judged %s, %+v; want a failure with %q\n%s", stop, exit.Code, got.Outcome, got.Failure, want, output)
+		if exit.Code != 0 || got.Totals != SomeFailed || !strings.Contains(got.Failure.Reason, want) {
+			t.Errorf("%s: status %d is judged %v, %+v; want a failure with %q\n%s", stop, exit.Code, got.Totals, got.Failure, want, output)
 		}
 	}
 }
