@@ -14,7 +14,7 @@ var (
 	logPrefix = newPattern(`^(?:\[[^\]]*\]:? ?|\([^)]*pid=\d+[^)]*\) |` +
 		`(?:ERROR|CRITICAL|WARNING|INFO|DEBUG) [\d-]+ [\d:.]+ \S+\] |` +
 		`\d{4}-\d\d-\d\d[T ][\d:.,]+Z? |#\d+ [\d.]+ |##\[error\]|E {3,}| *\| | +what\(\): +|` +
-		`\S+\.py::[^\[ ]+ |\w+ \([\w.]+\) \.\.\. )*`)
+		`(?:FAILED|ERROR) \S+\.py::\S+ - |\S+\.py::[^\[ ]+ |\w+ \([\w.]+\) \.\.\. )*`)
 
 	tracebackStart = newPattern(`Traceback \(most recent call last\):$`)
 	pytestError    = newPattern(`^E    *([\w.<>]+(?::|$))?`)
@@ -35,6 +35,7 @@ var (
 	// elsewhere says that the error lies in another process: one has ended, or has not answered in time.
 	elsewhere = newPattern(`(?i)\b(?:died|dead|exited|terminated|crashed|killed|timed? ?out|timeout\w*)\b|` +
 		`(?:failed to|not) (?:start|launch|come up|(?:become )?(?:ready|healthy))|connection (?:refused|reset|closed)`)
+	podMessage  = newPattern(`^[Mm]essage: `)
 	childStatus = newPattern(`(?i)(?:return|exit)[ _]?(?:code|status)|\.(?:wait|poll|is_alive)\(|subprocess\.call\(`)
 	endOfError  = newPattern(`^[-=_!]{3}|^During handling|^The above exception|Traceback \(most|^\S+\.py:\d+: `)
 )
@@ -138,8 +139,7 @@ func (e *errorLog) readMessage(l line) {
 			return
 		}
 	}
-	f.lines = append(placeOf(l), l.text)
-	if f.pointsElsewhere() {
+	if f.pointsElsewhere(l) {
 		f.role = symptom
 	}
 	if f.kind == kindAssertion && f.role != symptom {
@@ -147,6 +147,7 @@ func (e *errorLog) readMessage(l line) {
 		e.linesToRead = max(e.linesToRead, detailLines)
 	}
 	if e.record(f) {
+		f.lines = append(placeOf(l), l.text)
 		e.open = f
 		e.linesToRead = max(e.linesToRead, detailLines)
 	}
@@ -162,10 +163,10 @@ func (e *errorLog) noteHardware(l line, f *finding) {
 }
 
 // pointsElsewhere reports whether an exception of no special type only tells that another process is in trouble.
-func (f *finding) pointsElsewhere() bool {
+func (f *finding) pointsElsewhere(l line) bool {
 	switch {
 	case f.kind == kindAssertion:
-		return slices.ContainsFunc(f.lines, childStatus.matches) || elsewhere.matches(f.message)
+		return slices.ContainsFunc(append(placeOf(l), l.text), childStatus.matches) || elsewhere.matches(f.message)
 	case f.isUnrecognised():
 		return childStatus.matches(f.message) || elsewhere.matches(f.message)
 	}
@@ -185,7 +186,8 @@ func (e *errorLog) parse(l line) (f *finding, survived bool) {
 	message := strings.TrimSpace(l.text[len(prefix):])
 	indented := strings.HasPrefix(l.text[len(prefix):], " ")
 	// Ascend's runtime indents its own errors, and marks them with the function that raised them.
-	if indented && !e.setup && !strings.Contains(message, "[FUNC:") {
+	// Kubernetes indents the message of a pod's status.
+	if indented && !e.setup && !strings.Contains(message, "[FUNC:") && !podMessage.matches(message) {
 		return nil, false
 	}
 	f = &finding{rule: rule{cause: shards.CauseUnknown, kind: kindException}, message: message}
@@ -266,7 +268,7 @@ func (e *errorLog) record(f *finding) bool {
 		e.root = f
 	}
 	e.latest = f
-	return e.root == f || e.reported == f
+	return e.root == f || e.reported == f || e.project == f
 }
 
 // givesWayTo reports whether the program had dealt with an error, so that a later one is the root. handled says that

@@ -29,7 +29,7 @@ type Evidence struct {
 	// Tracebacks are those of the failed cases, or else of the exception that ended the script, as Python prints them.
 	// There are none if the test ran out of the probe's sight, or crashed.
 	Tracebacks []string
-	// HungCase and Stack say where the test stood at its time limit. Stack is as faulthandler writes it.
+	// HungCase and Stack say where the test stood at its time limit. Stack is as the probe reports it.
 	HungCase, Stack string
 }
 
@@ -101,7 +101,8 @@ func asPytestShows(traceback string) string {
 }
 
 // rootOf returns the error from which a failure began, or nil. The program survived what it printed before the
-// exception, so that counts only if the exception is a symptom, if only hardware can cause it, or if the project says so.
+// exception, so that counts only if the exception is a symptom, if only hardware can cause it, or if a project's
+// pattern matches it.
 func (r *Reader) rootOf(exception *finding, tracebacks []string) *finding {
 	log := &r.errors
 	first := cmp.Or(log.beforeReport, log.root)

@@ -145,7 +145,8 @@ var builtIn = sync.OnceValue(func() []rule {
 		// A status counts only beside a remote address or in a downloader's own words: the server under test answers
 		// 429 and 503 too.
 		newRule(machine, kindDownload, mention,
-			`(?:\b`+busy+` (?:Client|Server) Error|HTTP [Ee]rror `+busy+`\b|(?:Client|Server) error '`+busy+`).*https://`,
+			`(?:\b`+busy+` (?:Client|Server) Error|HTTP [Ee]rror `+busy+`\b|`+
+				`(?:Client|Server) error '`+busy+`).*https://`,
 			`https://.*\b`+busyPhrase, busyPhrase+`.*https://`, `returned error: `+busy+`\b`,
 			`HTTP (?:429|50[0234]) curl`, `unexpected HTTP status: 5\d\d`, `toomanyrequests`, `rate limit your IP`,
 			`API rate limit exceeded`,
@@ -170,7 +171,7 @@ var builtIn = sync.OnceValue(func() []rule {
 				`Could not connect|Unable to connect|Hash Sum mismatch|unexpected size)`,
 			`Could not connect to \S+:(?:80|443)\b`),
 		newRule(machine, kindDownload, inSetup,
-			busyPhrase, `HTTP(?: [Ee]rror)?:? `+busy+`\b`, `(?i:connection (?:reset by peer|timed out|broken))`,
+			busyPhrase, `HTTP (?:[Ee]rror )?`+busy+`\b`, `(?i:connection (?:reset by peer|timed out|broken))`,
 			`IncompleteRead`, `RemoteDisconnected`, `ECONNRESET`, `ETIMEDOUT`, `(?i:operation timed out)`,
 			`UNEXPECTED_EOF_WHILE_READING`),
 		newRule(machine, "lock", origin, `Could not get lock /var/`),

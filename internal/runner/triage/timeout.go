@@ -9,7 +9,7 @@ import (
 
 // runnerFrame is a frame of unittest, pytest, pluggy or the probe, or of Python's way to start them.
 var runnerFrame = newPattern(`^  File "(?:.*/(?:unittest|_?pytest|pluggy|shardline_probe)/.*|` +
-	`.*/bin/pytest|.*/runpy\.py|<frozen runpy>)", line `)
+	`.*/bin/pytest|.*/runpy\.py|<frozen runpy>|<shardline probe.*>)", line `)
 
 // timeout explains a hang by an error before it, since a dead worker leaves the others waiting.
 func (r *Reader) timeout(e Evidence) *shards.Failure {
@@ -33,9 +33,9 @@ func (r *Reader) timeout(e Evidence) *shards.Failure {
 	return failure
 }
 
-// stackLines returns each thread's heading and frames, the main thread first. faulthandler writes that one last.
+// stackLines returns each thread's heading and frames, without those that only run the test.
 func stackLines(stack string) (lines []string) {
-	for _, thread := range slices.Backward(strings.Split(strings.TrimSpace(stack), "\n\n")) {
+	for _, thread := range strings.Split(strings.TrimSpace(stack), "\n\n") {
 		own := slices.DeleteFunc(strings.Split(thread, "\n"), runnerFrame.matches)
 		if len(own) < 2 {
 			continue
