@@ -69,7 +69,7 @@ func measure(t *testing.T, file string) (got figures) {
 func TestCorpus(t *testing.T) {
 	for file, want := range map[string]figures{
 		"testdata/train.jsonl":   {Faults: 34, Found: 27, Bugs: 33, Suspected: 4, OnNetwork: 1},
-		"testdata/heldout.jsonl": {Faults: 34, Found: 20, Bugs: 32, Suspected: 6},
+		"testdata/heldout.jsonl": {Faults: 34, Found: 28, Bugs: 32, Suspected: 6},
 	} {
 		if got := measure(t, file); got != want {
 			t.Errorf("%s: got %+v, want %+v", file, got, want)

@@ -30,7 +30,7 @@ var (
 	warning  = newPattern(`\b(?:WARN(?:ING)?|INFO|DEBUG)\b|(?i:warning:|\bignor(?:e|ed|ing)\b)|^\[?W(?:\d*:? |\d{3})`)
 	retrying = newPattern(`(?i)\bretrying\b|will retry|trying (?:again|another|next|port)|falling back|` +
 		`retry\(\) failed once`)
-	errorWords = newPattern(`(?i)error|errno|fatal|fail|exception|cannot|could not|unable|timed out|` +
+	errorWords = newPattern(`(?i)error|err!|errno|fatal|fail|exception|cannot|could not|unable|timed out|` +
 		`^E: |^curl: |^[\w./-]+: .*: `)
 	// elsewhere says that the error lies in another process: one has ended, or has not answered in time.
 	elsewhere = newPattern(`(?i)\b(?:died|dead|exited|terminated|crashed|killed|timed? ?out|timeout\w*)\b|` +
@@ -220,6 +220,8 @@ func (e *errorLog) parse(l line) (f *finding, survived bool) {
 		return f, warning.matches(prefix)
 	case e.setup && strings.Contains(message, "Retry(total=0"):
 		return f, false // pip's last try; all it says afterwards is that the package does not exist
+	case e.setup && strings.HasPrefix(message, "W: Failed to fetch"):
+		return f, false // apt's reason; its error line gives none
 	}
 	return f, warning.matches(l.text) || retrying.matches(message) || f.role == mention && !errorWords.matches(l.text)
 }
