@@ -87,7 +87,11 @@ func (r *Reader) exception(tracebacks []string) *finding {
 	chain := &Reader{prefilter: r.prefilter, errors: errorLog{rules: r.errors.rules}}
 	_, _ = io.WriteString(chain, asPytestShows(tracebacks[0])) // it never fails
 	chain.finish()
-	return cmp.Or(chain.errors.root, chain.errors.symptom)
+	// The probe gives a reason in place of a traceback for a case that raised nothing, such as one that nobody awaited.
+	reason := &finding{rule: rule{cause: shards.CauseUnknown, kind: kindException}}
+	reason.message = strings.Join(lastLines(chain.recent, 1), "")
+	reason.lines = lastLines(chain.recent, tailLines)
+	return cmp.Or(chain.errors.root, chain.errors.symptom, reason)
 }
 
 // asPytestShows leaves out the type of a plain assert where pytest does, so that the error has one signature whether
