@@ -352,6 +352,7 @@ func (h *history) checkEnd() {
 
 func TestHistories(t *testing.T) {
 	t.Parallel()
+	defer debug.SetGCPercent(debug.SetGCPercent(1000)) // the heap is tiny, and collecting it took a quarter of the time
 	playAll(t, histories)
 }
 
@@ -365,7 +366,6 @@ func BenchmarkHistories(b *testing.B) {
 
 // playAll plays the first seeds, and checks that they reach every kind of trouble.
 func playAll(t testing.TB, count uint64) {
-	defer debug.SetGCPercent(debug.SetGCPercent(1000)) // the heap is tiny, and collecting it took a quarter of the time
 	reached := map[string]int{}
 	var group errgroup.Group
 	var counting sync.Mutex
