@@ -4,6 +4,7 @@ package edits
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/shardline/shardline/internal/git"
 )
@@ -80,15 +82,17 @@ func differing(ctx context.Context, dir string) (files, error) {
 func digestOf(ctx context.Context, path string) (string, error) {
 	info, err := os.Lstat(path)
 	switch {
-	case err != nil:
+	case errors.Is(err, os.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
 		return "absent", nil
+	case err != nil:
+		return "", err
 	case info.Mode()&os.ModeSymlink != 0:
 		target, err := os.Readlink(path)
 		return "link " + target, err
 	case info.Mode().IsRegular():
 		return digestOfFile(path, info.Mode())
 	}
-	if _, err := os.Lstat(filepath.Join(path, ".git")); err != nil {
+	if repository, _ := os.Lstat(filepath.Join(path, ".git")); repository == nil {
 		return info.Mode().Type().String(), nil
 	}
 	inside, err := differing(ctx, path)
