@@ -42,8 +42,8 @@ func (p *Project) impactOf(changed []string) (Impact, error) {
 func (p *Project) noTests() Impact {
 	leftOut := map[shards.TestID]string{}
 	for _, test := range p.Tests {
-		leftOut[test.TestID] = "not affected: the change touches neither this file, nor one that it imports or names, " +
-			"nor a path that may matter to it"
+		leftOut[test.TestID] = "not affected: the change touches neither this file, " +
+			"nor one that it imports or names, nor a path that may matter to it"
 	}
 	return Impact{Tests: p.Tests, LeftOut: leftOut}
 }
@@ -61,7 +61,8 @@ func (p *Project) classify(changed []string) (c classifiedChange) {
 	rules := p.Config.Changes
 	for _, file := range changed {
 		isIgnored := shards.Globs(rules.Ignore).Match(file)
-		inScope := slices.ContainsFunc(rules.Only, func(s config.Scope) bool { return shards.Globs(s.Paths).Match(file) })
+		covers := func(s config.Scope) bool { return shards.Globs(s.Paths).Match(file) }
+		inScope := slices.ContainsFunc(rules.Only, covers)
 		if p.isTestFile(file) || !isIgnored && !inScope {
 			c.forSource = append(c.forSource, file)
 		}

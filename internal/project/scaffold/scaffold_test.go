@@ -107,7 +107,8 @@ func TestProposalForAManifestRunsNothingForTheDocs(t *testing.T) {
 		scripts + "test_config.yaml":  "- {name: a, optional: false, tests: [tests/ut]}",
 		scripts + "runner_label.json": `{"cpu": {"chip": "cpu", "npu_num": 0}}`,
 		"tests/ut/test_a.py":          "",
-	}, 1)
+		"tests/ut/test_b.py":          "",
+	}, 2)
 	p, err := project.Open(t.Context(), root, cfg)
 	if err != nil {
 		t.Fatal(err)
