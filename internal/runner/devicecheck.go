@@ -76,7 +76,7 @@ func (c *deviceCheck) suspectDevices(ctx context.Context, tried *Tried) {
 		return
 	}
 	trouble := c.checker.Trouble(ctx)
-	if trouble == nil {
+	if trouble == nil || ctx.Err() != nil {
 		return
 	}
 	state, failure := DeviceFailure(trouble), tried.Failure

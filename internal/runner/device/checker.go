@@ -98,16 +98,14 @@ func (c *Checker) LeftBehind(ctx context.Context) (leaks []string) {
 
 // Trouble says what is wrong, if a device is unhealthy or gone, or the tool fails. Since tools fail now and then,
 // it takes two such readings in a row. The next call of Wait starts from the last one.
-func (c *Checker) Trouble(ctx context.Context) (trouble error) {
+func (c *Checker) Trouble(ctx context.Context) error {
 	now := c.read(ctx)
-	if _, trouble = c.healthyDevices(now); trouble != nil && !errors.Is(trouble, errNoAnswer) {
+	_, trouble := c.healthyDevices(now)
+	if trouble != nil && !errors.Is(trouble, errNoAnswer) {
 		now = c.read(ctx)
 		_, trouble = c.healthyDevices(now)
 	}
 	c.unused = &now
-	if ctx.Err() != nil {
-		return nil
-	}
 	return trouble
 }
 

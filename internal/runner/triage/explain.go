@@ -115,7 +115,7 @@ func (r *Reader) rootOf(exception *finding, tracebacks []string) *finding {
 	switch {
 	case first != nil && first.kind == KindProject:
 		return first
-	case log.hardware != nil && !(decides && slices.ContainsFunc(tracebacks, quotes)):
+	case log.hardware != nil && (!decides || !slices.ContainsFunc(tracebacks, quotes)):
 		return log.hardware
 	case decides && log.project != nil && (first == nil || first.message != exception.message):
 		return log.project
