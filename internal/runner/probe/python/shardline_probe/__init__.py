@@ -40,9 +40,9 @@ def start() -> None:
 
 
 def _hook_unittest() -> None:
-    from . import unittest_cases
+    from . import unittest_hooks
 
-    unittest_cases.install()
+    unittest_hooks.install()
 
 
 def _hook_pytest() -> None:

@@ -30,29 +30,6 @@ _RESULT_METHODS = (
 _NEUTRAL_MODULES = ("__main__", "doctest", "unittest.case", "unittest.loader")
 
 
-def install() -> None:
-    unittest = sys.modules["unittest"]
-    unittest.TestSuite.run = _followed(unittest.TestSuite.run)
-    unittest.TestCase.run = _followed(unittest.TestCase.run)
-    unittest.TestCase.__call__ = _followed(unittest.TestCase.__call__)
-    on_unawaited(_Run.fail_unawaited)
-
-
-def _followed(run: Callable[..., Any]) -> Any:
-    def follow(tests: Any, *args: Any, **kwargs: Any) -> Any:
-        result = args[0] if args else kwargs.get("result")
-        if framework.is_running() or not hasattr(result, "startTest"):
-            return run(tests, *args, **kwargs)
-        followed = _Run(result)
-        quietly(followed.begin, tests)
-        try:
-            return run(tests, *args, **kwargs)
-        finally:
-            quietly(followed.end)
-
-    return in_place_of(run, follow)
-
-
 def _cases_in(tests: Any) -> Iterator[Any]:
     """Leaves out a suite with an iterator of its own, which may work only once. Its cases are known as they start."""
     if not hasattr(type(tests), "__iter__"):
@@ -97,10 +74,10 @@ class _Case:
         self.outcome = self.error = ""
 
 
-class _Run:
+class Run:
     """Listens to the result object itself, since a project's own class need not call unittest's methods."""
 
-    current: _Run | None = None
+    current: Run | None = None
 
     def __init__(self, result: Any) -> None:
         self.result = result
@@ -124,14 +101,14 @@ class _Run:
             events.collected([(self.file, c.name, c.name == c.method and _in_script(c.kind)) for _, c in cases])
         for key, case in cases:
             self.waiting.setdefault(key, []).append(case)
-        _Run.current = self
+        Run.current = self
         for name in _RESULT_METHODS:
             if hasattr(self.result, name):
                 self.replaced[name] = vars(self.result).get(name)
                 vars(self.result)[name] = _listener(getattr(self, name), getattr(self.result, name))
 
     def end(self) -> None:
-        _Run.current = None
+        Run.current = None
         for name, own in self.replaced.items():
             if own is None:
                 vars(self.result).pop(name, None)
@@ -220,6 +197,9 @@ class _Run:
                 events.ended(self.file, name, events.ERROR, 0, error)
         elif case is not None and case.outcome != events.FAILED:
             case.outcome, case.error = events.FAILED, error
+
+
+on_unawaited(Run.fail_unawaited)
 
 
 def _listener(listen: Callable[..., None], method: Callable[..., Any]) -> Any:
