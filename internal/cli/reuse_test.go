@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/shardline/shardline/internal/cli/clitest"
@@ -117,4 +118,21 @@ func TestAnEditedTestFileConcernsOnlyItselfAndItsUsers(t *testing.T) {
 	c.Write(map[string]string{"ran": "", "t/common.py": clitest.CPUScript(2, "print()")})
 	c.Run(0, shard)
 	c.WantRan("alone common user")
+}
+
+func TestAFaultAndASkipHandBackATestThatTheCodeFailedBefore(t *testing.T) {
+	t.Parallel()
+	const body = `class T(unittest.TestCase):
+    def test_device(self):
+        assert TRY > 2
+        if TRY == 3: raise RuntimeError("CUDA error: uncorrectable ECC error encountered")
+        self.skipTest("no device")
+unittest.main()`
+	config := strings.Replace(oneRunner, "backend: cpu", "backend: cuda, devices: 0", 1)
+	c := clitest.New(t, config, map[string]string{"t/a.py": clitest.Script(`register_cuda_ci(1, "s")`, body)})
+	shard := c.Plan().Shards[0].ID
+	c.Run(1, shard)
+	c.Env = append(c.Env, "GITHUB_RUN_ATTEMPT=2")
+	c.Run(3, shard)
+	c.WantVerdict(1, clitest.Statuses{"a": "failed"})
 }

@@ -99,15 +99,15 @@ func (s *Shard) Run(ctx context.Context) error {
 			last, err = s.tryAndRetry(ctx, s.tryInfo(i))
 		}
 		result := s.Journal.Result(s.Shard, test)
-		skippedAfterFault := last.Outcome == shards.OutcomeSkipped && result.Failure.IsFault()
+		skipped, fault := last.Outcome == shards.OutcomeSkipped, slices.IndexFunc(result.Tries, s.isOwnFault)
 		switch {
 		case err != nil:
 			return err
 		case last.Outcome.Failed() && s.blame(test, last).IsFault():
 			return s.HandBack(s.remaining, s.blame(test, last))
-		case skippedAfterFault && slices.ContainsFunc(result.Tries, s.failedHere):
-			return s.HandBack(s.remaining, result.Failure) // the others would skip for want of the device too
-		case skippedAfterFault:
+		case skipped && fault >= 0: // the others would skip for want of the device too
+			return s.HandBack(s.remaining, result.Tries[fault].Failure)
+		case skipped && result.Failure.IsFault():
 			why := *result.Failure
 			why.Reason = test.File + " skipped itself here, which does not clear its earlier failure: " + why.Reason
 			handedBack = s.HandBack(s.remaining[:1], &why)
@@ -121,9 +121,9 @@ func (s *Shard) Run(ctx context.Context) error {
 	return handedBack
 }
 
-// failedHere reports whether a try failed on this machine, in this attempt.
-func (s *Shard) failedHere(try shards.Try) bool {
-	return try.Outcome.Failed() && try.Runner == s.Runner && try.Attempt == s.Attempt
+// isOwnFault reports whether a try failed by a fault of this machine, in this attempt.
+func (s *Shard) isOwnFault(try shards.Try) bool {
+	return try.Outcome.Failed() && try.Failure.IsFault() && try.Runner == s.Runner && try.Attempt == s.Attempt
 }
 
 // blame returns the failure of a try on this machine, judged in the light of the test's tries on others.
