@@ -1,7 +1,6 @@
 package history
 
 import (
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -17,20 +16,20 @@ func TestAHistoryOfEmptyObjectsIsRefusedUnread(t *testing.T) {
 }
 
 func TestLocalRunsKeepTheirOrderWhenTheClockGoesBack(t *testing.T) {
-	file, id := filepath.Join(t.TempDir(), FileName), shards.TestID{File: "a.py"}
+	root, id := t.TempDir(), shards.TestID{File: "a.py"}
 	fold := func(status shards.Status, hours ...int64) {
 		result := shards.Result{TestID: id, Status: status}
 		for _, hour := range hours {
 			result.Tries = append(result.Tries, shards.Try{Started: time.Unix(3600*hour, 1)})
 		}
-		if err := FoldLocal(file, &shards.Verdict{Tests: []shards.Result{result}}); err != nil {
+		if err := AddLocal(root, &shards.Verdict{Tests: []shards.Result{result}}); err != nil {
 			t.Fatal(err)
 		}
 	}
 	fold(shards.StatusPassed, 9)
 	fold(shards.StatusFailed, 5)
 	fold(shards.StatusFlaky, 5, 2) // the second run, resumed
-	past, err := Read(file)
+	past, err := Read(LocalFile(root))
 	results := past.Results("", id)
 	if err != nil || len(results) != 2 || results[0].Status != shards.StatusPassed || results[1].Status != shards.StatusFlaky {
 		t.Errorf("%+v, %v", results, err)
