@@ -90,7 +90,9 @@ func (p *processes) batchCommand(tests []shards.PlannedTest) proc.Command {
 }
 
 // judgeBatched goes by the file's cases alone, since the exit status and the output are the whole batch's.
-func (p *processes) judgeBatched(test shards.PlannedTest, report *probe.Report, file probe.File, log string) *batchedTry {
+func (p *processes) judgeBatched(
+	test shards.PlannedTest, report *probe.Report, file probe.File, log string,
+) *batchedTry {
 	batched := &batchedTry{Tried: p.judge(test, observed{report: report, file: file}, p.rules.NewReader())}
 	batched.Log = log
 	for _, c := range file.Cases {

@@ -25,7 +25,7 @@ type observed struct {
 	trustStatus bool
 }
 
-// decision is an outcome. A failure has a reason only if nothing went wrong that the output or an exception could explain.
+// decision is an outcome. A failure has a reason only if neither the output nor an exception could give one.
 type decision struct {
 	outcome      shards.Outcome
 	kind, reason string

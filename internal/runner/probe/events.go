@@ -24,7 +24,8 @@ const (
 
 // worstLast orders the outcomes that processes may have for the same case.
 var worstLast = []shards.Outcome{
-	"", shards.OutcomeSkipped, shards.OutcomePassed, shards.OutcomeNotStarted, shards.OutcomeInterrupted, shards.OutcomeFailed,
+	"", shards.OutcomeSkipped, shards.OutcomePassed,
+	shards.OutcomeNotStarted, shards.OutcomeInterrupted, shards.OutcomeFailed,
 }
 
 var unescape = strings.NewReplacer(`\\`, `\`, `\t`, "\t", `\n`, "\n").Replace

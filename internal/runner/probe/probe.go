@@ -72,12 +72,15 @@ func (s *Session) Close() {
 // Env returns env with the probe in it. With directCalls, a test function that a script calls by itself is a case too.
 func (s *Session) Env(env []string, directCalls bool) []string {
 	// What an outer shardline has set is not for this session.
-	env = slices.DeleteFunc(slices.Clone(env), func(pair string) bool { return strings.HasPrefix(pair, variablePrefix) })
+	env = slices.DeleteFunc(slices.Clone(env), func(pair string) bool {
+		return strings.HasPrefix(pair, variablePrefix)
+	})
 	path := filepath.Join(s.dir, "python")
 	if own, _ := proc.LookupEnv(env, "PYTHONPATH"); own != "" {
 		path += string(os.PathListSeparator) + own
 	}
-	env = append(env, "PYTHONPATH="+path, variablePrefix+"="+s.dir, variablePrefix+"_FILES="+strings.Join(s.files, "\n"))
+	env = append(env, "PYTHONPATH="+path, variablePrefix+"="+s.dir)
+	env = append(env, variablePrefix+"_FILES="+strings.Join(s.files, "\n"))
 	if directCalls {
 		env = append(env, variablePrefix+"_CALLS=1")
 	}

@@ -108,7 +108,7 @@ var builtIn = sync.OnceValue(func() []rule {
 			`error gathering device information`),
 		// The network between devices: InfiniBand and RoCE.
 		newRule(machine, "link", origin,
-			`NET/IB ?: Got (?:completion|async)`, `IBV_WC_RETRY_EXC_ERR`, `Call to ibv_\w+ failed`, `(?i:error cqe)`),
+			`NET/IBP? ?: ?Got (?:completion|async)`, `IBV_WC_RETRY_EXC_ERR`, `Call to ibv_\w+ failed`, `(?i:error cqe)`),
 		newRule(machine, "driver", origin,
 			`Failed to initialize NVML`, `Driver/library version mismatch`, `NVIDIA-SMI has failed`,
 			`Found no NVIDIA driver`, `NVMLError_(?:DriverNotLoaded|LibRmVersionMismatch|GpuIsLost)`,
@@ -133,7 +133,8 @@ var builtIn = sync.OnceValue(func() []rule {
 		// What Kubernetes says of a node. A pod that exceeds its own limits is not among these.
 		newRule(machine, "node", origin,
 			`node was low on resource`, `node had condition`, `NodeNotReady`, `NodeLost`, `imminent node shutdown`,
-			`(?i:failed to create pod ?sandbox)`, `FailedCreatePodSandBox`, `UnexpectedAdmissionError`,
+			`(?i:failed (?:to )?create pod ?sandbox)`, `FailedCreatePodSandBox`, `UnexpectedAdmissionError`,
+			`Node didn't have enough resource`,
 			`error dialing backend`, `etcdserver: (?:request timed out|leader changed)`),
 
 		// A server on this machine is the test's own, and a name that a server does not know is misspelt.
