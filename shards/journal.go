@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -176,7 +177,7 @@ func (j *Journal) AddLines(data []byte) error {
 }
 
 // Tries returns the tries at a test, oldest first. It leaves out those with other uncommitted edits, and those made
-// before the file was last edited.
+// before the file was last edited. A try that skipped a case which another try failed is no pass, and shows as skipped.
 func (j *Journal) Tries(id TestID) []Try {
 	edits := j.Edits.Of(id)
 	tries := slices.DeleteFunc(slices.Clone(j.tries[id]), func(try Try) bool { return try.Edits != edits })
@@ -184,7 +185,25 @@ func (j *Journal) Tries(id TestID) []Try {
 	for _, try := range tries {
 		newest = cmp.Or(try.Source, newest)
 	}
-	return slices.DeleteFunc(tries, func(try Try) bool { return try.editedSince(newest) })
+	tries = slices.DeleteFunc(tries, func(try Try) bool { return try.editedSince(newest) })
+	for i, try := range tries {
+		if try.Outcome == OutcomePassed && slices.ContainsFunc(tries, try.skipsFailureOf) {
+			tries[i].Outcome = OutcomeSkipped
+		}
+	}
+	return tries
+}
+
+// skipsFailureOf reports whether the try skipped a case that went wrong in the other, or in its class's set-up.
+func (t Try) skipsFailureOf(other Try) bool {
+	if !other.Outcome.Failed() || other.Failure == nil {
+		return false
+	}
+	return slices.ContainsFunc(t.Cases, func(c Case) bool {
+		class, _, _ := strings.Cut(c.Name, ".")
+		failed := slices.Contains(other.Failure.Cases, c.Name) || slices.Contains(other.Failure.Cases, class+".setUpClass")
+		return c.Outcome == OutcomeSkipped && failed
+	})
 }
 
 // HasTriesWith reports whether any test that the uncommitted edits may affect was tried with them.

@@ -167,6 +167,7 @@ func TestUnittestIsSeenFromInside(t *testing.T) {
 			want:   "failed T.test_a:passed T.test_b:failed",
 		},
 		"an async case that nobody awaits": {source: unit("async " + passing), want: "failed T.test_a:failed", says: "never ran"},
+		"a generator":                      {source: unit("def test_a(self): assert 0; yield"), want: "failed T.test_a:failed", says: "never ran"},
 		"an async case": {
 			source: strings.Replace(unit("async "+passing), "TestCase", "IsolatedAsyncioTestCase", 1), want: "passed T.test_a:passed",
 		},
@@ -521,5 +522,26 @@ func TestTheOnlyFailedCaseCanBeRunAlone(t *testing.T) {
 	}
 	if got := describe(runFiles(t, root, python, "", "", "one.py::T.test_a")[0]); got != "failed T.test_a:failed" {
 		t.Errorf("alone it gives %s", got)
+	}
+}
+
+func TestAPassOfOtherCasesDoesNotEraseAFailure(t *testing.T) {
+	t.Parallel()
+	const failsFirst = "  if not os.path.exists('tried'): open('tried', 'w'); %s\n"
+	const fails, ecc = "assert 0", "raise RuntimeError('CUDA error: uncorrectable ECC error encountered')"
+	for name, c := range map[string]struct {
+		body       string
+		want       string
+		handedBack bool
+	}{
+		"a skip":               {"def test_b(self):\n" + fmt.Sprintf(failsFirst, fails) + "  self.skipTest('')", "failed skipped", false},
+		"a skip after a fault": {"def test_b(self):\n" + fmt.Sprintf(failsFirst, ecc) + "  self.skipTest('')", "failed skipped handed_back", true},
+		"a pass beside a skip": {"def test_b(self):\n" + fmt.Sprintf(failsFirst, fails) + "def test_c(self): self.skipTest('')", "failed passed", false},
+	} {
+		host := newHost(t, "cpu", "import os\n"+unit(passing+"\n"+c.body))
+		host.Config.Command = []string{pythons(t, "unittest")[0], "{file}"}
+		if got, err := run(t, host); got[0] != c.want || (err != nil) != c.handedBack {
+			t.Errorf("%s: the tries are %q, want %q; %v", name, got, c.want, err)
+		}
 	}
 }

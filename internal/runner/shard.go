@@ -171,6 +171,9 @@ func (s *Shard) tryAndRetry(ctx context.Context, info TryInfo) (shards.Try, erro
 		}
 		tried.Retrying = info.Retry < s.Retries(info.Test) && worthRetrying(info.Test, tried)
 		err = s.record(info.Test, tried.Try)
+		if tries := s.Journal.Tries(info.Test.TestID); tried.Outcome == shards.OutcomePassed && len(tries) > 0 {
+			tried.Outcome = tries[len(tries)-1].Outcome // it may have skipped the case that failed before
+		}
 		again := err == nil && tried.Retrying
 		s.Observer.Finished(info, tried.Try, again)
 		if err == nil && tried.Outcome == shards.OutcomeInterrupted {

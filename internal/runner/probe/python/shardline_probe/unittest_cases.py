@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from types import FunctionType
 
 from . import errors, events, framework
 from .unawaited import on_unawaited
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 __unittest = True  # unittest leaves this module's frames out of its tracebacks.
+
+_IS_GENERATOR = 0x20  # a flag of a code object
 
 _RESULT_METHODS = (
     "startTest",
@@ -72,6 +75,8 @@ class _Case:
         self.name, self.method = _name_of(test), _method_of(test)
         self.began = 0.0
         self.outcome = self.error = ""
+        function = getattr(self.kind, str(getattr(test, "_testMethodName", "")), None)
+        self.only_yields = isinstance(function, FunctionType) and bool(function.__code__.co_flags & _IS_GENERATOR)
 
 
 class Run:
@@ -151,7 +156,9 @@ class Run:
 
     def addSuccess(self, test: Any, *_: Any) -> None:
         case = self._case_of(test)
-        if case is not None and case.outcome != events.FAILED:
+        if case is not None and case.only_yields:
+            case.outcome, case.error = events.FAILED, f"{case.name} is a generator and never ran; remove its yield"
+        elif case is not None and case.outcome != events.FAILED:
             case.outcome = events.PASSED
 
     addExpectedFailure = addSuccess
