@@ -60,6 +60,35 @@ func TestTwoCommentsShareOneRerun(t *testing.T) {
 	w.wantAnswer(second, succeeded)
 }
 
+// A close and reopen starts a new run on the same commit. Whether the handler is late or interrupted, the command must
+// not pass to that run, which its author has not seen.
+func TestARunThatReplacesAnotherServesAnEarlierCommand(t *testing.T) {
+	for _, when := range []string{"late", "resumed during the run", "resumed after the run"} {
+		t.Run(when, func(t *testing.T) {
+			w := plainWorld(t)
+			w.run("ci.yml", github.Failure)
+			other := w.run("other.yml", github.Failure)
+			event := w.write(maintainer, "/rerun-failed-ci")
+			replacement := w.run("ci.yml", "")
+			switch when {
+			case "late":
+				w.handle(event)
+			case "resumed after the run":
+				w.fail(replacement)
+			}
+			w.Advance(2 * lockTimeout)
+			w.sweep()
+			if w.Run(replacement.ID).Status != github.Completed {
+				w.fail(replacement)
+			}
+			w.sweep()
+			w.wantAttempt(replacement, 1)
+			w.wantAttempt(other, 2)
+			w.wantAnswer(event, succeeded)
+		})
+	}
+}
+
 // From some request on, nothing of the handler reaches GitHub. That request itself may have had its effect.
 func TestHandlerDiesAtEveryRequest(t *testing.T) {
 	for _, heir := range []string{"redelivery", "sweep"} {

@@ -19,15 +19,17 @@ type Request struct {
 	Automatic bool
 	// GatedOnly leaves alone the runs that got past their gate.
 	GatedOnly bool
-	// At is when it was asked, by GitHub's clock. An attempt that has started since then serves the request.
+	// At is when it was asked, by GitHub's clock. An attempt that has started since then serves the request,
+	// and so does a run that has replaced another.
 	At time.Time
 	// Resumed is set if an earlier handler of this request may have restarted runs.
 	Resumed bool
 }
 
-func (r Request) servedBy(run github.Run) bool {
+func (r Request) servedBy(f Facts) bool {
+	run := f.Run
 	switch {
-	case r.At.IsZero() || run.Attempt < 2:
+	case r.At.IsZero() || run.Attempt < 2 && !f.ReplacesRun:
 		return false
 	case r.Resumed:
 		return !run.StartedAt.Before(r.At)
@@ -74,7 +76,7 @@ func (f Facts) onRequest(request Request) (Action, Reason) {
 	switch {
 	case f.Gate.Quiet:
 		return Leave, NoReason
-	case request.servedBy(run):
+	case request.servedBy(f):
 		return Served, NoReason
 	case run.Status != github.Completed:
 		return Wait, NoReason

@@ -20,6 +20,8 @@ type Facts struct {
 	Gate gate.Decision
 	// LabelsOrDraftChanged is set if a person has changed either since the latest attempt began.
 	LabelsOrDraftChanged bool
+	// ReplacesRun is set by [Plan] if the workflow has an earlier run on this commit, as after a close and reopen.
+	ReplacesRun bool
 	// FixedBy is the commit of the default branch that fixed a failure which the run shares with that branch.
 	FixedBy string
 

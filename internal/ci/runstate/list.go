@@ -48,13 +48,15 @@ func ByCreation(a, b github.Run) int {
 func Newest(runs []github.Run) []github.Run {
 	var newest []github.Run
 	for _, run := range slices.Backward(slices.SortedFunc(slices.Values(runs), ByCreation)) {
-		sameWorkflow := func(kept github.Run) bool { return kept.WorkflowID == run.WorkflowID && kept.Path == run.Path }
-		if !workflows.IsWake(run.Path) && !slices.ContainsFunc(newest, sameWorkflow) {
+		supersedes := func(kept github.Run) bool { return sameWorkflow(kept, run) }
+		if !workflows.IsWake(run.Path) && !slices.ContainsFunc(newest, supersedes) {
 			newest = append(newest, run)
 		}
 	}
 	return newest
 }
+
+func sameWorkflow(a, b github.Run) bool { return a.WorkflowID == b.WorkflowID && a.Path == b.Path }
 
 // Shown reports whether watch and status look at the run's workflow.
 func Shown(cfg *config.Config, run github.Run) bool {

@@ -20,13 +20,16 @@ func Plan(
 	reader := NewReader(client, cfg)
 	for _, run := range Newest(runs) {
 		f := Facts{Run: run, Pull: &pull}
+		f.ReplacesRun = slices.ContainsFunc(runs, func(other github.Run) bool {
+			return other.ID != run.ID && sameWorkflow(other, run)
+		})
 		pipeline, isPipeline := workflows.PipelineOf(run.Path)
 		if isPipeline {
 			f.Gate = gate.Decide(gate.RulesOf(cfg, pipeline), pull)
 		}
 		unclear := run.Conclusion == github.Success && cfg.Pipelines[pipeline].Optional ||
 			run.Conclusion == github.Failure && request.GatedOnly
-		if unclear && f.Gate.Open() && !request.servedBy(run) {
+		if unclear && f.Gate.Open() && !request.servedBy(f) {
 			if f.Latest.Jobs, err = client.Jobs(ctx, run.ID); err != nil {
 				return nil, err
 			}
