@@ -29,7 +29,10 @@ const (
 	attemptCap = 2
 )
 
-var manyHistories = flag.Uint64("histories", 100_000, "how many histories the benchmark plays")
+var (
+	manyHistories = flag.Uint64("histories", 100_000, "how many histories the benchmark plays")
+	firstSeed     = flag.Uint64("first-seed", 0, "the seed of the first history that the benchmark plays")
+)
 
 func fileName(i int) string { return fmt.Sprintf("test/%d.py", i) }
 
@@ -60,6 +63,8 @@ type history struct {
 
 	reached    map[string]bool
 	violations []string
+	// violatedRules holds the violations' messages without their values, to group seeds by.
+	violatedRules []string
 }
 
 // issued is a /rerun-failed-ci, with the attempt that the commenter saw.
@@ -78,6 +83,7 @@ func (h *history) reach(what string) bool { h.reached[what] = true; return true 
 func (h *history) require(holds bool, format string, args ...any) {
 	if !holds {
 		h.violations = append(h.violations, fmt.Sprintf(format, args...))
+		h.violatedRules = append(h.violatedRules, format)
 	}
 }
 
@@ -352,41 +358,54 @@ func (h *history) checkEnd() {
 
 func TestHistories(t *testing.T) {
 	t.Parallel()
-	defer debug.SetGCPercent(debug.SetGCPercent(1000)) // the heap is tiny, and collecting it took a quarter of the time
-	playAll(t, histories)
+	requireEveryTrouble(t, playAll(t, 0, histories))
 }
 
 // BenchmarkHistories plays a hundred times as many: go test -run '^$' -bench Histories -timeout 0
+// One seed is played by -first-seed N -histories 1.
 func BenchmarkHistories(b *testing.B) {
 	for b.Loop() {
-		playAll(b, *manyHistories)
+		reached := playAll(b, *firstSeed, *manyHistories)
+		if *manyHistories >= histories {
+			requireEveryTrouble(b, reached)
+		}
 	}
 	b.ReportMetric(float64(*manyHistories), "histories/op")
 }
 
-// playAll plays the first seeds, and checks that they reach every kind of trouble.
-func playAll(t testing.TB, count uint64) {
+// playAll plays a range of seeds, reports all that fail, and returns how many reach each kind of trouble.
+func playAll(t testing.TB, first, count uint64) map[string]int {
+	defer debug.SetGCPercent(debug.SetGCPercent(600)) // the heap is tiny, and collecting it took a fifth of the time
 	reached := map[string]int{}
+	failed := map[string][]uint64{}
 	var group errgroup.Group
 	var counting sync.Mutex
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for seed := range count {
+	for seed := first; seed < first+count; seed++ {
 		group.Go(func() error {
 			h := play(t, seed, "")
-			if len(h.violations) > 0 {
-				return fmt.Errorf("seed %d: %s\nwrites: %v", seed, strings.Join(h.violations, "\n"), h.Writes())
-			}
 			counting.Lock()
 			defer counting.Unlock()
 			for what := range h.reached {
 				reached[what]++
 			}
+			for _, rule := range slices.Compact(slices.Sorted(slices.Values(h.violatedRules))) {
+				if len(failed[rule]) == 0 { // printed at once, since a benchmark shows its log only at the end
+					fmt.Printf("seed %d: %s\nwrites: %v\n", seed, strings.Join(h.violations, "\n"), h.Writes())
+				}
+				failed[rule] = append(failed[rule], seed)
+			}
 			return nil
 		})
 	}
-	if err := group.Wait(); err != nil {
-		t.Fatal(err)
+	_ = group.Wait() // failures are collected above
+	for _, rule := range slices.Sorted(maps.Keys(failed)) {
+		t.Errorf("%q fails at the seeds %v", rule, slices.Sorted(slices.Values(failed[rule])))
 	}
+	return reached
+}
+
+func requireEveryTrouble(t testing.TB, reached map[string]int) {
 	for _, what := range []string{
 		"lost runner", "job never picked up", "lost verdict", "stopped shard", "person's cancel", "kill before the upload",
 		"pod never started", "killed pod", "refused upload", "green with a failed job", "recovery in a red run",
