@@ -1,8 +1,6 @@
 package github
 
 import (
-	"bytes"
-	"io"
 	"maps"
 	"net/http"
 	"sync"
@@ -62,7 +60,7 @@ func (c *conditional) RoundTrip(request *http.Request) (*http.Response, error) {
 		response.StatusCode, response.Status, response.Header = http.StatusOK, "200 OK", header
 		replaceBody(response, last.body)
 	case response.StatusCode == http.StatusOK && response.Header.Get("ETag") != "":
-		body, err := io.ReadAll(response.Body)
+		body, err := readBody(response.Body)
 		replaceBody(response, body)
 		if err != nil {
 			return nil, err
@@ -74,7 +72,7 @@ func (c *conditional) RoundTrip(request *http.Request) (*http.Response, error) {
 
 func replaceBody(response *http.Response, body []byte) {
 	_ = response.Body.Close() // it has been read
-	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	response.Body, response.ContentLength = inMemory(body), int64(len(body))
 }
 
 func (c *conditional) remember(address string, answer rememberedAnswer) {

@@ -61,9 +61,25 @@ func (m *meter) RoundTrip(request *http.Request) (*http.Response, error) {
 		m.rate.Store(&rate)
 	}
 	whole := *response
-	whole.Body = io.NopCloser(bytes.NewReader(body))
+	whole.Body = inMemory(body)
 	whole.Request = request
 	return &whole, nil
+}
+
+// memoryBody is a body that has been read in full, and so can be remembered without a copy.
+type memoryBody struct {
+	io.ReadCloser
+	data []byte
+}
+
+func inMemory(data []byte) memoryBody { return memoryBody{io.NopCloser(bytes.NewReader(data)), data} }
+
+// readBody returns all of a body of which nothing has been read.
+func readBody(body io.Reader) ([]byte, error) {
+	if whole, found := body.(memoryBody); found {
+		return whole.data, nil
+	}
+	return io.ReadAll(body)
 }
 
 func readAtMost(r io.Reader, limit int64) ([]byte, error) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
+	"sync"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
@@ -44,7 +45,7 @@ func slashLines(source []byte) []string {
 }
 
 // markdownParser knows no emphasis and no links: they quote nothing, and take quadratic time on unpaired brackets.
-func markdownParser() parser.Parser {
+var markdownParser = sync.OnceValue(func() parser.Parser {
 	blocks := parser.DefaultBlockParsers()
 	for i, block := range blocks {
 		p := block.Value.(parser.BlockParser)
@@ -59,7 +60,7 @@ func markdownParser() parser.Parser {
 			util.Prioritized(parser.NewRawHTMLParser(), 2),
 		),
 	)
-}
+})
 
 // closedHTML accepts only the HTML blocks that end with a closing tag. The others run on to the next blank line, and
 // would hide a command on the line below a pasted <img> or a </details>.

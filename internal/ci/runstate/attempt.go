@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/runner/triage"
 	"github.com/shardline/shardline/shards"
 	"github.com/shardline/shardline/workflows"
 )
@@ -37,6 +38,9 @@ type Attempt struct {
 	Verdict *shards.Verdict
 	// Foreign is set for a project's own workflow, where a job named "plan" is not shardline's.
 	Foreign bool
+
+	// ends holds what the annotations say, by job. Every question classifies the jobs anew, and reading is slow.
+	ends map[int64]triage.JobEnd
 }
 
 // FailedJob is a job that failed, timed out or was cancelled. Its Runner is the [Attempt.Machine].

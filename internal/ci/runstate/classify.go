@@ -59,7 +59,12 @@ func (a Attempt) classify(job github.Job) (Class, string) {
 	return CodeFailure, "it failed"
 }
 
-func (a Attempt) endOf(job github.Job) triage.JobEnd { return triage.ReadJobEnd(a.messages(job)) }
+func (a Attempt) endOf(job github.Job) triage.JobEnd {
+	if end, known := a.ends[job.ID]; known {
+		return end
+	}
+	return triage.ReadJobEnd(a.messages(job))
+}
 
 // messages returns a job's annotations, without shardline's own, which quote tests.
 func (a Attempt) messages(job github.Job) (messages []string) {
@@ -180,17 +185,21 @@ func stepFault(step string) string {
 // containerFailure says why a job's container did not start, by its log or, without one, by its annotations.
 func (a Attempt) containerFailure(job github.Job) *shards.Failure {
 	const didNotStart = "its container did not start"
-	judged := a.Containers[job.ID]
-	messages := a.messages(job)
-	if judged == nil && len(messages) > 0 {
-		judged = triage.JudgeContainer([]byte(strings.Join(messages, "\n")))
-	}
-	failure := *cmp.Or(judged, &shards.Failure{})
+	failure := *cmp.Or(a.judgeContainer(job), &shards.Failure{})
 	failure.Reason = strings.TrimSuffix(didNotStart+": "+failure.Reason, ": ")
 	if failure.Kind == triage.KindImagePull && a.imageExists(job) {
 		failure.Cause = shards.CauseMachine
 	}
 	return &failure
+}
+
+// judgeContainer returns nil if there is neither a log nor an annotation.
+func (a Attempt) judgeContainer(job github.Job) *shards.Failure {
+	messages := a.messages(job)
+	if a.Containers[job.ID] != nil || len(messages) == 0 {
+		return a.Containers[job.ID]
+	}
+	return triage.JudgeContainer([]byte(strings.Join(messages, "\n")))
 }
 
 // imageExists reports whether another shard on the same runners has started its container.

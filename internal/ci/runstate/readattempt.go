@@ -59,6 +59,7 @@ func ReadUnderWay(ctx context.Context, client *github.Client, runID int64, verdi
 func (a *Attempt) Annotate(ctx context.Context, client *github.Client) error {
 	a.Annotations = map[int64][]github.Annotation{}
 	a.Containers = map[int64]*shards.Failure{}
+	a.ends = map[int64]triage.JobEnd{}
 	blamed := 0
 	for _, job := range a.ended(github.Failure) {
 		if blamed == maxCodeFailures || blamed > 0 && isVerdict(job.Name) {
@@ -117,9 +118,11 @@ func (a *Attempt) ended(conclusion string) []github.Job {
 func (a *Attempt) annotate(ctx context.Context, client *github.Client, job github.Job) (class Class, err error) {
 	if _, read := a.Annotations[job.ID]; !read {
 		a.Annotations[job.ID], err = client.Annotations(ctx, job.CheckRunID)
+		a.ends[job.ID] = a.endOf(job)
 	}
 	if err == nil && failedStep(job) == containerStep {
 		a.Containers[job.ID], err = readContainerLog(ctx, client, job)
+		a.Containers[job.ID] = a.judgeContainer(job)
 	}
 	if errors.Is(err, github.ErrNotFound) || errors.Is(err, github.ErrTooLarge) {
 		err = nil

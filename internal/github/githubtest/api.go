@@ -149,7 +149,10 @@ func (c *call) answer(r *http.Request, path string) (status int, body []byte) {
 // unchanged sets the answer's ETag, and reports whether the caller has sent it. As on GitHub, an ETag holds for one
 // token only and covers only the body. Nothing promises a Link header on a 304, so there is none.
 func (c *call) unchanged(r *http.Request, body []byte) bool {
-	tag := fmt.Sprintf(`"%x"`, sha256.Sum256(append([]byte(r.Header.Get("Authorization")), body...)))
+	hash := sha256.New()
+	hash.Write([]byte(r.Header.Get("Authorization")))
+	hash.Write(body)
+	tag := fmt.Sprintf(`"%x"`, hash.Sum(nil))
 	c.header.Set("ETag", "W/"+tag)
 	c.header.Set("Cache-Control", "private, max-age=60, s-maxage=60")
 	if strings.TrimPrefix(r.Header.Get("If-None-Match"), "W/") != tag {

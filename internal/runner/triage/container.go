@@ -63,11 +63,15 @@ func JudgeContainer(output []byte) *shards.Failure {
 
 // readHook takes in an annotation, if a container hook or the runner wrote that.
 func (e *JobEnd) readHook(text string) {
+	if strings.Contains(text, hookFailed) {
+		e.Hook = true
+		return
+	}
+	if !podStep.matches(text) {
+		return
+	}
 	status := podStatus.groups(text)
 	switch {
-	case strings.Contains(text, hookFailed):
-		e.Hook = true
-	case !podStep.matches(text):
 	case status != nil:
 		number, _ := strconv.Atoi(status[1]) // one too large to read is no status that means anything
 		e.podStatuses = append(e.podStatuses, number)
