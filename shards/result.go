@@ -75,10 +75,20 @@ func (r Result) ConfirmedIn(attempt int) bool {
 	if !found || !r.Blocks() || r.HandedBack {
 		return false
 	}
-	if last.Outcome == OutcomeSkipped { // the failure stands, and no further try follows a skip
-		return r.CodeFailed()
+	if last.Outcome == OutcomeSkipped { // the failure stands, unless the test skipped for want of a sound machine
+		return r.CodeFailed() && r.FaultOf(last.Runner, attempt) == nil
 	}
 	return codeFailure(last) && !last.Retrying || last.Outcome == OutcomeNotStarted
+}
+
+// FaultOf returns the first fault of that machine that failed the test in that attempt, or nil.
+func (r Result) FaultOf(runner string, attempt int) *Failure {
+	for _, try := range r.Tries {
+		if try.Outcome.Failed() && try.Failure.IsFault() && try.Runner == runner && try.Attempt == attempt {
+			return try.Failure
+		}
+	}
+	return nil
 }
 
 // Result returns the state of a test of the shard.

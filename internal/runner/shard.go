@@ -99,14 +99,14 @@ func (s *Shard) Run(ctx context.Context) error {
 			last, err = s.tryAndRetry(ctx, s.tryInfo(i))
 		}
 		result := s.Journal.Result(s.Shard, test)
-		skipped, fault := last.Outcome == shards.OutcomeSkipped, slices.IndexFunc(result.Tries, s.isOwnFault)
+		skipped, fault := last.Outcome == shards.OutcomeSkipped, result.FaultOf(s.Runner, s.Attempt)
 		switch {
 		case err != nil:
 			return err
 		case last.Outcome.Failed() && s.blame(test, last).IsFault():
 			return s.HandBack(s.remaining, s.blame(test, last))
-		case skipped && fault >= 0: // the others would skip for want of the device too
-			return s.HandBack(s.remaining, result.Tries[fault].Failure)
+		case skipped && fault != nil: // the others would skip for want of the device too
+			return s.HandBack(s.remaining, fault)
 		case skipped && result.Failure.IsFault():
 			why := *result.Failure
 			why.Reason = test.File + " skipped itself here, which does not clear its earlier failure: " + why.Reason
@@ -119,11 +119,6 @@ func (s *Shard) Run(ctx context.Context) error {
 		}
 	}
 	return handedBack
-}
-
-// isOwnFault reports whether a try failed by a fault of this machine, in this attempt.
-func (s *Shard) isOwnFault(try shards.Try) bool {
-	return try.Outcome.Failed() && try.Failure.IsFault() && try.Runner == s.Runner && try.Attempt == s.Attempt
 }
 
 // blame returns the failure of a try on this machine, judged in the light of the test's tries on others.
