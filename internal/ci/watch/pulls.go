@@ -47,6 +47,12 @@ func (s *sweep) pullsByPriority(event github.Event) []*pullState {
 	for _, p := range initialComments {
 		p.changed = len(initialComments) <= maxInitialComments
 	}
+	// The first search lists no old green runs. With so few pull requests, it is cheap to ask for theirs.
+	if s.isFirst() && s.searchedLists && len(pulls) <= maxInitialComments {
+		for _, p := range pulls {
+			p.changed = p.changed || len(p.runs) == 0
+		}
+	}
 	// Runs that have just ended make room in the limiter, and those that it held have waited longest.
 	priority := func(p *pullState) int {
 		switch {

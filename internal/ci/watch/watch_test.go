@@ -461,6 +461,21 @@ func TestInstallingWatchDoesNotCommentOnEveryGreenPullRequest(t *testing.T) {
 	r.wantRequests("", 8)
 }
 
+func TestTheFirstSweepFindsAnOldGreenRunOfOneOfFewPullRequests(t *testing.T) {
+	r := newRepository(t)
+	old, recent := r.pull("run-ci"), r.pull("run-ci")
+	r.end(r.start(old), "")
+	r.bury(100, github.Failure)
+	r.end(r.start(recent), "")
+	r.sweep(schedule)
+	for _, number := range []int{old, recent} {
+		if comments := r.statesComments(number); len(comments) != 1 {
+			t.Errorf("#%d has the comments %q, want one", number, comments)
+		}
+	}
+	r.wantIdle(schedule)
+}
+
 func TestAnOldRunsNewAttemptIsFoundWithoutAnEvent(t *testing.T) {
 	for name, c := range map[string]struct {
 		newer   string
