@@ -20,6 +20,7 @@ import (
 	"github.com/shardline/shardline/internal/github"
 	"github.com/shardline/shardline/internal/github/githubtest"
 	"github.com/shardline/shardline/shards"
+	"github.com/shardline/shardline/workflows"
 )
 
 const (
@@ -176,7 +177,7 @@ func (h *history) anything(number int) {
 			h.begin(number)
 		}
 	case roll < 88:
-		h.label(number, "run-ci")
+		h.addLabel(pull)
 	case roll < 92:
 		if pull.Open && h.RerunFailedJobs(h.newest(number).id, "maintainer") == nil {
 			h.reach("person's rerun")
@@ -186,6 +187,15 @@ func (h *history) anything(number int) {
 	case h.chance(0.2):
 		h.reach("old run")
 		h.bury(100, github.Failure)
+	}
+}
+
+// addLabel also runs the wake workflow, as GitHub does. By that run, watch knows to try a closed gate again.
+func (h *history) addLabel(pull github.PullRequest) {
+	if len(pull.Labels) == 0 {
+		h.label(pull.Number, "run-ci")
+		wake := h.AddPullRun(pull.Number, workflows.File(workflows.Wake), githubtest.Job("wake", ""))
+		h.FinishRun(wake.ID, github.Success)
 	}
 }
 
