@@ -1,7 +1,6 @@
 package workertest
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,17 +11,15 @@ import (
 	"github.com/shardline/shardline/internal/testenv"
 )
 
-// tools returns the folder where .ci/install puts the runner, Node and the npm packages.
+// toolsVariable names the folder where .ci/install has put the runner, Node and the npm packages. The tests run only
+// where that script has set it, since they take longer than the ten minutes that a plain "go test" allows.
+const toolsVariable = "SHARDLINE_TEST_WORKER"
+
 func tools(parts ...string) string {
-	cache, _ := os.UserCacheDir() // without one, nothing is found
-	root := cmp.Or(os.Getenv("SHARDLINE_CI_TOOLS"), filepath.Join(cache, "shardline-ci"))
-	return filepath.Join(root, "worker", filepath.Join(parts...))
+	return filepath.Join(os.Getenv(toolsVariable), filepath.Join(parts...))
 }
 
-func installed() bool {
-	_, err := os.Stat(tools(".packages"))
-	return err == nil
-}
+func installed() bool { return os.Getenv(toolsVariable) != "" }
 
 func source(parts ...string) string {
 	return filepath.Join(testenv.Root(), "internal", "action", "workertest", filepath.Join(parts...))
