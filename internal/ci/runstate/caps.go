@@ -16,7 +16,13 @@ const (
 )
 
 // countsAsLost includes an attempt of which nothing is known, so that the cap holds.
-func (a Attempt) countsAsLost() bool { return len(a.Jobs) == 0 || a.IsInfraFailure() }
+func (a Attempt) countsAsLost() bool { return len(a.Jobs) == 0 || !a.passed() && a.IsInfraFailure() }
+
+// passed reports whether the attempt was green, which it can be although jobs of shards have failed.
+func (a Attempt) passed() bool {
+	failsRun := func(job github.Job) bool { return job.Unsuccessful() && !isShard(job) }
+	return a.Verdict != nil && a.Verdict.Green() && !slices.ContainsFunc(a.Jobs, failsRun)
+}
 
 // inARow counts the latest attempt and those just before it that ended alike.
 func (f Facts) inARow(alike func(Attempt) bool) int {
