@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/shardline/shardline/internal/project/pyscan"
 )
@@ -18,13 +19,16 @@ func (s *script) checkCollected() {
 			classes = append(classes, d)
 		}
 	}
+	// Each reads whole files, and has the same answer for every class.
+	marksTests := sync.OnceValue(func() bool { return s.mentions("__test__") })
+	renamesClasses := sync.OnceValue(s.renamesClasses)
 	for _, d := range s.unused(classes) {
-		certain := s.isPlain(d) && d.isNamedAsTest() && !s.mentions("__test__")
+		certain := s.isPlain(d) && d.isNamedAsTest() && !marksTests()
 		switch {
 		case strings.HasPrefix(d.name, "Test"):
 			s.neverRunsf(certain, d.offset,
 				"pytest does not collect %s, since it has a constructor; use setup_method or a fixture", d.name)
-		case d.isNamedAsTest() && !s.renamesClasses():
+		case d.isNamedAsTest() && !renamesClasses():
 			s.neverRunsf(certain, d.offset, "pytest does not collect %s; start its name with Test", d.name)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/shardline/shardline/internal/project/pyscan"
 	"github.com/shardline/shardline/shards"
@@ -57,21 +58,28 @@ func (s *script) checkReachable() {
 	unittest := s.calls(isUnittestMain) || s.makesRunner
 	// Unless we see how the other tests are started, something else may start them all.
 	understood := s.runner == AsScript && (s.calls(isUnittestMain) || s.callsTests())
-	var maybeUnused []definition
+	mayFindTests := sync.OnceValue(s.mayFindTests) // it reads the whole file
+	var afterMain, maybeUnused []definition
 	for _, d := range s.definitions {
 		switch {
 		case !d.isTest():
 		case d.offset > s.mainBlocks[len(s.mainBlocks)-1]:
-			s.neverRunsf(understood && len(s.unused([]definition{d})) > 0 && !s.mayFindTests(), d.offset,
-				"%s is defined after the __main__ block, so it never runs; move that block to the end of the file",
-				d.name)
+			afterMain = append(afterMain, d)
 		case unittest && d.bases != "":
 		default:
 			maybeUnused = append(maybeUnused, d)
 		}
 	}
+	isUnused := map[string]bool{}
+	for _, d := range s.unused(slices.Clone(afterMain)) {
+		isUnused[d.name] = true
+	}
+	for _, d := range afterMain {
+		s.neverRunsf(understood && isUnused[d.name] && !mayFindTests(), d.offset,
+			"%s is defined after the __main__ block, so it never runs; move that block to the end of the file", d.name)
+	}
 	for _, d := range s.unused(maybeUnused) {
-		certain := understood && s.isPlain(d) && d.isNamedAsTest() && !s.mayFindTests()
+		certain := understood && s.isPlain(d) && d.isNamedAsTest() && !mayFindTests()
 		if unittest {
 			s.neverRunsf(certain, d.offset, "unittest never runs %s, which is not in a TestCase; "+
 				"make it one, or use sys.exit(pytest.main([__file__]))", d.name)
