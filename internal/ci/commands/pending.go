@@ -49,10 +49,11 @@ func (repo Repo) processReruns(ctx context.Context, r *reply, snapshot Snapshot)
 	if err != nil {
 		return nil, err
 	}
+	newest := runstate.Newest(runs)
 	var lines []string
 	var errs []error
 	r.Reruns = slices.DeleteFunc(r.Reruns, func(p pendingRerun) bool {
-		line, err := repo.processRerun(ctx, p, pull, runstate.Newest(runs), snapshot)
+		line, err := repo.processRerun(ctx, p, pull, newest, snapshot)
 		errs = append(errs, err)
 		if line != "" {
 			lines = append(lines, line)

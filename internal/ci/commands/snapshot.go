@@ -61,12 +61,13 @@ func (repo Repo) ProcessPending(ctx context.Context, snapshot Snapshot) error {
 
 // unanswered returns the requests that are not known to be answered, oldest first.
 func (repo Repo) unanswered(snapshot Snapshot, replies []reply) []commandRequest {
+	byWord := commandsByWord(repo.Config.Commands.Aliases)
 	var requests []commandRequest
 	for _, c := range snapshot.Comments {
 		if !isDue(c, repo.Client.Now()) || !snapshot.Open(c.Issue) {
 			continue
 		}
-		request := requestOf(c, commandsByWord(repo.Config.Commands.Aliases))
+		request := requestOf(c, byWord)
 		replied := slices.ContainsFunc(replies, func(r reply) bool { return slices.Contains(r.Answers, request.key) })
 		request.fromSweep = true
 		if len(request.calls) > 0 && (!seemsAnswered(c) || !replied && !snapshot.Checked(c)) {
