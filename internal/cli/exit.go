@@ -13,7 +13,7 @@ const (
 	exitOK          = 0
 	exitRed         = 1
 	exitBadInput    = 2
-	exitMachine     = 3
+	exitMachine     = machine.ExitStatus
 	exitInterrupted = 130
 )
 

@@ -3,6 +3,9 @@ package machine
 
 import "errors"
 
+// ExitStatus is that of a command which ends with a fault.
+const ExitStatus = 3
+
 type fault struct{ error }
 
 func (f fault) Unwrap() error { return f.error }

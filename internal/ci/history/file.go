@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
 	"github.com/shardline/shardline/internal/runner/local"
@@ -63,17 +62,10 @@ func AddLocal(root string, verdict *shards.Verdict) error {
 	if len(tries) == 0 {
 		return nil
 	}
-	if _, err := local.StateDir(root); err != nil {
-		return err
-	}
-	file := LocalFile(root)
-	lock := flock.New(file + ".lock")
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	defer lock.Close()
-	past, _ := Read(file)
-	return Write(file, past.Fold(localRun(past, tries), verdict))
+	return local.UpdateStateFile(root, FileName, func(file string) error {
+		past, _ := Read(file)
+		return Write(file, past.Fold(localRun(past, tries), verdict))
+	})
 }
 
 // localRun returns the run that made the tries. A resumed run replaces what it left before. A new one comes after all

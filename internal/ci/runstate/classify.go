@@ -7,13 +7,11 @@ import (
 	"strings"
 
 	"github.com/shardline/shardline/internal/github"
+	"github.com/shardline/shardline/internal/machine"
 	"github.com/shardline/shardline/internal/runner/triage"
 	"github.com/shardline/shardline/shards"
 	"github.com/shardline/shardline/workflows"
 )
-
-// machineStatus is shardline's exit status when the machine or a service is at fault.
-const machineStatus = 3
 
 // classify judges a job by itself. Collateral is what remains, until the other jobs are known.
 func (a Attempt) classify(job github.Job) (Class, string) {
@@ -129,7 +127,7 @@ func (a Attempt) controlFault(job github.Job, end triage.JobEnd) string {
 		return stepFault(step)
 	case isVerdict(job.Name) && a.Verdict != nil && !a.Verdict.Green():
 		return "" // it did its work, so any other status is of the history's steps
-	case slices.Contains(end.Statuses(), machineStatus):
+	case slices.Contains(end.Statuses(), machine.ExitStatus):
 		return fmt.Sprintf("GitHub or the network failed the step %q", step)
 	case end.Killed():
 		return "it was killed"
@@ -155,7 +153,7 @@ func (a Attempt) shardFault(job github.Job, end triage.JobEnd) string {
 		return stepFault(step)
 	case a.confirmedBy(job):
 		return ""
-	case slices.Contains(end.Statuses(), machineStatus):
+	case slices.Contains(end.Statuses(), machine.ExitStatus):
 		return "its machine or the network kept it from running its tests"
 	case end.Killed(), containerIsGone(job):
 		return "it was killed, or its container was"

@@ -152,8 +152,4 @@ func isPython(file string) bool { return path.Ext(file) == ".py" }
 
 func isShellScript(file string) bool { return path.Ext(file) == ".sh" }
 
-func isPytestConfig(file string) bool {
-	return slices.Contains([]string{
-		"pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg",
-	}, path.Base(file))
-}
+func isPytestConfig(file string) bool { return slices.Contains(pytestSettings, path.Base(file)) }

@@ -7,8 +7,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/gofrs/flock"
-
 	"github.com/shardline/shardline/internal/runner/local"
 	"github.com/shardline/shardline/internal/runner/results"
 )
@@ -61,19 +59,11 @@ func (s State) NoteWrites(ctx context.Context) error {
 	if len(changed) == 0 {
 		return err
 	}
-	dir, err := local.StateDir(s.root)
-	if err != nil {
-		return err
-	}
-	file := filepath.Join(dir, writtenFile)
-	lock := flock.New(file + ".lock")
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	defer lock.Close()
-	record := readWritten(s.root, s.commit)
-	for path, digest := range changed {
-		record.Files[path] = write{Before: s.edits[path], After: digest}
-	}
-	return results.WriteJSON(file, record)
+	return local.UpdateStateFile(s.root, writtenFile, func(file string) error {
+		record := readWritten(s.root, s.commit)
+		for path, digest := range changed {
+			record.Files[path] = write{Before: s.edits[path], After: digest}
+		}
+		return results.WriteJSON(file, record)
+	})
 }

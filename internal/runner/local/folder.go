@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/gofrs/flock"
+
 	"github.com/shardline/shardline/internal/runner/results"
 	"github.com/shardline/shardline/shards"
 )
@@ -17,6 +19,21 @@ const StateFolder = ".shardline"
 func StateDir(root string) (string, error) {
 	dir := filepath.Join(root, StateFolder)
 	return dir, results.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"))
+}
+
+// UpdateStateFile calls update with the path of a file in the [StateDir], while no other process updates that file.
+func UpdateStateFile(root, name string, update func(file string) error) error {
+	dir, err := StateDir(root)
+	if err != nil {
+		return err
+	}
+	file := filepath.Join(dir, name)
+	lock := flock.New(file + ".lock")
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	return update(file)
 }
 
 // sameTests reports whether two plans are for the same tests, commit and quarantine. Learned times or an edited
