@@ -13,7 +13,7 @@ import (
 type Selection struct {
 	// Pipeline may be "", for the default one or else the first that runs the tests that are asked for.
 	Pipeline string
-	// Specs name files as [shards.Resolve] takes them.
+	// Specs name files as [ResolveFiles] takes them.
 	Specs  []string
 	Suites []string
 	Pools  []string

@@ -85,7 +85,7 @@ func binaryIn(scratch string) string { return filepath.Join(scratch, "bin", "sha
 func Binary(t testing.TB) string {
 	t.Helper()
 	if !installed() {
-		testenv.Missing(t, "needs GitHub's runner and parser, which .ci/install puts in %s", tools())
+		testenv.Missing(t, "needs GitHub's runner and parser; run: source .ci/install")
 	}
 	if scratch() == "" {
 		testenv.Missing(t, "needs unshare, ip and the right to make namespaces")
